@@ -1,0 +1,1 @@
+"""What the API and the worker both use: records, the store, blobs, the broker, settings, errors."""

@@ -1,0 +1,1 @@
+"""Arrays in, records out. Nothing here knows Flask, Celery, SQL or the store."""

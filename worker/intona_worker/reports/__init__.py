@@ -1,0 +1,1 @@
+"""Workbooks, CSV files and figures, as bytes."""
