@@ -1,0 +1,55 @@
+"""Finding installed fonts for the characters that matplotlib's own font lacks."""
+
+import re
+from contextlib import suppress
+from functools import cache
+
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
+
+# It ships with matplotlib, and has Latin, IPA, Greek, Cyrillic, Arabic and Hebrew.
+BASE_FAMILY = "DejaVu Sans"
+
+# The three languages draw some Han characters differently. Linux's fonts come first, then those of macOS.
+JAPANESE = ("Noto Sans CJK JP", "Hiragino Sans")
+KOREAN = ("Noto Sans CJK KR", "Apple SD Gothic Neo")
+CHINESE = ("Noto Sans CJK SC", "PingFang SC", "Hiragino Sans GB", "Heiti SC")
+KANA = re.compile("[\u3040-\u30ff]")
+HANGUL = re.compile("[\uac00-\ud7a3]")
+
+
+def find_families(text: str) -> tuple[tuple[str, ...], set[str]]:
+    """The font families to draw `text` with, best first, and the characters that no font has."""
+    families = [BASE_FAMILY]
+    missing = _lacking(BASE_FAMILY, set(text))
+    for family in _candidates(text) if missing else ():
+        if (still_missing := _lacking(family, missing)) != missing:
+            families.append(family)
+            missing = still_missing
+        if not missing:
+            break
+    return tuple(families), missing
+
+
+def _lacking(family: str, characters: set[str]) -> set[str]:
+    font = get_font(findfont(FontProperties(family=[family])))
+    return {character for character in characters if not font.get_char_index(ord(character))}
+
+
+def _candidates(text: str) -> list[str]:
+    own = JAPANESE if KANA.search(text) else KOREAN if HANGUL.search(text) else ()
+    installed = _installed_families()
+    preferred = [family for family in (*own, *CHINESE, *JAPANESE, *KOREAN) if family in installed]
+    return [*preferred, *installed]
+
+
+@cache
+def _installed_families() -> tuple[str, ...]:
+    """The system's families, sans serif first. matplotlib's list of them is as old as its first run."""
+    paths = set(findSystemFonts())
+    for path in sorted(paths - {entry.fname for entry in fontManager.ttflist}):
+        with suppress(OSError, RuntimeError):  # a damaged font, or one of bitmaps such as colour emoji
+            fontManager.addfont(path)
+    names = {entry.name for entry in fontManager.ttflist if entry.fname in paths}
+    # macOS has a font that claims every character and draws a box for each.
+    usable = [name for name in names if "LastResort" not in name.replace(" ", "")]
+    return tuple(sorted(usable, key=lambda name: ("Sans" not in name, name)))
