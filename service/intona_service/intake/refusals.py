@@ -1,0 +1,14 @@
+"""The wording that refusals share."""
+
+from intona_shared.errors import Problem
+from intona_shared.limits import Limits
+
+
+def over_limit(what: str, limit: str, limits: Limits, *, unit: str, field: str) -> Problem:
+    """`what` starts the sentence, as in "The sheet has"; `limit` is a field of Limits."""
+    detail = f"{what} more than {getattr(limits, limit):,} {unit}, the limit set by INTONA_{limit.upper()}."
+    return Problem(413, "limit_exceeded", detail, field=field)
+
+
+def bad_sheet(detail: str) -> Problem:
+    return Problem(422, "invalid_sheet", detail, field="sheet")

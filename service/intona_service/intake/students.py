@@ -1,0 +1,57 @@
+"""Who made a recording, read from its name: Moodle's or Canvas's layout, a folder, or a prefix."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from intona_service.intake.names import Parts, compose, stem
+from intona_shared.documents import Lms
+
+_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>[0-9]+)_assignsubmission_[a-z]")
+_CANVAS = re.compile(r"(?P<name>\w+?)_(?:LATE_|late_)?(?P<id>[1-9][0-9]*)_(?P<file>[1-9][0-9]*)_.")
+# Under anonymous grading Canvas gives no user id.
+_CANVAS_ANONYMOUS = re.compile(r"(?:LATE_)?(anon_[A-Za-z0-9]{5})_[0-9]+_.")
+
+
+@dataclass(frozen=True)
+class Submitter:
+    name: str
+    lms: Lms
+    lms_id: str
+
+
+def find_submitters(paths: Sequence[Parts]) -> list[Submitter | None]:
+    """The LMS's student for each path that is laid out as an LMS's download is."""
+    moodle = [_moodle_submitter(path) for path in paths]
+    return moodle if any(moodle) else _canvas_submitters(paths)
+
+
+def student_from_path(path: Parts) -> str:
+    """The folder, or else the file name's prefix. `path` is without wrapping folders."""
+    if len(path) > 1:
+        return compose("/".join(path[:-1])).strip()
+    if anonymous := _CANVAS_ANONYMOUS.match(path[0]):
+        return anonymous[1]
+    name = compose(stem(path[0])).strip()
+    return name.partition("_")[0].strip() or name
+
+
+def _moodle_submitter(path: Parts) -> Submitter | None:
+    match = next(filter(None, map(_MOODLE.match, path)), None)
+    return Submitter(compose(match["name"]), "moodle", match["id"]) if match else None
+
+
+def _canvas_submitters(paths: Sequence[Parts]) -> list[Submitter | None]:
+    """Canvas's names have no marker, and kim_2024_11_30.wav looks like one. So the files must agree.
+
+    In a real download, names are in lower case, a user id has one name, and a file id has one file.
+    """
+    matches = [_CANVAS.match(compose(path[-1])) for path in paths]
+    matches = [m if m and m["name"] == m["name"].lower() else None for m in matches]
+    found = [match for match in matches if match]
+    agree = (
+        2 * len(found) > len(paths)
+        and len({m["file"] for m in found}) == len({m.string for m in found})
+        and len({m["id"] for m in found}) == len({(m["id"], m["name"]) for m in found})
+    )
+    return [Submitter(m["name"], "canvas", m["id"]) if m and agree else None for m in matches]
