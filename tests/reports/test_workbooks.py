@@ -1,0 +1,222 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+from python_calamine import CalamineWorkbook
+
+from intona_worker.reports.grades import grades_csv
+from intona_worker.reports.summary import report_workbook
+from intona_worker.reports.tables import rows_csv
+from intona_worker.reports.workbooks import distance_workbook
+
+SPEECH = {"profile": "speech", "algorithm_version": "v7"}
+CLASSIC = {"profile": "classic", "algorithm_version": "v7"}
+NO_RESULT = {"dtw": None, "ddtw": None, "sentence_match": None, "measures": None}
+
+
+def row(student="S01", sent_no="1", score=80.0, **changes):
+    return {
+        "row": 2,
+        "status": "succeeded",
+        "sent_no": sent_no,
+        "sentence": f"Sentence {sent_no}",
+        "audio_file": f"{student}_{sent_no}.wav",
+        "student": student,
+        "lms_id": None,
+        "reference_file": f"{sent_no}.wav",
+        "extra": {},
+        "error": None,
+        "dtw": {"distance": 0.1 + 0.2, "normalized": 0.5},
+        "ddtw": {"distance": 17.818181818181817, "normalized": 0.25},
+        "sentence_match": True,
+        "score": score,
+        "measures": {"correlation": -0.5, "student_pauses": [[1, 2], [3, 4]]},
+        "feedback": [],
+    } | changes
+
+
+def failed(student="S01", sent_no="1", code="no_speech", **changes):
+    error = {"code": code, "message": "It is silent."}
+    return row(student, sent_no, None, status="failed", error=error, **NO_RESULT) | changes
+
+
+def canceled(student="S01", sent_no="1"):
+    return row(student, sent_no, None, status="canceled", **NO_RESULT)
+
+
+def note(kind, message, start=None, end=None):
+    return {"kind": kind, "start": start, "end": end, "message": message}
+
+
+def cells(data):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+    }
+
+
+def records(table):
+    return [dict(zip(table[0], line, strict=True)) for line in table[1:]]
+
+
+def lines(data):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+@pytest.mark.parametrize(
+    ("method", "heading", "distance"),
+    [
+        ("dtw", "DTW_Original_Distance_z", 0.30000000000000004),
+        ("ddtw", "DDTW_Distance_z", 17.818181818181817),
+    ],
+)
+def test_a_distance_workbook_keeps_every_row_and_every_digit(method, heading, distance):
+    rows = [row(), failed(sent_no="1.10", row=3), canceled(sent_no="07")]
+    first, failures, profile = cells(distance_workbook(rows, method=method, **CLASSIC)).values()
+    assert first == [
+        ["Sent_NO", "Test File", heading, "Sentence"],
+        [1, "S01_1.wav", distance, "Sentence 1"],
+        ["1.10", "S01_1.10.wav", "", "Sentence 1.10"],
+        ["07", "S01_07.wav", "", "Sentence 07"],
+    ]
+    assert failures[1] == [3, "1.10", "S01_1.10.wav", "no_speech", "It is silent."]
+    assert [line[3] for line in failures[2:]] == ["canceled"]
+    assert profile[1:] == [["Profile", "classic"], ["Algorithm version", "v7"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["=1+1", "{=1+1}", "bell\x07", "<r><t>&</r>", "https://example.org", "_x0041_", "안녕 ˈʃiː 👩‍🔧"]
+)
+def test_text_stays_text_in_workbooks(text):
+    rows = [row(text, text, sentence=text, audio_file=text, extra={text: text})]
+    distances, report = distance_workbook(rows, method="dtw", **SPEECH), report_workbook(rows, **SPEECH)
+    assert [cells(distances)["DTW"][1][column] for column in (0, 1, 3)] == [text] * 3
+    [result] = records(cells(report)["Results"])
+    assert result["Student"] == result["Sentence"] == result[text] == text
+    assert cells(report)["Student by sentence"][0][1] == text
+    for data in (distances, report):
+        every = [c for sheet in openpyxl.load_workbook(io.BytesIO(data)) for line in sheet.rows for c in line]
+        assert not any(cell.data_type == "f" or cell.hyperlink for cell in every)
+
+
+def test_the_report_counts_the_best_attempt_and_no_zeros():
+    rows = [
+        row("S10", "10", 50.0),
+        row("S2", "2", 60.0),
+        row("s2", "2", 90.0),
+        row("S2", "10", 70.0),
+        failed("S10", "2"),
+        failed("S11", "2"),
+    ]
+    data = report_workbook(rows, **SPEECH)
+    report = cells(data)
+    assert report["Student by sentence"] == [
+        ["Student", "2", "10", "Mean score"],
+        ["S2", 90, 70, 80],
+        ["S10", "", 50, 50],
+        ["S11", "", "", ""],
+    ]
+    assert report["By student"][1:] == [
+        ["S2", 80, 70, 90, 2, 0],
+        ["S10", 50, 50, 50, 1, 1],
+        ["S11", "", "", "", 0, 1],
+    ]
+    assert report["By sentence"][1:] == [
+        [2, "Sentence 2", 90, 90, 90, 1, 2],
+        [10, "Sentence 10", 60, 50, 70, 2, 0],
+    ]
+    grid = openpyxl.load_workbook(io.BytesIO(data))["Student by sentence"]
+    [coloured] = grid.conditional_formatting
+    assert (str(coloured.sqref), coloured.rules[0].type, grid.freeze_panes) == ("B2:D4", "colorScale", "B2")
+
+
+def test_results_give_the_worst_feedback_the_measures_and_the_extra_columns():
+    feedback = [note("rise", "Rise here.", 1.04, 2.0), note("flat", "Flat.")]
+    rows = [row(feedback=feedback, extra={"Class": "3B", "Score": "A+"})]
+    [result] = records(cells(report_workbook(rows, **SPEECH))["Results"])
+    assert result["Main feedback"] == "Rise here. (1.0 to 2.0 s)"
+    assert (result["Contour correlation"], result["Student's pauses"]) == (-0.5, 2)
+    assert (result["Score"], result["Class"], result["Score (sheet)"]) == (80, "3B", "A+")
+
+
+def test_the_report_lists_what_must_be_recorded_again():
+    rows = [
+        row("fine"),
+        failed("silent"),
+        row("other", score=None, sentence_match=False),
+        row("loud", feedback=[note("flat", "Flat."), note("clipped", "Too loud.")]),
+        failed("lost", code="missing_reference"),
+        canceled("later"),
+    ]
+    listed = records(cells(report_workbook(rows, **SPEECH))["Record again"])
+    assert [(line["Student"], line["What to do"]) for line in listed] == [
+        ("silent", "Record again"),
+        ("other", "Record again"),
+        ("loud", "Record again if you can"),
+        ("lost", "Add the model"),
+    ]
+    assert [listed[0]["Why"], listed[2]["Why"]] == ["It is silent.", "Too loud."]
+
+
+def test_under_classic_the_report_shows_the_smallest_distance():
+    rows = [row(score=None, measures=None, dtw={"distance": 9.0, "normalized": n}) for n in (0.75, 0.0)]
+    report = cells(report_workbook(rows, **CLASSIC))
+    assert report["Student by sentence"] == [["Student", "1", "Mean distance"], ["S01", 0, 0]]
+    assert [result["DTW normalized"] for result in records(report["Results"])] == [0.75, 0]
+    assert "Score" not in report["Results"][0]
+
+
+def test_a_batch_with_no_result_at_all_still_has_its_reports():
+    rows = [failed(None, None, code="invalid_row")]
+    assert len(cells(report_workbook(rows, **SPEECH))["Record again"]) == 2
+    assert len(lines(grades_csv(rows, lms=None, assignment="A"))) == 1
+
+
+def test_the_csv_has_full_numbers_and_no_formulas():
+    extra = {"@cmd": "-2.5", "score": "+A1", "Note": 'a,"b"\nc\x00'}
+    data = rows_csv([row(sentence="=1+1", extra=extra), failed()], **SPEECH)
+    good, bad = records(lines(data))
+    assert data.startswith(b"\xef\xbb\xbf")
+    assert (good["dtw_distance"], good["correlation"], good["score"]) == (
+        "0.30000000000000004",
+        "-0.5",
+        "80.0",
+    )
+    assert (good["sentence"], good["'@cmd"], good["score (sheet)"]) == ("'=1+1", "-2.5", "'+A1")
+    assert (good["Note"], good["sentence_match"], good["profile"]) == ('a,"b"\nc ', "true", "speech")
+    assert (bad["error_code"], bad["score"], bad["dtw_distance"]) == ("no_speech", "", "")
+
+
+LMS_ROWS = [
+    row("Kim", "1", 60.0, lms_id="11"),
+    row("Kim", "1", 90.0, lms_id="11"),
+    row("Kim", "2", 71.0, lms_id="11"),
+    failed("Kim", None, code="unrecognized", lms_id="11"),
+    row("Kim", "1", 0.0, lms_id="12"),
+    failed("Lee", "1", lms_id="13"),
+    failed("Lee", "2", code="missing_recording"),
+]
+
+
+def test_moodle_grades_are_an_offline_grading_worksheet():
+    assert lines(grades_csv(LMS_ROWS, lms="moodle", assignment="Week 3")) == [
+        ["Identifier", "Full name", "Grade", "Sentences scored", "Rows not scored", "Last modified (grade)"],
+        ["Participant 11", "Kim", "80.5", "2", "1", ""],
+        ["Participant 12", "Kim", "0.0", "1", "0", ""],
+        ["Participant 13", "Lee", "", "0", "2", ""],
+    ]
+
+
+def test_canvas_grades_hold_one_assignment_and_a_column_that_canvas_skips():
+    assert grades_csv(LMS_ROWS, lms="canvas", assignment="Week 3").decode().splitlines() == [
+        "Student,ID,Section,Week 3,Sentences scored for Current Score",
+        "Kim,11,,80.5,2",
+        "Kim,12,,0.0,1",
+        "Lee,13,,,0",
+    ]
+
+
+def test_another_sentence_is_no_grade():
+    rows = [row("=S1", "1", 70.0), row("=S1", "2", None, sentence_match=False)]
+    assert lines(grades_csv(rows, lms=None, assignment="A"))[1:] == [["'=S1", "", "70.0", "1", "1"]]
