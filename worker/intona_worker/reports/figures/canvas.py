@@ -112,7 +112,11 @@ class Canvas:
             self._renderer.new_gc(), round(left), round(self.height - y - rows / 2), stamp
         )
 
-    def png(self) -> bytes:
+    def png(self, palette: Image.Image) -> bytes:
+        """The picture in the nearest colours of `palette`, which `make_palette` makes."""
+        image = (
+            Image.fromarray(self.pixels).convert("RGB").quantize(palette=palette, dither=Image.Dither.NONE)
+        )
         file = BytesIO()
-        Image.fromarray(self.pixels).convert("RGB").save(file, "PNG", dpi=(DPI, DPI), compress_level=2)
+        image.save(file, "PNG", dpi=(DPI, DPI), compress_level=4)
         return file.getvalue()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from math import ceil
 
 import numpy as np
@@ -11,7 +12,15 @@ from intona_worker.analysis.records import Assessment, Feedback, Float64, Overla
 from intona_worker.reports.figures.canvas import Box, Canvas, Pen
 from intona_worker.reports.figures.caption import Caption, name_the_pair, sign
 from intona_worker.reports.figures.lettering import Font, wrap
-from intona_worker.reports.figures.panel import Limits, Panel, decimal_labels, limits_around, round_values
+from intona_worker.reports.figures.palette import make_palette
+from intona_worker.reports.figures.panel import (
+    GRID,
+    Limits,
+    Panel,
+    decimal_labels,
+    limits_around,
+    round_values,
+)
 
 WIDTH = 2100
 LEFT, RIGHT = 130, 2050
@@ -23,6 +32,14 @@ STUDENT = Pen("#b8321a", 2.5)
 SPAN_FILL = "#fff1c9"
 SPAN_EDGE = Pen("#8a6d1a", 1, dashed=True)
 BADGE_RADIUS = 21
+PALETTE = make_palette(
+    [SPAN_FILL, GRID.color, MODEL.color, STUDENT.color, SPAN_EDGE.color],
+    [
+        ("black", "white"),
+        *product((MODEL.color, STUDENT.color, SPAN_EDGE.color), ("white", SPAN_FILL)),
+        (MODEL.color, STUDENT.color),
+    ],
+)
 
 TITLE = Font(19, bold=True)
 SCORE = Font(40, bold=True)
@@ -32,6 +49,7 @@ LINE_HEIGHT = 44
 
 MOST_NOTES = 10
 LEAST_SEMITONES = 12  # the scale never magnifies a flat voice into a lively one
+CONSONANT_SECONDS = 0.25
 LONG_SECONDS = 20  # beyond this, single syllables are too narrow to read
 CLOSE_UP_SECONDS = 4
 MOST_CLOSE_UPS = 3
@@ -71,7 +89,7 @@ def feedback_figure(assessment: Assessment, *, caption: Caption) -> bytes:
         _draw_melodies(canvas, box, overlay, spans, window, label="Time in your recording")
     _draw_notes(canvas, notes, top=notes_top)
     sign(canvas, caption)
-    return canvas.png()
+    return canvas.png(PALETTE)
 
 
 def _write_notes(assessment: Assessment) -> list[Note]:
@@ -85,7 +103,7 @@ def _write_notes(assessment: Assessment) -> list[Note]:
         notes.append(Note([f"And {left_out} more, listed with the result."]))
     if not assessment.sentence_match:
         return notes or [Note(["This sounds like another sentence, so it has no score."])]
-    return notes or [Note(["Nothing stands out to correct."])]
+    return notes or [Note(["No single place stands out."])]
 
 
 def _span(item: Feedback, *, number: int) -> Span | None:
@@ -185,8 +203,8 @@ def _draw_melodies(
     panel.y_axis("Pitch (semitones)" if box.left == LEFT else "", round_values(limits, most=7), grid=True)
     for span_box in boxes:
         canvas.rectangle(span_box, SPAN_EDGE)
-    panel.plot(overlay.time[shown], model, MODEL)
-    panel.plot(overlay.time[shown], student, STUDENT)
+    _plot_melody(panel, overlay.time[shown], model, MODEL)
+    _plot_melody(panel, overlay.time[shown], student, STUDENT)
     panel.frame()
     if key:
         panel.legend({"Model, at your pace": MODEL, "You": STUDENT}, SMALL)
@@ -194,6 +212,17 @@ def _draw_melodies(
     for span, middle, x in zip(spans, middles, _spread(middles, right=box.right), strict=True):
         canvas.line([x, middle], [box.top - 20, box.top], replace(SPAN_EDGE, dashed=False))
         _draw_badge(canvas, x, box.top - 20 - BADGE_RADIUS, span.number)
+
+
+def _plot_melody(panel: Panel, time: Float64, semitones: Float64, pen: Pen) -> None:
+    """Dashes carry the line across consonants, as the ear does. Pauses stay empty."""
+    voiced = np.flatnonzero(np.isfinite(semitones))
+    gaps = np.flatnonzero((np.diff(voiced) > 1) & (np.diff(time[voiced]) < CONSONANT_SECONDS))
+    for ends in zip(voiced[gaps], voiced[gaps + 1], strict=True):
+        panel.plot(
+            time.take(ends), semitones.take(ends), replace(pen, width=0.6 + pen.width / 8, dashed=True)
+        )
+    panel.plot(time, semitones, pen)
 
 
 def _spread(positions: Sequence[float], *, right: float) -> Float64:

@@ -4,7 +4,14 @@ import re
 from contextlib import suppress
 from functools import cache
 
-from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
+from matplotlib.font_manager import (
+    FontProperties,
+    findfont,
+    findSystemFonts,
+    fontManager,
+    get_font,
+    weight_dict,
+)
 
 # It ships with matplotlib, and has Latin, IPA, Greek, Cyrillic, Arabic and Hebrew.
 BASE_FAMILY = "DejaVu Sans"
@@ -17,12 +24,14 @@ KANA = re.compile("[\u3040-\u30ff]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
 
 
-def find_families(text: str) -> tuple[tuple[str, ...], set[str]]:
+def find_families(text: str, *, weight: int) -> tuple[tuple[str, ...], set[str]]:
     """The font families to draw `text` with, best first, and the characters that no font has."""
     families = [BASE_FAMILY]
-    missing = _lacking(BASE_FAMILY, set(text))
+    missing = _lacking(BASE_FAMILY, weight, set(text))
     for family in _candidates(text) if missing else ():
-        if (still_missing := _lacking(family, missing)) != missing:
+        # matplotlib logs a warning when asked for a weight that the family lacks.
+        nearest = min(_installed_weights()[family], key=lambda other: abs(other - weight))
+        if (still_missing := _lacking(family, nearest, missing)) != missing:
             families.append(family)
             missing = still_missing
         if not missing:
@@ -30,26 +39,29 @@ def find_families(text: str) -> tuple[tuple[str, ...], set[str]]:
     return tuple(families), missing
 
 
-def _lacking(family: str, characters: set[str]) -> set[str]:
-    font = get_font(findfont(FontProperties(family=[family])))
+def _lacking(family: str, weight: int, characters: set[str]) -> set[str]:
+    font = get_font(findfont(FontProperties(family=[family], weight=weight)))
     return {character for character in characters if not font.get_char_index(ord(character))}
 
 
 def _candidates(text: str) -> list[str]:
     own = JAPANESE if KANA.search(text) else KOREAN if HANGUL.search(text) else ()
-    installed = _installed_families()
+    installed = _installed_weights()
     preferred = [family for family in (*own, *CHINESE, *JAPANESE, *KOREAN) if family in installed]
     return [*preferred, *installed]
 
 
 @cache
-def _installed_families() -> tuple[str, ...]:
-    """The system's families, sans serif first. matplotlib's list of them is as old as its first run."""
+def _installed_weights() -> dict[str, list[int]]:
+    """The system's families, sans serif first, and the weights of each."""
     paths = set(findSystemFonts())
+    # matplotlib keeps its own list on disk, and misses whatever was installed after its first run.
     for path in sorted(paths - {entry.fname for entry in fontManager.ttflist}):
         with suppress(OSError, RuntimeError):  # a damaged font, or one of bitmaps such as colour emoji
             fontManager.addfont(path)
-    names = {entry.name for entry in fontManager.ttflist if entry.fname in paths}
-    # macOS has a font that claims every character and draws a box for each.
-    usable = [name for name in names if "LastResort" not in name.replace(" ", "")]
-    return tuple(sorted(usable, key=lambda name: ("Sans" not in name, name)))
+    weights: dict[str, list[int]] = {}
+    for entry in sorted(fontManager.ttflist, key=lambda entry: ("Sans" not in entry.name, entry.name)):
+        # macOS has a font that claims every character and draws a box for each.
+        if entry.fname in paths and "LastResort" not in entry.name.replace(" ", ""):
+            weights.setdefault(entry.name, []).append(int(weight_dict.get(str(entry.weight), entry.weight)))
+    return weights

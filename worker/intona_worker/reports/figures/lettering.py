@@ -89,8 +89,7 @@ def _fitting(text: str, font: Font, width: float) -> int:
 
 
 def _prepare(line: str, font: Font) -> tuple[str, FontProperties]:
-    families, missing = find_families(line)
-    properties = FontProperties(
-        family=list(families), size=font.size, weight="bold" if font.bold else "normal"
-    )
+    weight = 700 if font.bold else 400
+    families, missing = find_families(line, weight=weight)
+    properties = FontProperties(family=list(families), size=font.size, weight=weight)
     return line.translate(dict.fromkeys(map(ord, missing), "\N{REPLACEMENT CHARACTER}")), properties

@@ -14,8 +14,9 @@ from intona_worker.reports.figures.lettering import Font, text_width
 
 Limits = tuple[float, float]
 
-FRAME = Pen("black", 0.8)
-GRID = Pen("#e7e7e7", 0.8)
+# A whole number of pixels wide, which keeps them crisp.
+FRAME = Pen("black", 0.96)
+GRID = Pen("#ebebeb", 0.96)
 TICK = 7  # pixels
 PLAIN = Font(10)
 
@@ -111,7 +112,7 @@ class Panel:
         widths = [3.4 * em + text_width(label, font) for label in entries]
         right, top = self.box.right - 10, self.box.top + 10
         box = Box(round(right - sum(widths) - 0.4 * em), top, right, round(top + 1.8 * em))
-        self.canvas.rectangle(box, Pen("lightgray", 0.8), fill="white")
+        self.canvas.rectangle(box, Pen("#cccccc", 0.96), fill="white")
         x = box.left + 0.6 * em
         for (label, pen), width in zip(entries.items(), widths, strict=True):
             self.canvas.line([x, x + 1.9 * em], [box.center_y] * 2, pen)

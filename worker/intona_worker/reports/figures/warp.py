@@ -12,21 +12,35 @@ from intona_worker.analysis.records import CostSurface, Float32, Float64, Indice
 from intona_worker.reports.figures.canvas import Box, Canvas, Pen
 from intona_worker.reports.figures.caption import Caption, name_the_pair, sign
 from intona_worker.reports.figures.lettering import Font, wrap
-from intona_worker.reports.figures.panel import Panel, limits_around, round_values
+from intona_worker.reports.figures.palette import make_palette
+from intona_worker.reports.figures.panel import GRID, Panel, limits_around, round_values
 
 WIDTH, HEIGHT = 2100, 750
-CONTOURS = Box(105, 150, 985, 660)
+CONTOURS = Box(120, 150, 975, 660)
 COSTS = Box(1200, 150, 1910, 660)
 COLOR_BAR = Box(1945, 150, 1971, 660)
 
+DENSE_POINTS = 1000  # more than the panel has pixels across
 LEVELS = 20
-LEVEL_COLORS = colormaps["YlOrRd"]((np.arange(LEVELS) + 0.5) / LEVELS, bytes=True)  # (LEVELS, RGBA)
+LEVEL_COLORS = colormaps["YlOrRd"](
+    (np.arange(LEVELS) + 0.5) / LEVELS,
+)  # (LEVELS, RGBA)
+# A pixel is one 32-bit word, which is much faster to look up than four bytes.
+LEVEL_PIXELS = np.round(255 * LEVEL_COLORS).astype(np.uint8).view(np.uint32)
 REFERENCE = Pen("steelblue", 2)
 STUDENT = Pen("tomato", 2)
 PATH = Pen("blue", 2)
 TITLE = Font(13, bold=True)
 LONG_TITLE = Font(11, bold=True)
 PANEL_TITLE = Font(12)
+PALETTE = make_palette(
+    [*LEVEL_COLORS, GRID.color, REFERENCE.color, STUDENT.color, PATH.color],
+    [
+        *((color, "white") for color in ("black", REFERENCE.color, STUDENT.color, PATH.color)),
+        *((PATH.color, color) for color in LEVEL_COLORS[::7]),
+        (REFERENCE.color, STUDENT.color),
+    ],
+)
 
 
 def warp_figure(
@@ -44,7 +58,7 @@ def warp_figure(
     _draw_contours(canvas, reference_z, student_z, with_slopes=method == "ddtw")
     _draw_costs(canvas, surface, warp.path, title=f"{method.upper()} distance: {warp.distance:.3f}")
     sign(canvas, caption)
-    return canvas.png()
+    return canvas.png(PALETTE)
 
 
 def _draw_title(canvas: Canvas, method: str, caption: Caption) -> None:
@@ -77,7 +91,21 @@ def _draw_contours(canvas: Canvas, reference_z: Float64, student_z: Float64, *, 
 
 
 def _plot_over_time(panel: Panel, values: Float64, pen: Pen) -> None:
-    panel.plot(np.linspace(0, 1, len(values)), values, pen)
+    times = np.linspace(0, 1, len(values))
+    if len(values) > DENSE_POINTS:
+        # Minutes of speech: thin and translucent, or the second contour would bury the first.
+        pen = replace(pen, width=0.6, alpha=0.7 * pen.alpha)
+        shown = _extremes(values, runs=DENSE_POINTS // 2)
+        times, values = times[shown], values[shown]
+    panel.plot(times, values, pen)
+
+
+def _extremes(values: Float64, *, runs: int) -> NDArray[np.intp]:
+    """Sorted indices of both ends and of the lowest and highest value in each of about `runs` runs."""
+    length = -(-len(values) // runs)
+    grid = np.pad(values, (0, -len(values) % length), "edge").reshape(-1, length)
+    starts = length * np.arange(len(grid))
+    return np.unique(np.r_[0, starts + grid.argmin(axis=1), starts + grid.argmax(axis=1), len(values) - 1])
 
 
 def _draw_costs(canvas: Canvas, surface: CostSurface, path: Indices, *, title: str) -> None:
@@ -92,9 +120,8 @@ def _draw_costs(canvas: Canvas, surface: CostSurface, path: Indices, *, title: s
     panel.x_axis("Student frame", round_values(panel.x_limits, most=7, whole=True))
     panel.y_axis("Reference frame", round_values(panel.y_limits, whole=True))
     panel.plot(path[:, 1], path[:, 0], PATH)
-    edge = Pen("white", 0.8)
-    canvas.marker(COSTS.left, COSTS.bottom, Path.unit_regular_polygon(3), edge, radius=15, fill=PATH.color)
-    canvas.marker(COSTS.right, COSTS.top, Path.unit_circle(), edge, radius=11, fill=PATH.color)
+    canvas.marker(COSTS.left, COSTS.bottom, Path.unit_regular_polygon(3), PATH, radius=13, fill=PATH.color)
+    canvas.marker(COSTS.right, COSTS.top, Path.unit_circle(), PATH, radius=9, fill=PATH.color)
 
     bar = Panel(canvas, COLOR_BAR, (0, 1), (0, top))
     _fill(canvas, COLOR_BAR, (np.arange(COLOR_BAR.height) * LEVELS // COLOR_BAR.height)[::-1, None])
@@ -122,6 +149,5 @@ def _stretch(rows: Float32, frames: Indices, count: int) -> Float32:
 
 
 def _fill(canvas: Canvas, box: Box, levels: NDArray[np.integer]) -> None:
-    # A pixel is one 32-bit word, which is much faster to look up than four bytes.
     words = canvas.pixels.view(np.uint32)[box.top : box.bottom, box.left : box.right, 0]
-    words[:] = LEVEL_COLORS.view(np.uint32).take(levels, mode="clip")
+    words[:] = LEVEL_PIXELS.take(levels, mode="clip")

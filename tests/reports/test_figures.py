@@ -1,0 +1,346 @@
+import logging
+import os
+import pickle
+import subprocess
+import sys
+import tracemalloc
+from dataclasses import replace
+from io import BytesIO
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.font_manager import findSystemFonts, fontManager
+from PIL import Image
+from scipy import ndimage
+
+from intona_worker.analysis.records import Assessment, CostSurface, Feedback, Overlay, Warp
+from intona_worker.reports.figures import Caption, feedback, feedback_figure, fonts, warp_figure
+from intona_worker.reports.figures.canvas import Box, Canvas
+from intona_worker.reports.figures.lettering import Font, ink, text_width, wrap
+from intona_worker.reports.figures.panel import decimal_labels, round_values
+from intona_worker.reports.figures.warp import COLOR_BAR, CONTOURS, COSTS
+
+# matplotlib warns of each glyph that it draws as a box.
+pytestmark = pytest.mark.filterwarnings("error")
+
+CAPTION = Caption("Where did you leave it?", "S01_Sent02.wav", "2", "speech", "1")
+TITLE = Box(0, 0, 2100, 108)
+FONT = Font(13, bold=True)
+
+
+def warp_inputs(references=60, students=80):
+    """Contours, a path that bows towards the student's axis, and a surface that is not symmetric."""
+    along = np.linspace(0, 1, references + students)
+    path = np.column_stack([along**2 * (references - 1), along * (students - 1)]).round().astype(np.int32)
+    rows, columns = (
+        np.linspace(0, n - 1, min(n, 400)).round().astype(np.int32) for n in (references, students)
+    )
+    cost = 3 * rows[:, None] / references + 1 + np.sin(7 * columns / students)
+    contours = np.sin(np.linspace(0, 9, references)), np.linspace(-1.7, 1.7, students)
+    return *contours, Warp(7.4564, 0.6, path), CostSurface(cost, rows, columns)
+
+
+def draw_warp(inputs=None, *, method="dtw", **caption):
+    return warp_figure(*(inputs or warp_inputs()), method=method, caption=replace(CAPTION, **caption))
+
+
+def assessment(*items, seconds=3.0, score=78.4):
+    time = np.arange(0, seconds, 0.01)
+    overlay = Overlay(time, time, 3 * np.sin(2 * time), 4 * np.cos(time))
+    return Assessment(score is not None, score, {}, items, overlay)
+
+
+def draw_feedback(*items, **options):
+    return feedback_figure(assessment(*items, **options), caption=CAPTION)
+
+
+def note(start=None, end=None, message="Your voice rises where the model falls."):
+    return Feedback("rise", start, end, message)
+
+
+def pixels(png, box=None):
+    image = np.asarray(Image.open(BytesIO(png)).convert("RGB")).astype(int)
+    return image[box.top : box.bottom, box.left : box.right] if box else image
+
+
+def has_color(image, color):
+    return (image == np.round(255 * np.array(to_rgb(color)))).all(axis=-1)
+
+
+def count_badges(image):
+    """Black discs: nothing else outside the heading is so solid."""
+    solid = ndimage.binary_erosion(ndimage.binary_fill_holes(image.max(axis=-1) < 60), np.ones((26, 26)))
+    return ndimage.label(solid)[1]
+
+
+@pytest.fixture
+def cjk_font():
+    names = ("NotoSansCJK", "AppleSDGothicNeo")
+    if not any(name in path for path in findSystemFonts() for name in names) and not os.environ.get("CI"):
+        pytest.skip("no CJK font is installed; on Debian, install fonts-noto-cjk")
+
+
+@pytest.mark.parametrize("method", ["dtw", "ddtw"])
+@pytest.mark.parametrize("lengths", [(3, 3), (3, 900), (60, 80), (25_000, 21_000)])
+def test_a_warp_figure_is_14_by_5_inches_on_white_with_both_contours(method, lengths):
+    png = draw_warp(warp_inputs(*lengths), method=method)
+    image = Image.open(BytesIO(png))
+    assert (image.format, image.size, round(image.info["dpi"][0])) == ("PNG", (2100, 750), 150)
+    assert pixels(png)[0, 0].tolist() == [255, 255, 255]
+    red, _, blue = pixels(png, replace(CONTOURS, top=CONTOURS.top + 50)).T
+    assert (blue - red > 30).sum() > 500
+    assert (red - blue > 30).sum() > 500
+
+
+def test_the_reference_is_steel_blue_and_the_student_tomato():
+    below_legend = pixels(draw_warp(), replace(CONTOURS, top=CONTOURS.top + 50))
+    # Only the student's contour is a straight climb.
+    assert np.corrcoef(np.nonzero(has_color(below_legend, "tomato")))[0, 1] < -0.99
+    assert abs(np.corrcoef(np.nonzero(has_color(below_legend, "steelblue")))[0, 1]) < 0.5
+
+
+def test_a_lone_peak_in_a_long_contour_is_drawn():
+    reference, student, *rest = warp_inputs(25_000, 25_000)
+    student[12_345] = 20
+    upper_half = pixels(draw_warp((reference, student, *rest)), CONTOURS)[100:250]
+    assert (upper_half[..., 0] - upper_half[..., 2] > 30).any(axis=1).all()
+
+
+def test_only_the_ddtw_figure_has_a_second_axis():
+    beside = Box(CONTOURS.right + 3, CONTOURS.top, CONTOURS.right + 90, CONTOURS.bottom)
+    assert pixels(draw_warp(method="dtw"), beside).min() == 255
+    assert pixels(draw_warp(method="ddtw"), beside).min() == 0
+
+
+@pytest.mark.parametrize("lengths", [(60, 80), (2_000, 700)])
+def test_the_levels_match_matplotlibs_filled_contours(lengths):
+    *_, surface = inputs = warp_inputs(*lengths)
+    figure = Figure(figsize=(COSTS.width, COSTS.height), dpi=3)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.axis("off")
+    levels = np.linspace(0, surface.cost.max(), 21)
+    axes.contourf(surface.student_frames, surface.reference_frames, surface.cost, levels, cmap="YlOrRd")
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    # contourf paints every pixel that a level touches, so draw it finer and read the centres.
+    expected = np.asarray(canvas.buffer_rgba())[1::3, 1::3, :3]
+    difference = np.abs(pixels(draw_warp(inputs), COSTS) - expected)
+    # Neighbours in the colour map's table differ by up to 3, and our levels by 10 or more.
+    assert (difference.max(axis=-1) <= 3).mean() > 0.97  # the rest is path, frame and the levels' edges
+
+
+def test_the_colour_bar_has_20_levels():
+    column = pixels(draw_warp(), COLOR_BAR)[3:-3, COLOR_BAR.width // 2]
+    assert len(np.unique(column, axis=0)) == 20
+
+
+def test_the_path_lies_on_its_cells_with_the_student_along_x():
+    _, _, warp, _ = warp_inputs()
+    x = COSTS.left + warp.path[:, 1] / 79 * COSTS.width
+    y = COSTS.bottom - warp.path[:, 0] / 59 * COSTS.height
+    assert has_color(pixels(draw_warp())[y.astype(int), x.astype(int)], "blue").all()
+
+
+def test_a_surface_of_zeros_is_drawn_in_the_lowest_level():
+    *rest, surface = warp_inputs()
+    png = draw_warp((*rest, replace(surface, cost=np.zeros_like(surface.cost))))
+    assert (pixels(png, COSTS)[10:100, 10:100] == pixels(png, COLOR_BAR)[-5, 10]).all()
+
+
+def test_the_distance_is_shown_to_three_decimals():
+    reference, student, warp, surface = warp_inputs()
+    same, other = (
+        draw_warp((reference, student, replace(warp, distance=d), surface)) for d in (7.4561, 7.457)
+    )
+    assert same == draw_warp() != other
+
+
+@pytest.mark.parametrize("field", ["sentence", "recording_name", "sent_no", "profile", "algorithm_version"])
+def test_each_part_of_the_caption_shows_even_when_the_others_are_very_long(field):
+    crowded = replace(CAPTION, sentence="word " * 5_000, recording_name="n" * 900, sent_no="9" * 900)
+    captions = [replace(crowded, **{field: text}) for text in ("one", "two")]
+    assert len({warp_figure(*warp_inputs(), method="dtw", caption=caption) for caption in captions}) == 2
+    assert len({feedback_figure(assessment(), caption=caption) for caption in captions}) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        None,
+        "",
+        "$x^{",
+        "a\x00b\x1b\r\n\u202e\ud800",
+        "word " * 5_000,
+        "W" * 5_000,
+        "e" + "\u0301" * 900,
+        "\U0010fffd",
+    ],
+    ids=["none", "empty", "dollar", "controls", "long", "unbroken", "stacked accents", "in no font"],
+)
+def test_any_title_stays_inside_its_place(text):
+    odd = pixels(draw_warp(sentence=text, sent_no=text, recording_name=text or "x"))
+    assert (odd[TITLE.bottom + 8 :] == pixels(draw_warp())[TITLE.bottom + 8 :]).all()
+    assert odd[:, :20].min() == odd[: TITLE.bottom, -20:].min() == 255
+    assert odd[: TITLE.bottom].min() == 0
+
+
+def test_dollar_signs_are_drawn_and_not_read_as_mathematics():
+    assert text_width("$x^2$", FONT) > text_width("x^2", FONT) + FONT.pixels
+
+
+def test_control_characters_become_spaces_and_decomposed_letters_are_joined():
+    assert wrap("a\x00b\r\n\tc\u202e e\u0301", FONT, width=900, most_lines=2) == ["a b c é"]
+
+
+def test_wrapping_keeps_every_word_or_ends_in_an_ellipsis():
+    text = "we are moving to London in the morning"
+    lines = wrap(text, FONT, width=250, most_lines=9)
+    assert " ".join(lines) == text
+    cut = wrap(text, FONT, width=250, most_lines=2)
+    assert len(cut) == 2
+    assert cut[-1].endswith("…")
+    assert max(text_width(line, FONT) for line in lines + cut) <= 250
+
+
+def assert_has_own_glyphs(text):
+    glyphs = {ink(character, FONT).tobytes() for character in text + "\N{REPLACEMENT CHARACTER}"}
+    assert len(glyphs) == len(text) + 1
+
+
+def test_ipa_has_real_glyphs():
+    assert_has_own_glyphs("ðəˈʃʒŋɹɾʔʰː˥˩")
+
+
+@pytest.mark.parametrize("text", ["안녕하세요", "这是汉语聲調", "こんにちはカタ峠"])
+def test_korean_chinese_and_japanese_have_real_glyphs(cjk_font, text):
+    assert_has_own_glyphs(text)
+    assert draw_warp(sentence=text) != draw_warp(sentence=text[::-1])
+
+
+def test_a_font_installed_after_matplotlib_listed_the_fonts_is_found(cjk_font, monkeypatch):
+    system = set(findSystemFonts())
+    monkeypatch.setattr(
+        fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname not in system]
+    )
+    fonts._installed_weights.cache_clear()
+    assert fonts.find_families("한글", weight=700)[1] == set()
+
+
+def test_looking_for_a_glyph_logs_no_warnings(caplog):
+    with caplog.at_level(logging.WARNING):
+        assert fonts.find_families("\U0010fffc", weight=700)[1] == {"\U0010fffc"}
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("limits", "labels"),
+    [
+        ((-0.3, 0.3), ["−0.2", "0.0", "0.2"]),
+        ((0, 25_000), ["0", "10000", "20000"]),
+        ((0, 0.002), ["0.000", "0.001", "0.002"]),
+    ],
+)
+def test_ticks_are_round_numbers_with_just_enough_decimals(limits, labels):
+    assert decimal_labels(round_values(limits, most=3)) == labels
+
+
+@pytest.mark.parametrize("draw", [lambda: draw_warp(method="ddtw"), lambda: draw_feedback(note(1, 2))])
+def test_the_palette_keeps_the_picture(draw, monkeypatch):
+    drawn, png = [], Canvas.png
+    monkeypatch.setattr(
+        Canvas, "png", lambda self, palette: drawn.append(self.pixels.copy()) or png(self, palette)
+    )
+    error = np.abs(pixels(draw()) - drawn[0][..., :3]).max(axis=-1)
+    assert (error == 0).mean() > 0.96
+    assert (error > 24).mean() < 0.001
+
+
+def test_the_bytes_do_not_depend_on_what_was_drawn_before():
+    caption = replace(CAPTION, sentence="Ça va? 你好 안녕")
+    script = """
+import pickle, sys
+from intona_worker.reports.figures import feedback_figure, warp_figure
+inputs, assessment, caption = pickle.load(sys.stdin.buffer)
+pngs = warp_figure(*inputs, method="dtw", caption=caption), feedback_figure(assessment, caption=caption)
+pickle.dump(pngs, sys.stdout.buffer)
+"""
+    inputs, assessed = warp_inputs(), assessment(note(1, 2))
+    sent = pickle.dumps((inputs, assessed, caption))
+    fresh = subprocess.run([sys.executable, "-c", script], input=sent, capture_output=True, check=True).stdout
+    draw_warp(warp_inputs(900, 3), method="ddtw", sentence="こんにちは " * 90)
+    draw_feedback(note(), note(70, 71), seconds=90, score=None)
+    used = feedback_figure(assessed, caption=caption), warp_figure(*inputs, method="dtw", caption=caption)
+    assert used[::-1] == pickle.loads(fresh)
+
+
+def test_drawing_keeps_nothing_but_a_bounded_cache_of_lettering():
+    draw_warp()
+    tracemalloc.start()
+    for number in range(5):
+        draw_warp(sentence=str(number))
+    ink.cache_clear()
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 200_000
+    for number in range(300):
+        ink(str(number), FONT)
+    assert ink.cache_info().currsize < 300
+
+
+def test_a_span_is_shaded_at_its_seconds():
+    shaded = np.flatnonzero(has_color(pixels(draw_feedback(note(1.0, 1.5))), feedback.SPAN_FILL).any(axis=0))
+    seconds = (shaded[[0, -1]] - feedback.LEFT) / (feedback.RIGHT - feedback.LEFT) * 3.05
+    assert seconds == pytest.approx([1.0, 1.5], abs=0.01)
+
+
+def test_spans_at_one_moment_get_separate_numbers_and_the_whole_recording_gets_none():
+    image = pixels(draw_feedback(note(2.9, 3.0), note(), note(2.9, 3.0), note(2.95, 2.95)))
+    assert count_badges(image[165:235]) == 3
+    assert count_badges(image[790:, : feedback.LEFT]) == 3
+
+
+def test_the_figure_grows_to_hold_its_messages():
+    long = "Your voice rises here where the model falls. " * 6
+    one, more = pixels(draw_feedback(note())), pixels(draw_feedback(*[note(message=long)] * 5))
+    assert len(more) > len(one) + 10 * feedback.LINE_HEIGHT
+    assert more[800:-30, feedback.RIGHT + 3 :].min() == 255
+    assert draw_feedback(note(message=long + "one")) != draw_feedback(note(message=long + "two"))
+
+
+def test_endless_feedback_is_counted_and_not_listed():
+    eleven, many = (draw_feedback(*[note(1, 2)] * count) for count in (11, 200))
+    assert pixels(eleven).shape == pixels(many).shape
+    assert eleven != many
+
+
+def test_the_corner_shows_the_score_or_that_there_is_none():
+    corners = {pixels(draw_feedback(score=s), Box(1650, 0, 2100, 160)).tobytes() for s in (0, 78, 100, None)}
+    assert len(corners) == 4
+
+
+def test_the_two_melodies_differ_in_weight_and_lightness():
+    image = pixels(draw_feedback())
+    model, student = (has_color(image, pen.color) for pen in (feedback.MODEL, feedback.STUDENT))
+    assert model.sum() > 2 * student.sum() > 0
+    assert image[model].mean() > image[student].mean() + 80
+
+
+@pytest.mark.parametrize("seconds", [0.01, 0.3, 19, 21, 300])
+@pytest.mark.parametrize("voiced", [True, False])
+def test_feedback_is_drawn_for_any_length_even_where_the_model_is_unvoiced(seconds, voiced):
+    assessed = assessment(note(0.9 * seconds, seconds), note(0, seconds), seconds=seconds)
+    if not voiced:
+        assessed.overlay.reference_semitones[:] = np.nan
+    image = pixels(feedback_figure(assessed, caption=CAPTION))
+    assert image.shape[1] == 2100
+    assert count_badges(image[165:235]) == 2
+
+
+def test_five_minutes_get_a_close_up_of_each_of_the_worst_spans():
+    image = pixels(draw_feedback(*(note(start, start + 0.4) for start in (250, 10, 130, 40)), seconds=300))
+    close_ups = has_color(image[800:1000], feedback.SPAN_FILL).any(axis=0)
+    assert close_ups.sum() > 3 * 40
+    assert count_badges(image[670:735]) == 3
