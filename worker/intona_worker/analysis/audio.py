@@ -17,7 +17,7 @@ CLASSIC_RATE = 22_050
 
 _PLAYABLE_RATES = (8_000, 11_025, 16_000, 22_050, 24_000)
 _PLAYABLE_PEAK = 0.9 * 2**15
-_CLIPPED_LEVEL = 0.99
+_CLIPPED_LEVEL = 0.98  # full scale in µ-law, the lowest of any codec
 _MAX_LEVEL_PROBES = 2**18
 
 
@@ -29,11 +29,10 @@ def classic_signal(audio: Audio) -> Float32:
 def speech_signal(audio: Audio) -> SpeechSignal:
     """The voice at `SPEECH_RATE`, whatever the wiring, offset and gain. Raises `AudioFault` if silent."""
     voice = _voice(audio.samples)
-    clipped = np.count_nonzero(voice >= _CLIPPED_LEVEL) + np.count_nonzero(voice <= -_CLIPPED_LEVEL)
     samples = _level(voice, audio.rate, SPEECH_RATE, peak=1.0)
     if not samples.any():
         raise AudioFault(RowErrorCode.NO_SPEECH, "is silent. Check the microphone and record it again.")
-    return SpeechSignal(samples, clipped_share=float(clipped / len(voice)))
+    return SpeechSignal(samples, clipped_share=_clipped_share(voice))
 
 
 def playable(audio: Audio) -> bytes:
@@ -55,6 +54,13 @@ def _voice(samples: Float32) -> Float32:
         return samples.reshape(-1)
     stride = samples.shape[1] // _MAX_LEVEL_PROBES + 1
     return np.ascontiguousarray(max(samples, key=lambda channel: float(channel[::stride].var())))
+
+
+def _clipped_share(voice: Float32) -> float:
+    size = np.abs(voice)
+    peak = float(size.max())
+    full_scale = peak if peak > 2 else 1.0  # floats on another scale; lossy codecs overshoot less
+    return np.count_nonzero(size >= _CLIPPED_LEVEL * full_scale) / len(voice)
 
 
 def _level(voice: Float32, rate: int, new_rate: int, *, peak: float) -> Float32:

@@ -1,11 +1,17 @@
-"""Opening an upload with FFmpeg: by its content alone, and without reaching anything outside it."""
+"""Opening an upload with FFmpeg: by its content alone, and without reaching anything outside it.
+
+Also finds what the file promises about its length. FFmpeg reports a duration for almost any file and
+does not say whether the header gave it or the file's size did. Only the first can show that sound is missing.
+"""
 
 import os
+import re
 import struct
 from dataclasses import dataclass
 from typing import BinaryIO
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 # Formats that hold their own media. Playlists, concat scripts and image sequences name other files.
@@ -20,40 +26,69 @@ _OPTIONS = {
     "codec_whitelist": "none",
 }
 # FFmpeg searches 16-bit WAV data for a disguised surround stream, which takes longer than the decoding.
-_WAV_OPTIONS = _OPTIONS | {"max_probe_packets": "1", "probesize": "32", "analyzeduration": "1"}
+_WAV_OPTIONS = {"max_probe_packets": "1", "probesize": "32", "analyzeduration": "1"}
 
-# A program that streams a WAV cannot know its size, and writes zero or a number near 2 or 4 GB.
+# A program that streams a RIFF file cannot know its size, and writes zero or a number near 2 or 4 GB.
 _PLACEHOLDER_BYTES = 0x7F00_0000
 _MAX_CHUNKS_BEFORE_DATA = 64
-_MAX_TRAILING_JUNK_BYTES = 4096
+_MAX_PADDING_BYTES = 4096
+_XING_COUNT = re.compile(rb"(?:Xing|Info)\0\0\0[\x01\x03\x05\x07\x09\x0b\x0d\x0f](....)", re.DOTALL)
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # its id, and the mark of a size in seven bytes
 
 
 @dataclass(frozen=True)
-class Media:
-    container: InputContainer
-    promised_seconds: float | None  # what the header says of the sound track, never an estimate
+class Promise:
+    """What a file's header says of its length. A streamed file promises nothing."""
+
+    seconds: float = 0.0
+    is_rough: bool = False  # the seconds may come from a stopwatch, and overshoot in a whole file
+    share_present: float = 1.0  # of the sound, where the header counts bytes and not seconds
 
 
-@dataclass(frozen=True)
-class _WavHeader:
-    seconds: float | None
-    is_stale: bool  # the recorder went on writing sound after it last updated the header
+def open_media(data: BinaryIO) -> tuple[InputContainer, Promise]:
+    """Open a seekable file for demuxing. Raises `av.FFmpegError` if it is not one of `FORMATS`."""
+    size = data.seek(0, os.SEEK_END)
+    data.seek(0)
+    head = data.read(128)
+    if head[:4] == b"RIFF" and head[8:12] == b"WAVE":
+        return _open_wav(data, head, size)
+
+    container = _open(_Nameless(data, shows_size=False))
+    kind = container.format.name.split(",")[0]
+    if kind in ("mp3", "ogg"):  # FFmpeg reads their length only when it knows the size
+        container.close()
+        container = _open(_Nameless(data, shows_size=True), kind)
+    return container, _promise(container, kind, data, head, size)
+
+
+def sound_track(container: InputContainer) -> AudioStream | None:
+    """The track that a player would choose: one that can be decoded, marked as the default if any is."""
+    return max(
+        container.streams.audio,
+        key=lambda track: (
+            track.codec_context is not None,
+            av.stream.Disposition.default in track.disposition,
+        ),
+        default=None,
+    )
 
 
 class _Nameless:
-    """A file that tells FFmpeg neither its name nor its size.
+    """A file without its name, so that FFmpeg judges the format by content.
 
-    With no name the format is judged by content. With no size FFmpeg cannot estimate a duration from the
-    bit rate, nor fit one to a file that was cut short, so any duration it reports is the header's own.
+    Without the size as well, FFmpeg can neither estimate a duration from the bit rate nor shorten one to
+    fit a file that was cut, so any duration that it reports is the header's own.
     """
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, *, shows_size: bool) -> None:
+        file.seek(0)
         self.read = file.read
         self.tell = file.tell
         self._seek = file.seek
+        self._shows_size = shows_size
 
     def seek(self, offset: int, whence: int) -> int:
-        if whence == os.SEEK_END:
+        if whence == os.SEEK_END and not self._shows_size:
             return -1
         try:
             return self._seek(offset, whence)
@@ -61,53 +96,81 @@ class _Nameless:
             return -1
 
 
-def open_media(data: BinaryIO) -> Media:
-    """Open a seekable file for demuxing. Raises `av.FFmpegError` if it is not one of `FORMATS`."""
-    wav = _read_wav_header(data)
-    options = _WAV_OPTIONS | {"ignore_length": str(int(wav.is_stale))} if wav else _OPTIONS
-    data.seek(0)
-    container = av.open(
-        _Nameless(data),
-        "r",
-        format="wav" if wav else None,
-        container_options=options,
-        metadata_errors="replace",
+def _open(file: _Nameless, kind: str | None = None, **options: str) -> InputContainer:
+    return av.open(file, "r", format=kind, container_options=_OPTIONS | options, metadata_errors="replace")
+
+
+def _open_wav(data: BinaryIO, head: bytes, size: int) -> tuple[InputContainer, Promise]:
+    start, length = _wav_data_chunk(data)
+    end = start + length + length % 2
+    data.seek(end)
+    tag_follows = data.read(3) in (b"ID3", b"TAG", b"APE", b"id3", b"LIS")
+    # A recorder that was interrupted leaves the header as it last updated it, with more sound behind.
+    is_stale = _riff_size(head) + 8 <= end < size - _MAX_PADDING_BYTES and not tag_follows
+    is_streamed = not 0 < length < _PLACEHOLDER_BYTES
+    container = _open(
+        _Nameless(data, shows_size=False), "wav", ignore_length=str(int(is_stale)), **_WAV_OPTIONS
     )
-    return Media(container, wav.seconds if wav else _promised_seconds(container))
+    return container, Promise(share_present=1.0 if is_streamed else min((size - start) / length, 1.0))
 
 
-def _promised_seconds(container: InputContainer) -> float | None:
-    track = container.streams.best("audio")
-    if track is None or track.time_base is None:
-        return None
-    if track.duration:
-        return float(track.duration * track.time_base)
-    if container.duration:
-        return container.duration / av.time_base - float((track.start_time or 0) * track.time_base)
-    return None
-
-
-def _read_wav_header(data: BinaryIO) -> _WavHeader | None:
-    """What a WAV file says of its own length, which FFmpeg does not pass on. None for any other file."""
-    size = data.seek(0, os.SEEK_END)
-    data.seek(0)
-    riff = data.read(12)
-    if riff[:4] != b"RIFF" or riff[8:] != b"WAVE":
-        return None
-    bytes_per_second = 0
+def _wav_data_chunk(data: BinaryIO) -> tuple[int, int]:
+    """Where the sound starts and how many bytes the header gives it, which FFmpeg does not pass on."""
     position = 12
     for _ in range(_MAX_CHUNKS_BEFORE_DATA):
         data.seek(position)
-        name, length, byte_rate = struct.unpack("<4sI8xI", data.read(20).ljust(20, b"\0"))
+        name, length = struct.unpack("<4sI", data.read(8).ljust(8, b"\0"))
+        if name == b"data":
+            return position + 8, length
         position += 8 + length + length % 2
-        if name == b"fmt ":
-            bytes_per_second = byte_rate
-        elif name == b"data" and bytes_per_second and 0 < length < _PLACEHOLDER_BYTES:
-            data.seek(position)
-            tag = data.read(3)
-            riff_end = 8 + int.from_bytes(riff[4:8], "little")
-            sound_follows = size - position > _MAX_TRAILING_JUNK_BYTES and not tag.isalnum()
-            return _WavHeader(length / bytes_per_second, is_stale=sound_follows and riff_end <= position)
-        elif name == b"data":
-            break
-    return _WavHeader(None, is_stale=False)
+    return 0, 0
+
+
+def _riff_size(head: bytes) -> int:
+    return int.from_bytes(head[4:8], "little")
+
+
+def _promise(container: InputContainer, kind: str, data: BinaryIO, head: bytes, size: int) -> Promise:
+    seconds = _reported_seconds(container)
+    match kind:
+        case "mp3":
+            # FFmpeg's figure allows for the encoder's padding, but without a count it is an estimate.
+            return Promise(min(seconds, _counted_mp3_seconds(data, head, container.streams.audio[0])))
+        case "matroska":
+            # Browsers write no duration, and web pages add one afterwards from their own clock.
+            segment_size = int.from_bytes(head.partition(_MATROSKA_SEGMENT)[2][:7])
+            return Promise(seconds, is_rough=not size < segment_size < 2**56 - 1)
+        case "ogg":
+            return Promise(seconds, is_rough=True)  # the last timestamp, which counts any dropouts
+        case "w64":
+            return Promise(share_present=size / max(int.from_bytes(head[16:24], "little"), size))
+        case "avi" if _riff_size(head) >= _PLACEHOLDER_BYTES:
+            return Promise()
+    return Promise(seconds)
+
+
+def _reported_seconds(container: InputContainer) -> float:
+    track = sound_track(container)
+    if track is None or track.time_base is None:
+        return 0.0
+    if track.duration:
+        return float(track.duration * track.time_base)
+    if container.format.name == "caf":
+        return float(track.frames * track.time_base)
+    if container.duration:
+        return container.duration / av.time_base - float((track.start_time or 0) * track.time_base)
+    return 0.0
+
+
+def _counted_mp3_seconds(data: BinaryIO, head: bytes, track: AudioStream) -> float:
+    """The length by the count of frames in a Xing header, which follows any ID3 tag. 0 without one."""
+    start = 0
+    if head.startswith(b"ID3"):  # its size is in four digits of 7 bits
+        start = 10 + sum(digit << shift for digit, shift in zip(head[6:10], (21, 14, 7, 0), strict=False))
+    resume = data.tell()
+    data.seek(start)
+    count = _XING_COUNT.search(data.read(_MAX_PADDING_BYTES))
+    data.seek(resume)
+    if not count or not track.rate:
+        return 0.0
+    return int.from_bytes(count[1]) * (1152 if track.rate >= 32_000 else 576) / track.rate

@@ -1,6 +1,7 @@
 """From the bytes of any ordinary audio or video file to samples, or to the reason why not."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import BinaryIO
@@ -11,7 +12,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from intona_shared.errors import AudioFault, RowErrorCode
-from intona_worker.analysis.containers import Media, open_media
+from intona_worker.analysis.containers import Promise, open_media, sound_track
 from intona_worker.analysis.records import Float32
 
 MIN_SECONDS = 0.1
@@ -19,7 +20,9 @@ MIN_RATE = 4_000
 MAX_RATE = 768_000
 MAX_VALUES = 2**26  # 256 MB of samples: five minutes of 96 kHz stereo, or of 192 kHz mono
 
-_BLOCK_VALUES = 2**18
+_BLOCK_SAMPLES = 2**15
+_MAX_PACKET_SECONDS = 0.6
+_MAX_OVERSHOOT_SECONDS = 0.6  # of a stopwatch that ran before the microphone did
 _OVERRUN_SECONDS = 0.25  # encoders pad a recording that was stopped exactly at the limit
 # By FFmpeg's name for a sample format: its NumPy type, the value of silence, and full scale.
 _SAMPLE_FORMATS = {
@@ -50,7 +53,7 @@ class _Tally:
 
     longest_packet: float = 0.0
     damaged: float = 0.0
-    other_tracks_end: float = 0.0
+    picture_end: float = 0.0
 
 
 def decode(data: BinaryIO, *, max_seconds: float) -> Audio:
@@ -59,9 +62,9 @@ def decode(data: BinaryIO, *, max_seconds: float) -> Audio:
     if not data.read(1):
         raise AudioFault(RowErrorCode.UNREADABLE_AUDIO, "is an empty file (0 bytes). Upload it again.")
     try:
-        media = open_media(data)
-        with media.container:
-            audio = _read_whole(media, max_seconds)
+        container, promise = open_media(data)
+        with container:
+            audio = _read_whole(container, promise, max_seconds)
     except av.FFmpegError as error:
         raise _unopened(data) from error
     _check_samples(audio)
@@ -79,60 +82,64 @@ def mean_of_channels(samples: Float32) -> Float32:
     return total
 
 
-def _read_whole(media: Media, max_seconds: float) -> Audio:
-    track = media.container.streams.best("audio")
-    if not isinstance(track, AudioStream):
+def _read_whole(container: InputContainer, promise: Promise, max_seconds: float) -> Audio:
+    track = sound_track(container)
+    if track is None:
         raise AudioFault(
             RowErrorCode.NO_AUDIO_TRACK, "has no sound track. Record it again with the microphone on."
         )
     if track.codec_context is None:
         raise _unreadable("uses an audio codec that cannot be read")
-    promised = media.promised_seconds or 0.0
-    if promised > max_seconds + _OVERRUN_SECONDS:
+    if promise.seconds > max_seconds + _OVERRUN_SECONDS:
         raise _too_long(max_seconds)
 
     tally = _Tally()
-    audio = _gather(_blocks(_frames(media.container, track, tally)), max_seconds)
-    held = audio.duration if audio else 0.0
-    slack = max(0.1, 0.01 * promised) + tally.longest_packet
-    # In most video formats one duration covers all tracks, and the sound may end before the picture.
-    if promised - max(held, tally.other_tracks_end) > slack and (audio or not tally.damaged):
-        raise AudioFault(
-            RowErrorCode.TRUNCATED_AUDIO,
-            f"is incomplete: it should last {promised:.1f} s but holds {held:.1f} s. Upload it again.",
-        )
-    if tally.damaged > slack:
-        raise _unreadable(f"is damaged or copy-protected: {tally.damaged:.1f} s of it cannot be decoded")
+    audio = _gather(_blocks(_frames(container, track, tally)), max_seconds)
+    _check_complete(audio.duration if audio else 0.0, promise, tally)
     if audio is None:
         raise AudioFault(RowErrorCode.NO_SPEECH, "holds a header but no sound. Record it again.")
     return audio
+
+
+def _check_complete(held: float, promise: Promise, tally: _Tally) -> None:
+    if tally.damaged and not held:
+        raise _unreadable("is damaged or copy-protected: none of its sound can be decoded")
+    if promise.share_present < 1 and not held:
+        raise _truncated("it ends after its header")
+    promised = held / promise.share_present if promise.share_present < 1 else promise.seconds
+    slack = max(0.1, 0.01 * promised) + tally.longest_packet
+    overshoot = _MAX_OVERSHOOT_SECONDS if promise.is_rough else 0.0
+    if promised - max(held, tally.picture_end) > min(slack + overshoot, promised / 3):
+        raise _truncated(f"it should last {promised:.1f} s but holds {held:.1f} s")
+    if tally.damaged > slack:
+        raise _unreadable(f"is damaged: {tally.damaged:.1f} s of its sound cannot be decoded")
 
 
 def _frames(container: InputContainer, track: AudioStream, tally: _Tally) -> Iterator[av.AudioFrame]:
     """Every frame that decodes. Ordinary files end in a damaged packet, so damage is only tallied."""
     decoder = track.codec_context
     decoder.thread_count = 1
-    tick = float(track.time_base or 0)
-    longest = 0
-    try:
-        for packet in container.demux():
-            if packet.stream_index != track.index:
-                if packet.pts is not None and packet.stream.type == "video":
-                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                    tally.other_tracks_end = max(tally.other_tracks_end, end)
-            elif packet.size:
-                longest = max(longest, packet.duration or 0)
-                try:
-                    yield from decoder.decode(packet)
-                except av.FFmpegError:
-                    tally.damaged += (packet.duration or 0) * tick
-    except (av.FFmpegError, IndexError):
-        pass  # The file breaks off here. The caller judges whether too much is missing.
-    tally.longest_packet = longest * tick
-    try:
+    # Outside MP4 one duration covers all tracks, and the sound may end before the picture does.
+    pictures = () if "mp4" in container.format.name else container.streams.video
+    index, tick, longest = track.index, float(track.time_base or 0), 0
+    # A file that breaks off raises one of these, and the caller judges whether too much is missing.
+    with suppress(av.InvalidDataError, av.error.OSError):
+        for packet in container.demux(track, *pictures):
+            if not packet.size:
+                continue
+            if packet.stream_index != index:
+                end = ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base
+                tally.picture_end = max(tally.picture_end, float(end))
+                continue
+            ticks = packet.duration or 1
+            longest = max(longest, ticks)
+            try:
+                yield from decoder.decode(packet)
+            except av.FFmpegError:
+                tally.damaged += ticks * tick
+    tally.longest_packet = min(longest * tick, _MAX_PACKET_SECONDS)
+    with suppress(av.FFmpegError):
         yield from decoder.decode(None)
-    except av.FFmpegError:
-        return
 
 
 def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[Audio]:
@@ -149,9 +156,9 @@ def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[Audio]:
             if resampler is None or resampler[0] != form:
                 resampler = form, av.AudioResampler(queue.format, queue.layout, queue.sample_rate)
             for converted in resampler[1].resample(frame):
-                converted.pts = None
+                converted.pts, converted.time_base = None, frame.time_base
                 queue.write(converted)
-        if queue.samples * 8 >= _BLOCK_VALUES and (block := queue.read()):
+        if queue.samples >= _BLOCK_SAMPLES and (block := queue.read()):
             yield _as_floats(block)
     if queue.samples and (block := queue.read()):
         yield _as_floats(block)
@@ -218,14 +225,16 @@ def _check_samples(audio: Audio) -> None:
 def _unopened(data: BinaryIO) -> AudioFault:
     data.seek(4)
     if data.read(4) == b"ftyp":  # MP4 usually keeps its index last, so a partial upload does not even open
-        return AudioFault(
-            RowErrorCode.TRUNCATED_AUDIO, "is an MP4 file that is incomplete or damaged. Upload it again."
-        )
+        return _truncated("the index of its MP4 container is missing or damaged")
     return _unreadable("is not an audio or video file that can be read")
 
 
 def _unreadable(cause: str) -> AudioFault:
     return AudioFault(RowErrorCode.UNREADABLE_AUDIO, f"{cause}. Save it again as WAV, MP3 or M4A.")
+
+
+def _truncated(sign: str) -> AudioFault:
+    return AudioFault(RowErrorCode.TRUNCATED_AUDIO, f"is incomplete: {sign}. Upload it again.")
 
 
 def _too_long(max_seconds: float) -> AudioFault:
