@@ -1,6 +1,8 @@
 """Time our figures beside the same figure drawn by plain pyplot: python -m bench.figures SPEECH_FOLDER"""
 
 import argparse
+import gc
+import textwrap
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -34,23 +36,22 @@ def pyplot_figure(
 ) -> bytes:
     """The recipe's figure as a notebook would draw it."""
     figure, (left, right) = plt.subplots(1, 2, figsize=(14, 5))
-    title = (
-        f"{method.upper()}: {caption.sentence}\n{caption.recording_name} against reference {caption.sent_no}"
-    )
-    figure.suptitle(title, fontsize=13, fontweight="bold")
+    lines = textwrap.wrap(f"{method.upper()}: {caption.sentence}", 150, max_lines=2)
+    title = "\n".join([*lines, f"{caption.recording_name} against reference {caption.sent_no}"])
+    figure.suptitle(title, fontsize=13 if len(lines) == 1 else 11, fontweight="bold")
     contours = (("Reference", reference_z, "steelblue"), ("Student", student_z, "tomato"))
-    lines = []
+    handles = []
     for name, z, color in contours:
-        lines += left.plot(np.linspace(0, 1, len(z)), z, color=color, linewidth=2, label=name)
+        handles += left.plot(np.linspace(0, 1, len(z)), z, color=color, linewidth=2, label=name)
     if method == "ddtw":
         twin = left.twinx()
         twin.set_ylabel("Slope (z-score per frame)")
         for name, z, color in contours:
             times = np.linspace(0, 1, len(z))
-            lines += twin.plot(times, np.gradient(z), "--", color=color, alpha=0.6, label=f"{name} slope")
+            handles += twin.plot(times, np.gradient(z), "--", color=color, alpha=0.6, label=f"{name} slope")
     left.set(title="Pitch contours", xlabel="Normalized time", ylabel="F0 (z-score)")
     left.grid(alpha=0.3)
-    left.legend(handles=lines, loc="upper right", ncols=4, fontsize=9)
+    left.legend(handles=handles, loc="upper right", ncols=4, fontsize=9)
     levels = np.linspace(0, surface.cost.max(), 21)
     filled = right.contourf(
         surface.student_frames, surface.reference_frames, surface.cost, levels, cmap="YlOrRd"
@@ -76,10 +77,16 @@ def pyplot_figure(
 class Size:
     name: str
     frames: int | None  # voiced frames in each contour; None for a sentence as it was read
+    sentences: int  # in the title
     pairs: int
 
 
-SIZES = (Size("word", 35, 6), Size("sentence", None, 12), Size("30 s", 2_000, 3), Size("5 min", 20_000, 1))
+SIZES = (
+    Size("word", 35, 1, 6),
+    Size("sentence", None, 1, 12),
+    Size("30 s", 2_000, 10, 4),
+    Size("5 min", 20_000, 100, 3),
+)
 
 
 def voiced_hz(path: Path) -> Float64:
@@ -102,7 +109,8 @@ def make_pairs(folder: Path) -> Iterator[tuple[Size, list[Pair]]]:
                 for contours in (references, students)
             )
             row = rows[index]
-            caption = Caption(f"{row.Sentence} ({index})", row.Audio_File, str(row.Sent_NO), "speech", "1")
+            text = " ".join(later.Sentence for later in rows[index : index + size.sentences])
+            caption = Caption(f"{index}. {text}", row.Audio_File, str(row.Sent_NO), "speech", "1")
             pairs.append((standardize(reference), standardize(student), caption))
         first += size.pairs
         yield size, pairs
@@ -110,6 +118,7 @@ def make_pairs(folder: Path) -> Iterator[tuple[Size, list[Pair]]]:
 
 def measure(draw: Callable[..., bytes], *data: object, **options: object) -> tuple[float, float]:
     """Milliseconds of CPU, and kilobytes of PNG."""
+    gc.collect()  # so that neither pays for the other's garbage
     start = time.process_time()
     png = draw(*data, **options)
     return 1000 * (time.process_time() - start), len(png) / 1000
@@ -130,7 +139,11 @@ def main() -> None:
                 data = reference, student, warped, cost_surface(reference, student, method=method)
                 options = {
                     "method": method,
-                    "caption": replace(caption, sent_no=f"{caption.sent_no} {method}"),
+                    "caption": replace(
+                        caption,
+                        sentence=f"{method} {caption.sentence}",
+                        sent_no=f"{caption.sent_no} {method}",
+                    ),
                 }
                 timings.append(
                     measure(warp_figure, *data, **options) + measure(pyplot_figure, *data, **options)

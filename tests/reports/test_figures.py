@@ -226,12 +226,12 @@ def test_a_font_installed_after_matplotlib_listed_the_fonts_is_found(cjk_font, m
         fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname not in system]
     )
     fonts._installed_weights.cache_clear()
-    assert fonts.find_families("한글", weight=700)[1] == set()
+    assert fonts.find_fonts("한글", weight=700)[1] == set()
 
 
 def test_looking_for_a_glyph_logs_no_warnings(caplog):
     with caplog.at_level(logging.WARNING):
-        assert fonts.find_families("\U0010fffc", weight=700)[1] == {"\U0010fffc"}
+        assert fonts.find_fonts("\U0010fffc", weight=700)[1] == {"\U0010fffc"}
     assert not caplog.records
 
 
@@ -292,7 +292,7 @@ def test_drawing_keeps_nothing_but_a_bounded_cache_of_lettering():
 
 def test_a_span_is_shaded_at_its_seconds():
     shaded = np.flatnonzero(has_color(pixels(draw_feedback(note(1.0, 1.5))), feedback.SPAN_FILL).any(axis=0))
-    seconds = (shaded[[0, -1]] - feedback.LEFT) / (feedback.RIGHT - feedback.LEFT) * 3.05
+    seconds = (shaded[[0, -1]] - feedback.LEFT) / (feedback.RIGHT - feedback.LEFT) * 3.06
     assert seconds == pytest.approx([1.0, 1.5], abs=0.01)
 
 

@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from intona_worker.reports.figures.lettering import DPI, MARGIN, Font, ink
+from intona_worker.reports.figures.lettering import DPI, Font, ink
 
 Align = Literal["left", "center", "right"]
 
@@ -107,7 +107,7 @@ class Canvas:
         stamp = np.empty((rows, columns, 4), np.uint8)
         stamp.view(np.uint32)[:] = np.round(255 * np.array(to_rgba(color))).astype(np.uint8).view(np.uint32)
         stamp[..., 3] = coverage[::-1]
-        left = x - {"left": MARGIN, "center": columns / 2, "right": columns - MARGIN}[align]
+        left = x - {"left": 0, "center": columns / 2, "right": columns}[align]
         self._renderer.draw_image(
             self._renderer.new_gc(), round(left), round(self.height - y - rows / 2), stamp
         )

@@ -1,6 +1,6 @@
 """The figure for a learner: their melody on the model's, the score, and what to work on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil
@@ -13,14 +13,7 @@ from intona_worker.reports.figures.canvas import Box, Canvas, Pen
 from intona_worker.reports.figures.caption import Caption, name_the_pair, sign
 from intona_worker.reports.figures.lettering import Font, wrap
 from intona_worker.reports.figures.palette import make_palette
-from intona_worker.reports.figures.panel import (
-    GRID,
-    Limits,
-    Panel,
-    decimal_labels,
-    limits_around,
-    round_values,
-)
+from intona_worker.reports.figures.panel import GRID, Limits, Panel, limits_around, round_values
 
 WIDTH = 2100
 LEFT, RIGHT = 130, 2050
@@ -51,7 +44,7 @@ MOST_NOTES = 10
 LEAST_SEMITONES = 12  # the scale never magnifies a flat voice into a lively one
 CONSONANT_SECONDS = 0.25
 LONG_SECONDS = 20  # beyond this, single syllables are too narrow to read
-CLOSE_UP_SECONDS = 4
+CLOSE_UP_SCALE = 240  # pixels for each second
 MOST_CLOSE_UPS = 3
 OVERVIEW_POINTS = 250
 
@@ -72,10 +65,10 @@ class Note:
 def feedback_figure(assessment: Assessment, *, caption: Caption) -> bytes:
     """A PNG 2100 pixels wide, as tall as its feedback needs."""
     overlay = assessment.overlay
-    notes = _write_notes(assessment)
-    spans = [note.span for note in notes if note.span]
-    window = _spoken_window(overlay, spans)
+    window = _spoken_window(overlay, assessment.feedback)
     is_long = window[1] - window[0] > LONG_SECONDS
+    notes = _write_notes(assessment, clock=_minutes if is_long else _seconds)
+    spans = [note.span for note in notes if note.span]
     notes_top = 1210 if is_long else 830
     notes_height = sum(len(note.lines) * LINE_HEIGHT + 12 for note in notes)
 
@@ -86,18 +79,18 @@ def feedback_figure(assessment: Assessment, *, caption: Caption) -> bytes:
         _draw_close_ups(canvas, Box(LEFT, 740, RIGHT, 1080), overlay, spans, window)
     else:
         box = Box(LEFT, 240, RIGHT, 700)
-        _draw_melodies(canvas, box, overlay, spans, window, label="Time in your recording")
+        _draw_melodies(canvas, box, overlay, spans, window, label="Time in your recording", clock=_seconds)
     _draw_notes(canvas, notes, top=notes_top)
     sign(canvas, caption)
     return canvas.png(PALETTE)
 
 
-def _write_notes(assessment: Assessment) -> list[Note]:
+def _write_notes(assessment: Assessment, *, clock: Callable[[float], str]) -> list[Note]:
     """The feedback, worst first. Items with a place in the recording are numbered."""
     notes: list[Note] = []
     for item in assessment.feedback[:MOST_NOTES]:
         span = _span(item, number=1 + sum(note.span is not None for note in notes))
-        where = f"{_clock(span.start)} to {_clock(span.end)}" if span else "Whole recording"
+        where = f"{clock(span.start)} to {clock(span.end)}" if span else "Whole recording"
         notes.append(Note(wrap(f"{where}: {item.message}", BODY, width=RIGHT - LEFT, most_lines=4), span))
     if (left_out := len(assessment.feedback) - MOST_NOTES) > 0:
         notes.append(Note([f"And {left_out} more, listed with the result."]))
@@ -110,24 +103,22 @@ def _span(item: Feedback, *, number: int) -> Span | None:
     return None if item.start is None or item.end is None else Span(number, item.start, item.end)
 
 
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds, 1), 60)
-    return f"{minutes:.0f}:{rest:04.1f}" if minutes else f"{seconds:.2f} s"
+def _seconds(seconds: float) -> str:
+    return f"{round(seconds, 2):zg} s"
 
 
-def _clock_labels(values: Sequence[float]) -> list[str]:
-    if values[-1] < 60:
-        return [f"{label} s" for label in decimal_labels(values)]
-    return [_clock(value).removesuffix(".0") if value >= 60 else f"0:{value:02.0f}" for value in values]
+def _minutes(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    return f"{minutes}:{tenths / 10:04.1f}".removesuffix(".0")
 
 
-def _spoken_window(overlay: Overlay, spans: Sequence[Span]) -> Limits:
+def _spoken_window(overlay: Overlay, feedback: Sequence[Feedback]) -> Limits:
     """The seconds to show: the voice and every span, without the silence before and after."""
     voiced = np.isfinite(overlay.student_semitones) | np.isfinite(overlay.reference_semitones)
     times = overlay.time[voiced] if voiced.any() else overlay.time
-    start = min([float(times[0]), *(span.start for span in spans)])
-    end = max([float(times[-1]), *(span.end for span in spans)])
-    margin = max(0.02 * (end - start), 0.03)
+    marked = [time for item in feedback for time in (item.start, item.end) if time is not None]
+    start, end = min([float(times[0]), *marked]), max([float(times[-1]), *marked])
+    margin = max(0.02 * (end - start), 0.07)
     return max(start - margin, 0), end + margin
 
 
@@ -171,11 +162,11 @@ def _draw_close_ups(
     gap = 120
     pitch = (row.width + gap) // max(len(shown), 1)
     if not shown:
-        opening = (window[0], window[0] + MOST_CLOSE_UPS * CLOSE_UP_SECONDS)
+        opening = (window[0], window[0] + row.width / CLOSE_UP_SCALE)
         _draw_melodies(canvas, row, overlay, (), opening, label="Close-up of the opening", key=False)
     for column, span in enumerate(shown):
         box = replace(row, left=row.left + column * pitch, right=row.left + (column + 1) * pitch - gap)
-        seconds = max(CLOSE_UP_SECONDS, 1.2 * (span.end - span.start))
+        seconds = max(box.width / CLOSE_UP_SCALE, 1.2 * (span.end - span.start))
         start = max((span.start + span.end - seconds) / 2, 0)
         label = f"Close-up of {span.number}"
         _draw_melodies(canvas, box, overlay, [span], (start, start + seconds), label=label, key=False)
@@ -189,6 +180,7 @@ def _draw_melodies(
     window: Limits,
     *,
     label: str,
+    clock: Callable[[float], str] = _minutes,
     key: bool = True,
 ) -> None:
     shown = (overlay.time >= window[0]) & (overlay.time <= window[1])
@@ -199,7 +191,7 @@ def _draw_melodies(
     boxes = [replace(box, left=int(panel.x(span.start)), right=ceil(panel.x(span.end))) for span in spans]
     for span_box in boxes:
         canvas.rectangle(span_box, Pen(SPAN_FILL, 0), fill=SPAN_FILL)
-    panel.x_axis(label, round_values(window, most=box.width // 130), grid=True, labels=_clock_labels)
+    panel.x_axis(label, round_values(window, most=box.width // 130), grid=True, name=clock)
     panel.y_axis("Pitch (semitones)" if box.left == LEFT else "", round_values(limits, most=7), grid=True)
     for span_box in boxes:
         canvas.rectangle(span_box, SPAN_EDGE)

@@ -24,23 +24,28 @@ KANA = re.compile("[\u3040-\u30ff]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
 
 
-def find_families(text: str, *, weight: int) -> tuple[tuple[str, ...], set[str]]:
-    """The font families to draw `text` with, best first, and the characters that no font has."""
-    families = [BASE_FAMILY]
-    missing = _lacking(BASE_FAMILY, weight, set(text))
+def find_fonts(text: str, *, weight: int) -> tuple[list[str], set[str]]:
+    """The font files to draw `text` with, best first, and the characters that no font has."""
+    files = [_font_file(BASE_FAMILY, weight)]
+    missing = _lacking(files[0], set(text))
     for family in _candidates(text) if missing else ():
         # matplotlib logs a warning when asked for a weight that the family lacks.
-        nearest = min(_installed_weights()[family], key=lambda other: abs(other - weight))
-        if (still_missing := _lacking(family, nearest, missing)) != missing:
-            families.append(family)
+        file = _font_file(family, min(_installed_weights()[family], key=lambda other: abs(other - weight)))
+        if (still_missing := _lacking(file, missing)) != missing:
+            files.append(file)
             missing = still_missing
         if not missing:
             break
-    return tuple(families), missing
+    return files, missing
 
 
-def _lacking(family: str, weight: int, characters: set[str]) -> set[str]:
-    font = get_font(findfont(FontProperties(family=[family], weight=weight)))
+@cache
+def _font_file(family: str, weight: int) -> str:
+    return findfont(FontProperties(family=[family], style="normal", weight=weight))
+
+
+def _lacking(file: str, characters: set[str]) -> set[str]:
+    font = get_font(file)
     return {character for character in characters if not font.get_char_index(ord(character))}
 
 

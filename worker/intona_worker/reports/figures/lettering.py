@@ -1,23 +1,18 @@
 """Any text as pixels: cleaned, fitted to a width, and never read as mathematics."""
 
-# matplotlib has no annotations for its Agg backend.
-# mypy: allow-untyped-calls
-
 import unicodedata
-from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
 
 import numpy as np
-from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import get_font
+from matplotlib.ft2font import FT2Font, LoadFlags
 from numpy.typing import NDArray
 
-from intona_worker.reports.figures.fonts import find_families
+from intona_worker.reports.figures.fonts import find_fonts
 
 DPI = 150
-MARGIN = 3  # pixels each side of a line, for glyphs that overhang
 MOST_CHARACTERS = 600  # more than any title or message has room for
 JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and Indic scripts
 
@@ -36,10 +31,9 @@ def wrap(text: str, font: Font, *, width: float, most_lines: int) -> list[str]:
     """Lines of at most `width` pixels. The last ends in an ellipsis if some text is left out."""
     rest = _clean(text)
     lines: list[str] = []
-    while text_width(rest, font) > width:
+    while (end := _fitting(rest, font, width)) < len(rest):
         if len(lines) == most_lines - 1:
             return [*lines, rest[: _fitting(rest, font, width - font.pixels)].rstrip() + "…"]
-        end = _fitting(rest, font, width)
         # Chinese and Japanese have no spaces, and break anywhere.
         if (space := rest.rfind(" ", end // 2, end + 1)) > 0:
             end = space
@@ -55,8 +49,7 @@ def shorten(text: str, font: Font, *, width: float) -> str:
 @lru_cache(maxsize=1024)
 def text_width(line: str, font: Font) -> float:
     """Pixels from the first glyph to the last."""
-    drawable, properties = _prepare(line, font)
-    return float(RendererAgg(1, 1, DPI).get_text_width_height_descent(drawable, properties, ismath=False)[0])
+    return _set_line(line, font).get_width_height()[0] / 64
 
 
 @lru_cache(maxsize=256)
@@ -65,12 +58,14 @@ def ink(line: str, font: Font) -> NDArray[np.uint8]:
 
     Laying out glyphs is the dearest part of a figure, and labels and tick numbers recur in every one.
     """
-    drawable, properties = _prepare(line, font)
+    face = _set_line(line, font)
+    face.draw_glyphs_to_bitmap()
+    glyphs = face.get_image()
+    # Every line of one font gets the same height and baseline. Piles of accents are cut off.
     height = 2 * ceil(0.8 * font.pixels)
-    renderer = RendererAgg(ceil(text_width(line, font)) + 2 * MARGIN, height, DPI)
     baseline = round(height / 2 + 0.36 * font.pixels)
-    renderer.draw_text(renderer.new_gc(), MARGIN, baseline, drawable, properties, 0, ismath=False)
-    return np.asarray(renderer.buffer_rgba())[..., 3].copy()
+    top = (face.get_width_height()[1] - face.get_descent()) // 64 + 1 - baseline
+    return np.pad(glyphs, ((height, height), (0, 0)))[max(top + height, 0) :][:height].copy()
 
 
 def _clean(text: str) -> str:
@@ -84,12 +79,24 @@ def _clean(text: str) -> str:
 
 
 def _fitting(text: str, font: Font, width: float) -> int:
-    """How many leading characters fit in `width` pixels; at least one."""
-    return max(1, bisect_right(range(1, len(text)), width, key=lambda end: text_width(text[:end], font)))
+    """About as many leading characters as fit in `width` pixels: never more, unless not even one does."""
+
+    def in_proportion(end: int) -> int:
+        return min(max(int(end * width / max(text_width(text[:end], font), 1)), 1), len(text))
+
+    # Measuring is slow, so guess from a sample, and then from the guess.
+    end = in_proportion(in_proportion(min(len(text), 40)))
+    while end > 1 and text_width(text[:end], font) > width:
+        end = min(in_proportion(end), end - 1)
+    return end
 
 
-def _prepare(line: str, font: Font) -> tuple[str, FontProperties]:
-    weight = 700 if font.bold else 400
-    families, missing = find_families(line, weight=weight)
-    properties = FontProperties(family=list(families), size=font.size, weight=weight)
-    return line.translate(dict.fromkeys(map(ord, missing), "\N{REPLACEMENT CHARACTER}")), properties
+def _set_line(line: str, font: Font) -> FT2Font:
+    """matplotlib's shared FreeType face, with `line` laid out in it until the next call."""
+    files, missing = find_fonts(line, weight=700 if font.bold else 400)
+    face = get_font(files)
+    face.clear()
+    face.set_size(font.size, DPI)
+    drawable = line.translate(dict.fromkeys(map(ord, missing), "\N{REPLACEMENT CHARACTER}"))
+    face.set_text(drawable, flags=LoadFlags.TARGET_LIGHT)
+    return face

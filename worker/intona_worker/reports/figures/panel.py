@@ -76,10 +76,11 @@ class Panel:
         values: Sequence[float],
         *,
         grid: bool = False,
-        labels: Callable[[Sequence[float]], list[str]] = decimal_labels,
+        name: Callable[[float], str] | None = None,
     ) -> None:
         box, em = self.box, self.font.pixels
-        for x, text in zip(self.x(values), labels(values), strict=True):
+        texts = [name(value) for value in values] if name else decimal_labels(values)
+        for x, text in zip(self.x(values), texts, strict=True):
             if grid:
                 self.canvas.line([x, x], [box.top, box.bottom], GRID)
             self.canvas.line([x, x], [box.bottom, box.bottom + TICK], FRAME)

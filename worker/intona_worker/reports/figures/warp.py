@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from intona_worker.analysis.records import CostSurface, Float32, Float64, Indices, Warp
 from intona_worker.reports.figures.canvas import Box, Canvas, Pen
 from intona_worker.reports.figures.caption import Caption, name_the_pair, sign
-from intona_worker.reports.figures.lettering import Font, wrap
+from intona_worker.reports.figures.lettering import Font, shorten, wrap
 from intona_worker.reports.figures.palette import make_palette
 from intona_worker.reports.figures.panel import GRID, Panel, limits_around, round_values
 
@@ -64,7 +64,7 @@ def warp_figure(
 def _draw_title(canvas: Canvas, method: str, caption: Caption) -> None:
     heading = f"{method}: {caption.sentence}" if caption.sentence else method
     width = WIDTH - 80
-    font = TITLE if len(wrap(heading, TITLE, width=width, most_lines=2)) == 1 else LONG_TITLE
+    font = LONG_TITLE if shorten(heading, TITLE, width=width).endswith("…") else TITLE
     lines = [*wrap(heading, font, width=width, most_lines=2), name_the_pair(caption, font, width=width)]
     for number, line in enumerate(lines):
         canvas.text(WIDTH / 2, 55 + (number - (len(lines) - 1) / 2) * 1.35 * font.pixels, line, font)
