@@ -28,6 +28,9 @@ def read_delimited(text: str, required: Sequence[str], *, limits: Limits) -> lis
     if len(lines) > _MOST_LINES or max(map(len, lines), default=0) > _LONGEST_LINE:
         raise bad_sheet("The sheet has more lines, or longer ones, than a spreadsheet can hold.")
 
+    if lines and lines[0].startswith("```"):  # copied from a chat with its code fence
+        lines = ["\n" if line.startswith("```") else line for line in lines]
+
     seen: list[Line] = []
     for separator in _SEPARATORS:
         top = [(0, _split(line, separator)) for line in lines[: table.HEADER_SEARCH_LINES]]

@@ -1,11 +1,11 @@
 """What in an archive is the sheet, what is a reference, and what is a recording."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from intona_service.intake.names import (
+    NUMBERED,
     RECORDING_FOLDERS,
     REFERENCE_FOLDERS,
     Parts,
@@ -28,7 +28,6 @@ _DOCUMENTS = _SHEETS.union(
     ("textgrid", "pitch", "pitchtier", "praat", "eaf", "lab", "pk", "pkf", "asd"),
 )
 _USUAL_SHEET = "dtwaudiolist"
-_NUMBERED = re.compile(r"\d{1,4}(?:\.\d+)?[a-z]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _unmarked_references(paths: dict[int, Parts], roles: dict[int, str | None]) 
     if 0 < len(outside) < len(roles):
         return outside
     stems = {index: stem(paths[index][-1]).strip() for index in roles}
-    numbered = [index for index in roles if _NUMBERED.fullmatch(stems[index])]
+    numbered = [index for index in roles if NUMBERED.fullmatch(stems[index])]
     unprefixed = [index for index in roles if "_" not in stems[index]]
     for candidates in (numbered, unprefixed):
         depth = min((len(paths[index]) for index in candidates), default=0)

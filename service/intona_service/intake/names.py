@@ -7,11 +7,14 @@ from collections.abc import Sequence
 Parts = tuple[str, ...]
 
 # The dot in an id such as 1.10 or 2.3a starts no extension.
-_EXTENSION = re.compile(r"(?<=.)\.(?:[a-z][a-z0-9]{1,6}|3g[a-z0-9]{1,2})\s*$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?<=.)\.(?:[a-z][a-z0-9]{1,8}|3g[a-z0-9]{1,2})\s*$", re.IGNORECASE)
 # Spaces go, except between digits: "S1 1" is not "S11".
 _STRAY_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _SEPARATORS = re.compile(r"[\W_]+")
+
+# What looks like a Sent_NO: 7, 3a or 1.10, but not a student number.
+NUMBERED = re.compile(r"\d{1,4}(?:\.\d+)?[a-z]?", re.IGNORECASE)
 
 REFERENCE_FOLDERS = frozenset(
     {"nswav", "ns", "native", "natives", "reference", "references", "ref", "refs", "model", "models"}
@@ -34,7 +37,9 @@ def is_junk(path: Parts) -> bool:
         not name
         or name.startswith("~$")
         or name.lower() in ("thumbs.db", "desktop.ini", "icon\r")
-        or any(part == "__MACOSX" or part.startswith(".") for part in path)
+        or name.startswith("._")
+        # Moodle users with a single name often have "." for the other.
+        or any(part == "__MACOSX" or (part[0] == "." and "_assignsubmission_" not in part) for part in path)
     )
 
 

@@ -17,7 +17,7 @@ from intona_service.intake.names import (
 from intona_service.intake.references import Reference, find_label, loose_references, plan_reference_set
 from intona_service.intake.refusals import over_limit
 from intona_service.intake.sheets import Sheet, SheetRow
-from intona_service.intake.students import find_submitters, student_from_path
+from intona_service.intake.students import find_submitters, moodle_submitter, student_from_path
 from intona_shared.documents import ErrorDocument, Lms
 from intona_shared.errors import RowErrorCode
 from intona_shared.limits import Limits
@@ -80,7 +80,7 @@ def plan_batch(
         return Plan(tuple(rows), lms, (), ())
 
     planner = _SheetPlanner(sheet.rows, references, recordings, guessed_encoding)
-    rows = [planner.plan(row, files) for row, files in zip(sheet.rows, planner.files, strict=True)]
+    rows = planner.plan()
     labels, used = {row.label for row in rows}, {row.recording for row in rows}
     return Plan(
         tuple(rows),
@@ -103,10 +103,9 @@ class _Recordings:
             return submitter.name, submitter.lms_id
         return student_from_path(self.own_paths[index]), None
 
-    def find_all(self, rows: Sequence[SheetRow]) -> list[Sequence[int]]:
+    def find_all(self, rows: Sequence[SheetRow], contested: Sequence[bool]) -> list[Sequence[int]]:
         """The best matches for each row's Audio_File."""
         index = FileIndex(self.paths, self.own_paths)
-        contested = _contested([split_path(row.audio_file or "") for row in rows])
         students = {fold(row.student) for row in rows if row.student}
         found: list[Sequence[int]] = []
         for row, needs_folder in zip(rows, contested, strict=True):
@@ -148,21 +147,27 @@ class _SheetPlanner:
             self._takes[reference.label].append(reference)
         self._labels = LabelIndex(self._takes)
         self._near_labels = Suggestions(list(self._takes), lookups=len(rows))
-        self.files = recordings.find_all(rows)
+        self._rows = rows
+        self._contested = _contested([split_path(row.audio_file or "") for row in rows])
+        self._files = recordings.find_all(rows, self._contested)
+        self._has_folders = any(len(path) > 1 for path in recordings.own_paths)
         # A file that no row uses is the likelier one to have been meant.
-        used = {files[0] for files in self.files if len(files) == 1}
+        used = {files[0] for files in self._files if len(files) == 1}
         order = sorted(range(len(recordings.names)), key=used.__contains__)
         self._near_files = Suggestions(
             ["/".join(recordings.own_paths[index]) for index in order],
-            lookups=sum(not files for files in self.files),
+            lookups=sum(not files for files in self._files),
         )
         self._guessed_encoding = guessed_encoding
         self._ascii_names = all(map(str.isascii, [*recordings.names, *self._takes]))
 
-    def plan(self, row: SheetRow, files: Sequence[int]) -> PlannedRow:
+    def plan(self) -> list[PlannedRow]:
+        return list(map(self._plan_row, self._rows, self._files, self._contested))
+
+    def _plan_row(self, row: SheetRow, files: Sequence[int], contested: bool) -> PlannedRow:
         label, label_error = self._reference(row)
         recording = files[0] if len(files) == 1 else None
-        student, lms_id = self._student(row, recording)
+        student, lms_id = self._student(row, recording, contested=contested)
         errors = [_row_error(row), label_error, self._recording_error(row, files)]
         return PlannedRow(
             row=row.row,
@@ -178,19 +183,26 @@ class _SheetPlanner:
             error=_combine([error for error in errors if error]),
         )
 
-    def _student(self, row: SheetRow, recording: int | None) -> tuple[str | None, str | None]:
+    def _student(
+        self, row: SheetRow, recording: int | None, *, contested: bool
+    ) -> tuple[str | None, str | None]:
         if not row.audio_file:
             return None, None
         typed = split_path(row.audio_file.strip('"'))
         if recording is None:
             # One name alone is too little to tell Canvas's layout by.
-            if (submitter := find_submitters([typed])[0]) and submitter.lms == "moodle":
+            if submitter := moodle_submitter(typed):
                 return submitter.name, submitter.lms_id
-            in_folder = len(typed) == 2 and keyword(typed[0]) not in RECORDING_FOLDERS and ":" not in typed[0]
-            return student_from_path(typed if in_folder else typed[-1:]), None
-        # A sheet that names no folder does not depend on how the files happen to be filed.
-        if len(typed) == 1 and "_" in typed[0] and not self._recordings.submitters[recording]:
-            return student_from_path(self._recordings.paths[recording][-1:]), None
+            in_folder = contested or (
+                self._has_folders and len(typed) > 1 and keyword(typed[-2]) not in RECORDING_FOLDERS
+            )
+            return student_from_path(typed[-2:] if in_folder else typed[-1:]), None
+        if not self._recordings.submitters[recording]:
+            if contested and not self._has_folders:
+                return student_from_path(typed[-2:]), None
+            # A sheet that names no folder does not depend on how the files happen to be filed.
+            if len(typed) == 1 and "_" in typed[0]:
+                return student_from_path(self._recordings.paths[recording][-1:]), None
         return self._recordings.student(recording)
 
     def _reference(self, row: SheetRow) -> tuple[str | None, ErrorDocument | None]:

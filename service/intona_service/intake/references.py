@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from intona_service.intake.matching import LabelIndex
 from intona_service.intake.names import (
+    NUMBERED,
     REFERENCE_FOLDERS,
     Parts,
     compose,
@@ -68,12 +69,18 @@ def _stem_label(path: Parts) -> str:
 def _folder_labels(paths: Sequence[Parts]) -> list[str]:
     """A file's own folder is its label, unless that folder only wraps the set."""
     wrappers = shared_folders(paths)
-    # In set/7/a.wav and set/7/b.wav only the top folder wraps; in class/NS_wav/1.wav both do.
-    if wrappers > 1 and paths[0][wrappers - 1].strip().isdecimal():
-        wrappers -= 1
+    # The top folder only wraps. So does a second one around numbered files, as in set/audio/1.wav,
+    # unless it is a number itself. In set/yes/a.wav and set/yes/b.wav it is the label.
+    if wrappers > 1:
+        numbered = all(NUMBERED.fullmatch(_stem_label(path)) for path in paths)
+        nested = any(len(path) - 1 > wrappers for path in paths)
+        folder = paths[0][wrappers - 1]
+        wraps = nested or folder == paths[0][0] or keyword(folder) in REFERENCE_FOLDERS
+        if not wraps and (not numbered or NUMBERED.fullmatch(folder)):
+            wrappers -= 1
     return [
         compose(path[-2]).strip()
-        if len(path) - 1 > wrappers and keyword(path[-2]) not in REFERENCE_FOLDERS - {"model", "native"}
+        if len(path) - 1 > wrappers and keyword(path[-2]) != "nswav"
         else _stem_label(path)
         for path in paths
     ]

@@ -10,5 +10,13 @@ def over_limit(what: str, limit: str, limits: Limits, *, unit: str, field: str) 
     return Problem(413, "limit_exceeded", detail, field=field)
 
 
+def too_many_cells() -> Problem:
+    detail = (
+        "The workbook spans more cells than INTONA_MAX_SHEET_BYTES allows. There may be a stray cell far "
+        "below or beside the table: copy the table into a new workbook, or save it as CSV."
+    )
+    return Problem(413, "limit_exceeded", detail, field="sheet")
+
+
 def bad_sheet(detail: str) -> Problem:
     return Problem(422, "invalid_sheet", detail, field="sheet")

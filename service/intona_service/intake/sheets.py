@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from intona_service.intake.delimited import read_delimited
-from intona_service.intake.refusals import bad_sheet, over_limit
+from intona_service.intake.refusals import bad_sheet, over_limit, too_many_cells
 from intona_service.intake.table import SheetRow, required_columns
 from intona_service.intake.text import decode
 from intona_service.intake.zips import open_zip
@@ -49,19 +49,12 @@ def _read_workbook(data: bytes, required: Sequence[str], limits: Limits) -> list
     memory = 128 * 2**20 + 2 * limits.max_sheet_bytes
     request = json.dumps({"required": required, "limits": asdict(limits), "memory": memory})
     command = [sys.executable, "-P", "-m", "intona_service.intake.workbook_process", request]
-    too_large = Problem(
-        413,
-        "limit_exceeded",
-        "The workbook spans more cells than INTONA_MAX_SHEET_BYTES allows. There may be a stray cell far "
-        "below or beside the table: copy the table into a new workbook, or save it as CSV.",
-        field="sheet",
-    )
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=_WORKBOOK_SECONDS)
     except subprocess.TimeoutExpired as error:
-        raise too_large from error
+        raise too_many_cells() from error
     if done.returncode < 0:  # ended by a signal, for want of memory
-        raise too_large
+        raise too_many_cells()
     if done.returncode:
         raise RuntimeError(f"The workbook reader failed: {done.stderr.decode(errors='replace')}")
     answer = json.loads(done.stdout)

@@ -146,8 +146,8 @@ def _letters(index: int) -> str:
 
 def _text(cell: object) -> str:
     if isinstance(cell, str):
-        # PostgreSQL cannot store NUL.
-        return compose(cell.replace("\0", "")).strip().strip("\ufeff")
+        # PostgreSQL cannot store NUL. No-break spaces come unseen with text copied from a web page.
+        return compose(cell.replace("\0", "").replace("\xa0", " ")).strip().strip("\ufeff")
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):

@@ -1,7 +1,7 @@
 """Reads one workbook from standard input and answers in JSON, in a process of its own.
 
-calamine lays a worksheet out as a full rectangle, and aborts the process if it cannot. A file of a few
-kilobytes with one far-away cell asks for gigabytes, so the API never calls calamine itself.
+calamine lays a worksheet out as a full rectangle of up to 100 million cells. A file of a few kilobytes
+with one far-away cell can ask for gigabytes, so the API never calls calamine itself.
 """
 
 import io
@@ -27,7 +27,7 @@ from python_calamine import (
 
 from intona_service.intake import table
 from intona_service.intake.names import quoted
-from intona_service.intake.refusals import bad_sheet, over_limit
+from intona_service.intake.refusals import bad_sheet, over_limit, too_many_cells
 from intona_service.intake.table import Line, SheetRow
 from intona_shared.errors import Problem
 from intona_shared.limits import Limits
@@ -93,6 +93,14 @@ def _lines(sheet: CalamineSheet, merged: dict[int, list[tuple[int, int]]], limit
         yield index + 1, cells
 
 
+def _explain(error: BaseException) -> Problem:
+    if isinstance(error, PasswordError):
+        return bad_sheet("The workbook is protected by a password. Save it without one.")
+    if "limit exceeded" in str(error):
+        return too_many_cells()
+    return bad_sheet("The sheet is damaged, or is not a workbook. Save it again as xlsx, ods or CSV.")
+
+
 def _peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
@@ -118,11 +126,7 @@ def main() -> None:
         # A Rust panic arrives as a BaseException of a class that cannot be imported.
         if not isinstance(error, CalamineError | OSError) and type(error).__name__ != "PanicException":
             raise
-        if isinstance(error, PasswordError):
-            detail = "The workbook is protected by a password. Save it without one."
-        else:
-            detail = "The sheet is damaged, or is not a workbook. Save it again as xlsx, ods or CSV."
-        answer = {"problem": vars(bad_sheet(detail))}
+        answer = {"problem": vars(_explain(error))}
     sys.stdout.write(json.dumps(answer))
 
 

@@ -35,7 +35,8 @@ class Marks:
         `without` a result. Mean, min and max are NaN where the count is 0."""
         index = range(len(self.students if by == "student" else self.sentences))
         table = self.best.groupby(by)["value"].agg(["mean", "min", "max", "count"]).reindex(index)
-        table["without"] = self.attempts["value"].isna().groupby(self.attempts[by]).sum()
+        without = self.attempts["value"].isna().groupby(self.attempts[by]).sum()
+        table["without"] = without.reindex(index)
         records: list[dict[str, Any]] = table.fillna({"count": 0}).astype({"count": int}).to_dict("records")
         return records
 
