@@ -31,9 +31,10 @@ def wrap(text: str, font: Font, *, width: float, most_lines: int) -> list[str]:
     """Lines of at most `width` pixels. The last ends in an ellipsis if some text is left out."""
     rest = _clean(text)
     lines: list[str] = []
-    while (end := _fitting(rest, font, width)) < len(rest):
+    room = width - font.pixels  # an ellipsis is one em wide
+    while (end := _fitting(rest, font, room)) < len(rest):
         if len(lines) == most_lines - 1:
-            return [*lines, rest[: _fitting(rest, font, width - font.pixels)].rstrip() + "…"]
+            return [*lines, rest[:end].rstrip() + "…"]
         # Chinese and Japanese have no spaces, and break anywhere.
         if (space := rest.rfind(" ", end // 2, end + 1)) > 0:
             end = space

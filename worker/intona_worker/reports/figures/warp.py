@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from intona_worker.analysis.records import CostSurface, Float32, Float64, Indices, Warp
 from intona_worker.reports.figures.canvas import Box, Canvas, Pen
 from intona_worker.reports.figures.caption import Caption, name_the_pair, sign
-from intona_worker.reports.figures.lettering import Font, shorten, wrap
+from intona_worker.reports.figures.lettering import Font, text_width, wrap
 from intona_worker.reports.figures.palette import make_palette
 from intona_worker.reports.figures.panel import GRID, Panel, limits_around, round_values
 
@@ -20,7 +20,7 @@ CONTOURS = Box(120, 150, 975, 660)
 COSTS = Box(1200, 150, 1910, 660)
 COLOR_BAR = Box(1945, 150, 1971, 660)
 
-DENSE_POINTS = 1000  # more than the panel has pixels across
+DENSE_POINTS = 780  # one for each pixel of the time axis
 LEVELS = 20
 LEVEL_COLORS = colormaps["YlOrRd"](
     (np.arange(LEVELS) + 0.5) / LEVELS,
@@ -64,8 +64,9 @@ def warp_figure(
 def _draw_title(canvas: Canvas, method: str, caption: Caption) -> None:
     heading = f"{method}: {caption.sentence}" if caption.sentence else method
     width = WIDTH - 80
-    font = LONG_TITLE if shorten(heading, TITLE, width=width).endswith("…") else TITLE
-    lines = [*wrap(heading, font, width=width, most_lines=2), name_the_pair(caption, font, width=width)]
+    lines = wrap(heading, LONG_TITLE, width=width, most_lines=2)
+    font = TITLE if len(lines) == 1 and text_width(lines[0], TITLE) <= width else LONG_TITLE
+    lines.append(name_the_pair(caption, font, width=width))
     for number, line in enumerate(lines):
         canvas.text(WIDTH / 2, 55 + (number - (len(lines) - 1) / 2) * 1.35 * font.pixels, line, font)
 
