@@ -168,8 +168,13 @@ REPEATS = (
         (xlsx(TABLE, edit=lambda b: b["Tab 1"].cell(2**20, 2**14, "x")), {}, "INTONA_MAX_SHEET_BYTES"),
         (xlsx(TABLE, edit=lambda b: b["Tab 1"].cell(2**20, 40, "x")), {}, "INTONA_MAX_SHEET_BYTES"),
         (ods(TABLE, more_xml=REPEATS), {}, "INTONA_MAX_SHEET_BYTES"),
+        (
+            "Sent_NO,Audio_File" + "," * 500 + "\n1,a" * 50,
+            {"max_sheet_bytes": 10_000},
+            "INTONA_MAX_SHEET_BYTES",
+        ),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_limit_is_refused_by_name(data, limits, setting):
     problem = refusal(data, **limits)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from rapidfuzz import fuzz, process
 
@@ -56,30 +56,37 @@ class FileIndex:
     """
 
     def __init__(self, paths: Sequence[Parts], own_paths: Sequence[Parts]) -> None:
-        # For each spelling, with and then without the extension: {ending: (whole matches, partial ones)}.
-        self._tables: list[dict[Parts, tuple[list[int], list[int]]]] = [{} for _ in 2 * _SPELLINGS]
-        for index, (path, own_path) in enumerate(zip(paths, own_paths, strict=True)):
-            path = path[-_MOST_PARTS:]
-            forms = _spell(path) + _spell((*path[:-1], stem(path[-1])))
-            for table, form in zip(self._tables, forms, strict=True):
-                for length in range(1, len(path) + 1):
-                    table.setdefault(form[-length:], ([], []))[length < len(own_path)].append(index)
+        self._paths = [path[-_MOST_PARTS:] for path in paths]
+        self._own_lengths = [len(path) for path in own_paths]
+        self._tables: dict[tuple[int, bool, int], dict[Parts, tuple[list[int], list[int]]]] = {}
+        self._spellings = [cache(spelling) for spelling in _SPELLINGS]
 
     def find(self, name: str, *, needs_folder: bool = False) -> Sequence[int]:
         """The files that match best. With `needs_folder`, a file in no folder or another one is no match."""
         path = split_path(name.strip('"'))[-_MOST_PARTS:]  # Windows copies a path with its quotes
-        forms = 2 * _spell(path)
         for length in range(len(path), int(needs_folder), -1):
-            for table, form in zip(self._tables, forms, strict=True):
-                if found := table.get(form[-length:]):
-                    whole, partial = found
-                    if whole or length == len(path):
-                        return whole or partial
+            for without_extension in (False, True):
+                for level, spelling in enumerate(self._spellings):
+                    table = self._table(length, without_extension, level)
+                    if table and (found := table.get(tuple(map(spelling, path[-length:])))):
+                        whole, partial = found
+                        if whole or length == len(path):
+                            return whole or partial
         return []
 
-
-def _spell(path: Parts) -> list[Parts]:
-    return [tuple(map(spelling, path)) for spelling in _SPELLINGS]
+    def _table(
+        self, length: int, without_extension: bool, level: int
+    ) -> dict[Parts, tuple[list[int], list[int]]]:
+        """{ending: (files whose own path it covers, files with more folders)}. A clean sheet needs one."""
+        key = length, without_extension, level
+        if key not in self._tables:
+            table = self._tables[key] = {}
+            for index, path in enumerate(self._paths):
+                if len(path) >= length:
+                    ending = (*path[-length:-1], stem(path[-1]) if without_extension else path[-1])
+                    matches = table.setdefault(tuple(map(self._spellings[level], ending)), ([], []))
+                    matches[length < self._own_lengths[index]].append(index)
+        return self._tables[key]
 
 
 class Suggestions:
@@ -90,7 +97,6 @@ class Suggestions:
 
     def __init__(self, names: Sequence[str], *, lookups: int) -> None:
         self._names = names
-        self._keys = [fold(name) for name in names]
         self._compare_all = len(names) <= self._FEW or lookups * len(names) <= 1_000_000
 
     def nearest(self, name: str) -> str | None:
@@ -107,6 +113,10 @@ class Suggestions:
             middle = bisect(keys, text)
             places.update(order[max(0, middle - self._NEIGHBOURS) : middle + self._NEIGHBOURS])
         return sorted(places)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [fold(name) for name in self._names]
 
     @cached_property
     def _orders(self) -> list[tuple[list[str], list[int]]]:

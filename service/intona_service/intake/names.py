@@ -17,7 +17,7 @@ _SEPARATORS = re.compile(r"[\W_]+")
 NUMBERED = re.compile(r"\d{1,4}(?:\.\d+)?[a-z]?", re.IGNORECASE)
 
 REFERENCE_FOLDERS = frozenset(
-    {"nswav", "ns", "native", "natives", "reference", "references", "ref", "refs", "model", "models"}
+    {"nswav", "native", "natives", "reference", "references", "ref", "refs", "model", "models"}
 )
 RECORDING_FOLDERS = frozenset(
     {"studentswav", "studentwav", "student", "students", "learners", "recordings", "submissions"}
@@ -35,9 +35,8 @@ def is_junk(path: Parts) -> bool:
     name = path[-1]
     return (
         not name
-        or name.startswith("~$")
+        or name.startswith(("~$", "._"))
         or name.lower() in ("thumbs.db", "desktop.ini", "icon\r")
-        or name.startswith("._")
         # Moodle users with a single name often have "." for the other.
         or any(part == "__MACOSX" or (part[0] == "." and "_assignsubmission_" not in part) for part in path)
     )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from intona_service.intake.matching import FileIndex, LabelIndex, Suggestions
 from intona_service.intake.names import (
@@ -146,7 +147,8 @@ class _SheetPlanner:
         for reference in references:
             self._takes[reference.label].append(reference)
         self._labels = LabelIndex(self._takes)
-        self._near_labels = Suggestions(list(self._takes), lookups=len(rows))
+        ids = {row.sent_no for row in rows}
+        self._nearest_label = cache(Suggestions(list(self._takes), lookups=len(ids)).nearest)
         self._rows = rows
         self._contested = _contested([split_path(row.audio_file or "") for row in rows])
         self._files = recordings.find_all(rows, self._contested)
@@ -213,7 +215,7 @@ class _SheetPlanner:
             return labels[0], None
         sent_no = f"Sent_NO {quoted([row.sent_no])}"
         if not labels:
-            nearest = self._near_labels.nearest(row.sent_no)
+            nearest = self._nearest_label(row.sent_no)
             advice = self._advice(row.sent_no, None if nearest is None else self._takes[nearest][0].name)
             return None, _error(RowErrorCode.MISSING_REFERENCE, f"No reference matches {sent_no}.{advice}")
         names = quoted([take.name for label in labels[:5] for take in self._takes[label][:5]])

@@ -12,8 +12,8 @@ def over_limit(what: str, limit: str, limits: Limits, *, unit: str, field: str) 
 
 def too_many_cells() -> Problem:
     detail = (
-        "The workbook spans more cells than INTONA_MAX_SHEET_BYTES allows. There may be a stray cell far "
-        "below or beside the table: copy the table into a new workbook, or save it as CSV."
+        "The sheet spans more cells than INTONA_MAX_SHEET_BYTES allows. There may be a stray cell far "
+        "below or beside the table: copy the table alone into a new file."
     )
     return Problem(413, "limit_exceeded", detail, field="sheet")
 

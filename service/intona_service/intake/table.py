@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from intona_service.intake.names import compose, keyword, quoted
-from intona_service.intake.refusals import bad_sheet, over_limit
+from intona_service.intake.refusals import bad_sheet, over_limit, too_many_cells
 from intona_shared.errors import Problem
 from intona_shared.limits import Limits
 
@@ -16,6 +16,7 @@ Line = tuple[int, Sequence[object]]
 HEADER_SEARCH_LINES = 200
 _LONGEST_HEADING = 100  # an extra column's heading is repeated in every row
 _LONGEST_NAME = 1_000
+_BYTES_PER_CELL = 8  # what even an empty cell costs, against the limit on a sheet's size
 
 # Where a sheet has several headings for one column, the earliest here counts and the rest are extras.
 _HEADINGS = {
@@ -72,7 +73,11 @@ def read_table(
     columns = _find_columns(header)
     extras = _name_extras(header, columns)
     rows: list[SheetRow] = []
+    cells_left = limits.max_sheet_bytes // _BYTES_PER_CELL
     for number, cells in lines:
+        cells_left -= max(len(cells), len(header))
+        if cells_left < 0:
+            raise too_many_cells()
         texts = [_text(cell) for cell in cells]
         texts += [""] * (len(header) - len(texts))
         known = {column: texts[index] or None for column, index in columns.items()}
