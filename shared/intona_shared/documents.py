@@ -1,6 +1,6 @@
 """A finished or waiting row as JSON holds it, less its links. The API and the reports both read this."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Lms = Literal["moodle", "canvas"]
 
@@ -39,3 +39,4 @@ class RowDocument(TypedDict):
     score: float | None
     measures: dict[str, Any] | None
     feedback: list[FeedbackDocument]
+    algorithm_version: NotRequired[str]  # of the worker that ended the row

@@ -1,17 +1,29 @@
 """The two kinds of error that users see: a refused request, and a row that failed."""
 
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 
 class Problem(Exception):
     """A request that cannot be served. The API sends it as an RFC 9457 problem document."""
 
-    def __init__(self, status: int, code: str, detail: str, *, field: str | None = None) -> None:
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        detail: str,
+        *,
+        field: str | None = None,
+        errors: Sequence[Mapping[str, str]] = (),
+        retry_after: int | None = None,
+    ) -> None:
         super().__init__(detail)
         self.status = status
         self.code = code
         self.detail = detail
         self.field = field
+        self.errors = errors
+        self.retry_after = retry_after
 
 
 class RowErrorCode(StrEnum):

@@ -1,0 +1,46 @@
+"""One process's handles on the database, the blobs and the broker."""
+
+import os
+from dataclasses import dataclass
+from time import time
+
+from intona_shared.blobs import Blobs, clear_abandoned_scratch, open_blobs
+from intona_shared.broker import Broker
+from intona_shared.links import Linker
+from intona_shared.settings import Settings
+from intona_shared.store.database import Database
+from intona_shared.store.installation import migrate, read_installation
+
+
+@dataclass(frozen=True)
+class Backend:
+    settings: Settings
+    database: Database
+    blobs: Blobs
+    broker: Broker
+    link_secret: bytes
+
+    def linker(self, base_url: str) -> Linker:
+        return Linker(base_url, self.link_secret, int(time()) + self.settings.link_seconds)
+
+
+def prepare(settings: Settings) -> Database:
+    """Make the data folder and bring the schema up to date. Close the result before forking."""
+    os.umask(0o077)
+    settings.data.mkdir(parents=True, exist_ok=True)
+    # A folder that holds other things is not ours to close; what we put in it is private anyway.
+    if not any(settings.data.iterdir()) and settings.data.stat().st_uid == os.getuid():
+        settings.data.chmod(0o700)
+    settings.scratch.mkdir(exist_ok=True)
+    database = Database(settings)
+    migrate(database)
+    return database
+
+
+def open_backend(settings: Settings) -> Backend:
+    """Call this after `prepare`, and after forking: connections do not survive a fork."""
+    database = Database(settings)
+    installation = read_installation(database)
+    clear_abandoned_scratch(settings)
+    broker = Broker(settings, installation.id)
+    return Backend(settings, database, open_blobs(settings), broker, installation.link_secret)

@@ -1,0 +1,78 @@
+"""The Celery app. A message only names a task in SQL, so losing or repeating one changes nothing."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from celery import Celery
+
+from intona_shared.records import Queue, Task
+from intona_shared.settings import Settings
+
+RUN_TASK = "intona.run"
+FOLDER_POLL_SECONDS = 0.005
+REDIS_TIMEOUT_SECONDS = 3  # must exceed the consumer's 1 s BRPOP
+
+log = logging.getLogger(__name__)
+
+
+def _transport(settings: Settings, installation: str) -> dict[str, Any]:
+    if settings.broker_url:
+        options = {
+            "socket_timeout": REDIS_TIMEOUT_SECONDS,
+            "socket_connect_timeout": REDIS_TIMEOUT_SECONDS,
+            "max_retries": 0,
+            # Installations that share a Redis must not take each other's messages.
+            "global_keyprefix": f"intona:{installation}:",
+        }
+        return {"broker_url": settings.broker_url, "broker_transport_options": options}
+    folder = settings.data / "broker"
+    folder.mkdir(exist_ok=True)
+    return {
+        "broker_url": "filesystem://localhost",
+        "broker_transport": "intona_shared.folder_transport:Transport",
+        "broker_transport_options": {
+            "data_folder_in": str(folder),
+            "scratch_folder": str(settings.scratch),
+            "polling_interval": FOLDER_POLL_SECONDS,
+        },
+    }
+
+
+class Broker:
+    def __init__(self, settings: Settings, installation: str) -> None:
+        self.app = Celery("intona", set_as_current=False, fixups=[])
+        self.app.conf.update(
+            **_transport(settings, installation),
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_channel_error_retry=True,
+            task_publish_retry=False,
+            task_ignore_result=True,
+            # Together these stop a busy process from holding a message that an idle one could run.
+            task_acks_late=True,
+            worker_prefetch_multiplier=1,
+            worker_cancel_long_running_tasks_on_connection_loss=False,
+            worker_enable_remote_control=False,
+        )
+        self._sender = ThreadPoolExecutor(1, thread_name_prefix="publisher")
+
+    def publish(self, tasks: Sequence[Task]) -> None:
+        """Send in the background, so that a frozen broker delays no caller."""
+        if tasks:
+            self._sender.submit(self._send, tasks)
+
+    def _send(self, tasks: Sequence[Task]) -> None:
+        try:
+            for task in tasks:
+                self.app.send_task(RUN_TASK, (task.job_id, task.id), queue=task.queue, ignore_result=True)
+        except Exception as error:
+            log.warning("The broker is away (%s); the sweeper will publish again", type(error).__name__)
+
+    def is_empty(self, queue: Queue) -> bool:
+        with self.app.connection_for_write() as connection:
+            return bool(connection.default_channel.queue_declare(queue.value).message_count == 0)
+
+    def close(self) -> None:
+        self._sender.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,51 @@
+"""kombu's filesystem transport, made safe against a process that dies while it writes.
+
+The stock one writes messages and its routing table in place, and a reader that meets half a file
+exits. Here a message appears by rename, and the routing table stays in memory.
+"""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+from uuid import uuid4
+
+from kombu.transport import filesystem, virtual
+from kombu.utils.json import dumps, loads
+
+
+class Channel(filesystem.Channel):  # type: ignore[misc]
+    supports_fanout = False
+    get_table = virtual.Channel.get_table
+
+    def _waiting(self, queue: str) -> list[str]:
+        # Plain strings: idle workers call this hundreds of times a second.
+        return sorted(name for name in os.listdir(self.data_folder_in) if name.endswith(queue))  # noqa: PTH208
+
+    def _put(self, queue: str, payload: dict[str, Any], **_: Any) -> None:
+        partial = Path(self.transport_options["scratch_folder"], uuid4().hex)
+        try:
+            partial.write_text(dumps(payload))
+            partial.replace(Path(self.data_folder_in, f"{time.time_ns()}-{partial.name}.{queue}"))
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        for name in self._waiting(queue):
+            path = Path(self.data_folder_in, name)
+            # Of two readers, the one whose unlink succeeds has the message. A power cut can leave
+            # an empty file; the sweeper sends that message again.
+            with suppress(FileNotFoundError, ValueError):
+                content = path.read_bytes()
+                path.unlink()
+                return loads(content)
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        return len(self._waiting(queue))
+
+
+class Transport(filesystem.Transport):  # type: ignore[misc]
+    Channel = Channel

@@ -1,0 +1,74 @@
+"""Blobs in an S3 bucket. The endpoint, region and keys are boto3's usual AWS_* variables."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import boto3
+from boto3.exceptions import Boto3Error
+from boto3.s3.transfer import TransferConfig
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from intona_shared.blobs import CHUNK_BYTES
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        missing = error.response["Error"].get("Code") in ("404", "NoSuchKey")
+        raise (FileNotFoundError if missing else OSError)(f"S3: {error}") from error
+    except (Boto3Error, BotoCoreError) as error:
+        raise OSError(f"S3: {error}") from error
+
+
+class S3Blobs:
+    """Make one after forking: a client that a child inherits can hang it."""
+
+    def __init__(self, *, bucket: str, prefix: str) -> None:
+        self.bucket = bucket
+        self.prefix = f"{prefix}/" if prefix else ""
+        config = Config(
+            connect_timeout=5,
+            read_timeout=20,
+            retries={"mode": "standard", "max_attempts": 2},
+            # The newer default checksums are refused by several S3-compatible servers.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
+        self.client = boto3.session.Session().client("s3", config=config)
+
+    def put(self, key: str, source: Path) -> None:
+        with _as_os_errors():
+            self.client.upload_file(
+                str(source), self.bucket, self.prefix + key, Config=TransferConfig(use_threads=False)
+            )
+
+    def size(self, key: str) -> int | None:
+        try:
+            with _as_os_errors():
+                return int(
+                    self.client.head_object(Bucket=self.bucket, Key=self.prefix + key)["ContentLength"]
+                )
+        except FileNotFoundError:
+            return None
+
+    def read(self, key: str, offset: int, size: int) -> Iterator[bytes]:
+        if size == 0:  # an empty range cannot be written as a Range header
+            return
+        with _as_os_errors():
+            span = f"bytes={offset}-{offset + size - 1}"
+            body = self.client.get_object(Bucket=self.bucket, Key=self.prefix + key, Range=span)["Body"]
+            with body:
+                yield from body.iter_chunks(CHUNK_BYTES)
+
+    def remove_job(self, job_id: str) -> None:
+        with _as_os_errors():
+            listing = self.client.get_paginator("list_objects_v2")
+            for page in listing.paginate(Bucket=self.bucket, Prefix=f"{self.prefix}{job_id}/"):
+                if found := [{"Key": each["Key"]} for each in page.get("Contents", [])]:
+                    answer = self.client.delete_objects(Bucket=self.bucket, Delete={"Objects": found})
+                    if answer.get("Errors"):
+                        raise OSError(f"S3 kept {len(answer['Errors'])} objects of job {job_id}")

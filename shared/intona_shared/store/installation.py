@@ -1,0 +1,51 @@
+"""Migrations, and the identity that all processes of one installation share."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import func, insert, inspect, select, text
+
+from intona_shared.settings import SettingError
+from intona_shared.store import tables
+from intona_shared.store.database import Database
+from intona_shared.store.keys import DEFAULT_OWNER, add_owner
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+MIGRATION_LOCK = 0x1A70_4A  # any number that nothing else in the database locks
+
+
+@dataclass(frozen=True)
+class Installation:
+    id: str
+    link_secret: bytes
+
+
+def migrate(database: Database) -> None:
+    """Safe to call from many processes at once."""
+    known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/*.py"))
+    database.pragma("journal_mode=WAL")
+    with database.write() as connection:
+        if not database.is_sqlite:
+            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+            connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+        is_new = not inspect(connection).has_table("alembic_version")
+        current = None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
+        if current == known[-1]:
+            return
+        if current is not None and current not in known:
+            raise SettingError(f"The database has schema {current}, from a newer Intona. Upgrade this one.")
+        from alembic import command, config  # slow to import, and seldom needed
+
+        alembic = config.Config(attributes={"connection": connection})
+        alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(alembic, "head")
+        if is_new:
+            identity = {"id": secrets.token_hex(6), "link_secret": secrets.token_bytes(32)}
+            connection.execute(insert(tables.installation), identity)
+            add_owner(database, connection, DEFAULT_OWNER)
+
+
+def read_installation(database: Database) -> Installation:
+    with database.read() as connection:
+        return Installation(*connection.execute(select(tables.installation)).one())

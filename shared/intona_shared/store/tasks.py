@@ -1,0 +1,169 @@
+"""Handing out work: a task is claimed with a lease, and only the current attempt may commit."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from intona_shared.records import Job, KeptAnalysis, Queue, RowOutcome, Status, Task, TaskKind, TaskState
+from intona_shared.store.database import Database
+from intona_shared.store.jobs import change_job, count_ended_rows, lock_job
+from intona_shared.store.metrics import add_to_counters
+from intona_shared.store.rows import end_rows, keep_analyses
+from intona_shared.store.tables import tasks
+
+# Chunks of one job that wait in the broker. Each claim releases another, so a batch spreads over
+# any number of workers, yet a later batch has only these few ahead of it.
+CHUNKS_AHEAD = 2
+
+TASK_COLUMNS = [tasks.c[field.name] for field in fields(Task)]
+IS_CURRENT = (
+    (tasks.c.id == bindparam("task"))
+    & (tasks.c.attempt == bindparam("of"))
+    & (tasks.c.state == TaskState.RUNNING)
+)
+_QUEUE = update(tasks).values(
+    state=TaskState.QUEUED, queued_at=bindparam("now"), published_at=bindparam("now")
+)
+_held = tasks.alias("held")
+_RELEASE = _QUEUE.where(
+    tasks.c.id
+    == select(_held.c.id)
+    .where(_held.c.job_id == bindparam("job"), _held.c.kind == bindparam("of_kind"))
+    .where(_held.c.state == TaskState.HELD)
+    .order_by(_held.c.id)
+    .limit(1)
+    .scalar_subquery()
+).returning(*TASK_COLUMNS)
+# Of two workers with the same message, only one finds the task still queued.
+_CLAIM = (
+    update(tasks)
+    .where(
+        tasks.c.id == bindparam("task"), tasks.c.job_id == bindparam("job"), tasks.c.state == TaskState.QUEUED
+    )
+    .values(
+        state=TaskState.RUNNING,
+        attempt=tasks.c.attempt + 1,
+        leased_until=bindparam("until"),
+        worker=bindparam("by"),
+    )
+    .returning(*TASK_COLUMNS)
+)
+_ADD = insert(tasks).returning(*TASK_COLUMNS)
+_FINISH = delete(tasks).where(IS_CURRENT)
+
+
+def this_attempt(task: Task) -> dict[str, int]:
+    """The parameters of `IS_CURRENT`."""
+    return {"task": task.id, "of": task.attempt}
+
+
+def new_task(
+    job_id: str, kind: TaskKind, name: str, queue: str, state: TaskState, **more: int
+) -> dict[str, Any]:
+    now = time.time()
+    blank = {"start": 0, "stop": 0, "attempt": 0, "crashes": 0, "queued_at": now, "published_at": now}
+    return {"job_id": job_id, "kind": kind, "name": name, "queue": queue, "state": state, **blank, **more}
+
+
+def add_chunks(
+    connection: Connection,
+    job_id: str,
+    kind: TaskKind,
+    chunks: Sequence[range],
+    *,
+    queue: str,
+    crashes: int = 0,
+) -> list[Task]:
+    """Returns those to publish now; the rest are held."""
+
+    def values(some: Sequence[range], state: TaskState) -> list[dict[str, Any]]:
+        return [
+            new_task(job_id, kind, str(c.start), queue, state, start=c.start, stop=c.stop, crashes=crashes)
+            for c in some
+        ]
+
+    released = [
+        Task(*connection.execute(_ADD, each).one())
+        for each in values(chunks[:CHUNKS_AHEAD], TaskState.QUEUED)
+    ]
+    if held := values(chunks[CHUNKS_AHEAD:], TaskState.HELD):
+        connection.execute(insert(tasks), held)
+    return released
+
+
+def release_next(connection: Connection, job_id: str, kind: str) -> list[Task]:
+    found = connection.execute(_RELEASE, {"job": job_id, "of_kind": kind, "now": time.time()})
+    return [Task(*each) for each in found]
+
+
+def claim_task(
+    database: Database, job_id: str, task_id: int, *, worker: str, lease_seconds: float
+) -> tuple[Job, Task, list[Task]] | None:
+    """The job, the task, and tasks to publish. None when the message is stale or repeated."""
+    with database.write() as connection:
+        job = lock_job(connection, job_id)
+        lease = {"task": task_id, "job": job_id, "until": time.time() + lease_seconds, "by": worker}
+        if job is None or (claimed := connection.execute(_CLAIM, lease).first()) is None:
+            return None
+        task = Task(*claimed)
+        if job.status == Status.QUEUED:
+            job = change_job(connection, job, status=Status.RUNNING)
+        is_chunk = task.queue == Queue.BATCH and task.kind != TaskKind.FILE
+        return job, task, release_next(connection, job_id, task.kind) if is_chunk else []
+
+
+def renew_lease(database: Database, task: Task, lease_seconds: float) -> None:
+    with database.write() as connection:
+        renewal = update(tasks).where(IS_CURRENT).values(leased_until=time.time() + lease_seconds)
+        connection.execute(renewal, this_attempt(task))
+
+
+def requeue(connection: Connection, task: Task, *, crashes: int) -> None:
+    connection.execute(
+        _QUEUE.where(IS_CURRENT).values(crashes=crashes), {"now": time.time(), **this_attempt(task)}
+    )
+
+
+def hand_back(database: Database, task: Task) -> None:
+    """Give up a task through no fault of its own. The sweeper publishes it again."""
+    with database.write() as connection:
+        requeue(connection, task, crashes=task.crashes)
+
+
+def remove_if_current(connection: Connection, task: Task) -> Job | None:
+    """End the task and return its locked job. None if the lease was lost, or the job canceled or deleted."""
+    job = lock_job(connection, task.job_id)
+    return job if job and connection.execute(_FINISH, this_attempt(task)).rowcount else None
+
+
+def record_outcomes(
+    database: Database,
+    connection: Connection,
+    job: Job,
+    outcomes: Sequence[RowOutcome],
+    counts: Mapping[str, float],
+) -> None:
+    end_rows(connection, job.id, outcomes)
+    ended = Counter(outcome.document["status"] for outcome in outcomes)
+    count_ended_rows(connection, job, succeeded=ended[Status.SUCCEEDED], failed=ended[Status.FAILED])
+    add_to_counters(database, connection, {**counts, **{f"rows:{status}": n for status, n in ended.items()}})
+
+
+def commit_rows(
+    database: Database,
+    task: Task,
+    outcomes: Sequence[RowOutcome],
+    analyses: Sequence[KeptAnalysis],
+    counts: Mapping[str, float],
+) -> bool:
+    """The task's removal and its rows' results are one transaction, so each row ends exactly once."""
+    with database.write() as connection:
+        job = remove_if_current(connection, task)
+        if job is not None:
+            keep_analyses(database, connection, job.owner, analyses)
+            record_outcomes(database, connection, job, outcomes, counts)
+    return job is not None
