@@ -1,0 +1,76 @@
+"""One recording to its analysis, and two analyses to their comparison."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from intona_shared.errors import AudioFault, RowErrorCode
+from intona_worker.analysis.assessment import assess
+from intona_worker.analysis.audio import Audio, classic_signal, speech_signal
+from intona_worker.analysis.features import Features, extract_features
+from intona_worker.analysis.pyin import track_classic
+from intona_worker.analysis.records import Assessment, Contour, Warp
+from intona_worker.analysis.speech_pitch import track_speech
+from intona_worker.analysis.warping import standardize, warp
+
+FEWEST_SPEECH_FRAMES = 5
+# A held tone's first and last frames, which also cover silence, can come out at another pitch.
+EDGE_FRAMES = 2
+LONG_ENOUGH_TO_TRIM = 20
+# Even a deliberate monotone wavers far more than this.
+STEADY_SEMITONES = 0.02
+
+
+@dataclass(frozen=True)
+class Analysis:
+    contour: Contour
+    features: Features | None  # None under `classic`
+
+
+@dataclass(frozen=True)
+class Comparison:
+    dtw: Warp
+    ddtw: Warp
+    assessment: Assessment | None  # None under `classic`
+
+    @property
+    def closeness(self) -> tuple[float, float]:
+        """Orders the takes of one sentence: by score, and by DTW where there is none."""
+        score = self.assessment.score if self.assessment else None
+        return -1.0 if score is None else score, -self.dtw.normalized
+
+
+def analyse_classic(audio: Audio) -> Analysis:
+    return Analysis(track_classic(classic_signal(audio)), None)
+
+
+def analyse_speech(audio: Audio) -> Analysis:
+    signal = speech_signal(audio)
+    contour = track_speech(signal.samples)
+    return Analysis(contour, extract_features(signal, contour))
+
+
+def require_melody(analysis: Analysis) -> None:
+    """Raise AudioFault unless the contour can be compared."""
+    f0_hz = analysis.contour.f0_hz
+    voiced = f0_hz[~np.isnan(f0_hz)]
+    if len(voiced) < (1 if analysis.features is None else FEWEST_SPEECH_FRAMES):
+        reason = (
+            "holds no voice whose pitch can be followed. Record it again, aloud and nearer the microphone."
+        )
+        raise AudioFault(RowErrorCode.NO_SPEECH, reason)
+    body = voiced[EDGE_FRAMES:-EDGE_FRAMES] if len(voiced) >= LONG_ENOUGH_TO_TRIM else voiced
+    if np.log2(body).std() * 12 < STEADY_SEMITONES:
+        reason = "holds one steady pitch, like a beep or a hum, and no melody. Record the sentence again."
+        raise AudioFault(RowErrorCode.STEADY_PITCH, reason)
+
+
+def compare(reference: Analysis, student: Analysis) -> Comparison:
+    """Both must be of one profile, and have passed `require_melody`."""
+    reference_z, student_z = standardize(reference.contour.f0_hz), standardize(student.contour.f0_hz)
+    assessment = None
+    if reference.features and student.features:
+        assessment = assess(reference.contour, reference.features, student.contour, student.features)
+    return Comparison(
+        warp(reference_z, student_z, method="dtw"), warp(reference_z, student_z, method="ddtw"), assessment
+    )

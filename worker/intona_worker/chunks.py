@@ -1,0 +1,211 @@
+"""Works through a chunk of rows. Whatever is wrong with one row ends that row alone."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
+
+from intona_shared.documents import RowDocument
+from intona_shared.errors import AudioFault, RowErrorCode
+from intona_shared.records import (
+    ALGORITHM_VERSIONS,
+    Extent,
+    JobKind,
+    KeptAnalysis,
+    Profile,
+    Row,
+    RowOutcome,
+    Status,
+    Take,
+    Task,
+    amended,
+    failed,
+)
+from intona_shared.store.database import OUTAGES
+from intona_shared.store.rows import read_rows, read_takes
+from intona_worker.analysis.features import Features
+from intona_worker.analysis.pipeline import Analysis, Comparison, compare, require_melody
+from intona_worker.analysis.recognition import Recognition, Template, recognize
+from intona_worker.analysis.records import Warp
+from intona_worker.library import Library
+from intona_worker.stored import Detail, to_bytes
+from intona_worker.workbench import Workbench
+
+log = logging.getLogger(__name__)
+
+
+class _RowFailed(Exception):
+    def __init__(self, code: RowErrorCode, message: str) -> None:
+        super().__init__(message)
+        self.code, self.message = code, message
+
+
+@dataclass(frozen=True)
+class _LoadedSet:
+    takes: list[Take]
+    templates: list[Template]
+
+
+# A set never changes, so a worker keeps the last few ready for recognition.
+_loaded_sets: LRUCache[str, _LoadedSet] = LRUCache(maxsize=4)
+
+
+def run_chunk(bench: Workbench, task: Task) -> tuple[list[RowOutcome], list[KeptAnalysis]]:
+    rows = read_rows(bench.backend.database, task.job_id, task.start, task.stop)
+    waiting = [row for row in rows if row.document["status"] == Status.QUEUED]
+    chunk = _Chunk(bench, waiting)
+    return [chunk.outcome(row) for row in waiting], chunk.library.new
+
+
+@contextmanager
+def _blaming(role: str, name: str | None) -> Iterator[None]:
+    try:
+        yield
+    except AudioFault as fault:
+        raise _RowFailed(fault.code, f"The {role} “{name}” {fault.reason}") from None
+
+
+def _audio(row: Row) -> Extent:
+    assert row.audio is not None, "a row without audio fails when its job is made"
+    return row.audio
+
+
+def _features(analysis: Analysis) -> Features:
+    assert analysis.features is not None, "the speech profile always has features"
+    return analysis.features
+
+
+class _Chunk:
+    def __init__(self, bench: Workbench, rows: Sequence[Row]) -> None:
+        self.bench, self.job, self.profile = bench, bench.job, Profile(bench.job.profile)
+        self.library = Library(bench)
+        positions = {position for row in rows for position in row.takes or ()}
+        takes = read_takes(bench.backend.database, self.job.takes_holder, positions) if positions else []
+        self.takes = {take.position: take for take in takes}
+        # A set keeps analyses of its own, since another job's would expire with that job.
+        if self.job.kind != JobKind.REFERENCE_SET:
+            self.library.fetch(self.profile, [*map(_audio, rows), *(take.audio for take in takes)])
+        if any(row.takes is None for row in rows) and self.job.kind != JobKind.REFERENCE_SET:
+            self.library.fetch(Profile.SPEECH, map(_audio, rows))
+
+    def outcome(self, row: Row) -> RowOutcome:
+        # The worker's own version: an upgrade may have come between accepting and running.
+        row = replace(row, document=amended(row.document, algorithm_version=ALGORITHM_VERSIONS[self.profile]))
+        try:
+            if self.job.kind == JobKind.REFERENCE_SET:
+                self._melody("reference", row.document["audio_file"], self.job.id, _audio(row))
+            elif row.takes is not None:
+                return self._compared(row, [self.takes[position] for position in row.takes])
+            else:
+                recognition, takes = self._recognized(row)
+                row = replace(row, document=_with_recognition(row.document, recognition, takes[0]))
+                if self.job.kind != JobKind.RECOGNITION:
+                    _require_match(row.document, recognition)
+                    self.library.fetch(self.profile, [take.audio for take in takes])
+                    return self._compared(row, takes)
+            return RowOutcome(row.position, amended(row.document, status=Status.SUCCEEDED))
+        except _RowFailed as failure:
+            return RowOutcome(row.position, failed(row.document, failure.code, failure.message))
+        except Exception as error:
+            # Missing audio is an outage too: a volume that is not mounted must not fail rows for good.
+            if isinstance(error, OUTAGES):
+                raise
+            log.exception("A row's analysis raised", extra={"fields": {"position": row.position}})
+            message = (
+                f"The analysis of “{row.document['audio_file']}” failed. The workers' log has the cause."
+            )
+            return RowOutcome(row.position, failed(row.document, RowErrorCode.ANALYSIS_FAILED, message))
+
+    def _melody(self, role: str, name: str | None, holder: str, extent: Extent) -> Analysis:
+        with _blaming(role, name):
+            analysis = self.library.analysis(self.profile, holder, extent)
+            require_melody(analysis)
+        return analysis
+
+    def _compared(self, row: Row, takes: Sequence[Take]) -> RowOutcome:
+        usable, failures = [], []
+        for take in takes:
+            try:
+                usable.append((take, self._melody("reference", take.name, self.job.takes_holder, take.audio)))
+            except _RowFailed as failure:
+                failures.append(failure)
+        if not usable:
+            raise failures[0]
+        student = self._melody("student's recording", row.document["audio_file"], self.job.id, _audio(row))
+        with self.bench.stage("compare"):
+            compared = [(compare(reference, student), take, reference) for take, reference in usable]
+        comparison, take, reference = max(compared, key=lambda each: each[0].closeness)
+        overlay = comparison.assessment.overlay if comparison.assessment else None
+        detail = to_bytes(Detail(reference.contour, student.contour, overlay))
+        return RowOutcome(
+            row.position, _with_comparison(row.document, comparison, take), take.position, detail
+        )
+
+    def _recognized(self, row: Row) -> tuple[Recognition, list[Take]]:
+        loaded = self._loaded_set()
+        with _blaming("student's recording", row.document["audio_file"]):
+            analysis = self.library.analysis(Profile.SPEECH, self.job.id, _audio(row))
+            with self.bench.stage("recognize"):
+                recognition = recognize(_features(analysis), loaded.templates)
+            if not recognition.matched:
+                require_melody(analysis)  # "it holds no voice" helps more than "it matches nothing"
+        return recognition, [take for take in loaded.takes if take.label == recognition.label]
+
+    def _loaded_set(self) -> _LoadedSet:
+        holder = self.job.takes_holder
+        if holder not in _loaded_sets:
+            takes = read_takes(self.bench.backend.database, holder)
+            self.library.fetch(Profile.SPEECH, [take.audio for take in takes])
+            templates = []
+            for take in takes:
+                with _blaming("reference", take.name):
+                    analysis = self.library.analysis(Profile.SPEECH, holder, take.audio)
+                templates.append(Template(take.label, _features(analysis)))
+            _loaded_sets[holder] = _LoadedSet(takes, templates)
+        return _loaded_sets[holder]
+
+
+def _with_recognition(document: RowDocument, recognition: Recognition, take: Take) -> RowDocument:
+    found = (
+        {"sent_no": take.label, "sentence": document["sentence"] or take.sentence}
+        if recognition.matched
+        else {}
+    )
+    candidates = [{"label": each.label, "distance": float(each.distance)} for each in recognition.candidates]
+    return amended(
+        document, label=recognition.label, matched=bool(recognition.matched), candidates=candidates, **found
+    )
+
+
+def _require_match(document: RowDocument, recognition: Recognition) -> None:
+    if not recognition.matched:
+        message = (
+            f"The student's recording “{document['audio_file']}” is none of the reference set's sentences; "
+            f"the nearest is “{recognition.label}”. Check that it holds one whole sentence of the set."
+        )
+        raise _RowFailed(RowErrorCode.UNRECOGNIZED, message)
+
+
+def _distance(warp: Warp) -> dict[str, float]:
+    return {"distance": warp.distance, "normalized": warp.normalized}
+
+
+def _with_comparison(document: RowDocument, comparison: Comparison, take: Take) -> RowDocument:
+    document = amended(
+        document,
+        status=Status.SUCCEEDED,
+        reference_file=take.name,
+        dtw=_distance(comparison.dtw),
+        ddtw=_distance(comparison.ddtw),
+    )
+    if assessment := comparison.assessment:
+        return amended(
+            document,
+            sentence_match=assessment.sentence_match,
+            score=assessment.score,
+            measures=assessment.measures,
+            feedback=[vars(item) for item in assessment.feedback],
+        )
+    return document

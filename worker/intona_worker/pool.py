@@ -1,0 +1,47 @@
+"""`intona worker`: warm up once, then fork a consumer for each core and queue, and the upkeep."""
+
+import gc
+import importlib
+import logging
+import secrets
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from intona_shared.logs import configure_logging
+from intona_shared.records import Queue
+from intona_shared.settings import Settings
+from intona_shared.supervisor import supervise
+from intona_worker.consumer import consume
+from intona_worker.upkeep import keep_up
+from intona_worker.warmup import warm_up
+
+GRACE_SECONDS = 20
+# Celery loads these by name when a worker starts. Loaded here, they are shared by every child.
+CELERY_MODULES = (
+    "celery.worker.worker",
+    "celery.worker.consumer",
+    "celery.worker.components",
+    "celery.app.amqp",
+)
+
+log = logging.getLogger(__name__)
+
+
+def run_worker(settings: Settings, *, ready_file: Path | None = None) -> None:
+    """Run until SIGTERM. The store must have been prepared."""
+    configure_logging(settings)
+    warm_up()
+    for module in CELERY_MODULES:
+        importlib.import_module(module)
+    gc.freeze()  # or each child's collector would touch, and so copy, all that they share
+    pool = secrets.token_hex(4)
+    children: dict[str, Callable[[], None]] = {
+        f"{queue}-{number}": partial(consume, settings, queue, f"{queue}-{number}@{pool}")
+        for queue in Queue
+        for number in range(settings.concurrency)
+    }
+    if ready_file:
+        ready_file.touch()
+    log.info("The workers are warm", extra={"fields": {"concurrency": settings.concurrency}})
+    supervise(children | {"upkeep": partial(keep_up, settings)}, grace_seconds=GRACE_SECONDS)

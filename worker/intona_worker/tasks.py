@@ -1,0 +1,105 @@
+"""What a worker does with a message: claim the task, keep its lease, do it, commit."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from intona_shared.backend import Backend
+from intona_shared.logs import log_context
+from intona_shared.records import Task, TaskKind
+from intona_shared.store.database import OUTAGES, describe_outage
+from intona_shared.store.jobs import find_job
+from intona_shared.store.orders import commit_files
+from intona_shared.store.recovery import report_failure
+from intona_shared.store.tasks import claim_task, commit_rows, hand_back, renew_lease
+from intona_worker.chunks import run_chunk
+from intona_worker.job_files import draw_figures, ensure_file
+from intona_worker.workbench import Workbench
+
+RENEWALS_IN_A_LEASE = 4
+RETRY_PAUSE_SECONDS = 0.5
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
+    log_context.set({"job_id": job_id, "task_id": task_id})
+    try:
+        claim = claim_task(
+            backend.database, job_id, task_id, worker=worker, lease_seconds=backend.settings.lease_seconds
+        )
+        if claim is None:
+            return
+        job, task, released = claim
+        backend.broker.publish(released)
+        with _leased(backend, task):
+            _attempt(Workbench(backend, job), task)
+    except OUTAGES as error:
+        # The task is still queued, or its lease will run out. Either way the sweeper finds it.
+        log.warning("The database is away: %s", describe_outage(error))
+
+
+def _attempt(bench: Workbench, task: Task) -> None:
+    backend, database = bench.backend, bench.backend.database
+    try:
+        if task.kind == TaskKind.ROWS:
+            outcomes, analyses = run_chunk(bench, task)
+            is_committed = _patiently(
+                backend, lambda: commit_rows(database, task, outcomes, analyses, bench.counts)
+            )
+        else:
+            is_committed = _make_files(bench, task)
+        log.debug("Committed" if is_committed else "Dropped: the task is no longer this worker's")
+    except OUTAGES as error:
+        log.warning("Handing the task back: %s", describe_outage(error))
+        _patiently(backend, lambda: hand_back(database, task))
+    except Exception:
+        if find_job(database, task.job_id):  # otherwise it was only deleted under us
+            log.exception("A task raised")
+            backend.broker.publish(report_failure(database, task))
+
+
+def _make_files(bench: Workbench, task: Task) -> bool:
+    backend = bench.backend
+    try:
+        if task.kind == TaskKind.FIGURES:
+            draw_figures(bench, task)
+        else:
+            ensure_file(bench, task.name)
+    finally:
+        # Races with deleting the job, which may have emptied its folder before we wrote to it.
+        if find_job(backend.database, task.job_id) is None:
+            backend.blobs.remove_job(task.job_id)
+    released = _patiently(backend, lambda: commit_files(backend.database, task, bench.counts))
+    backend.broker.publish(released or [])
+    return released is not None
+
+
+def _patiently(backend: Backend, transaction: Callable[[], Result]) -> Result:
+    """Ride out a database restart. Repeating is safe: only the current attempt commits, and only once."""
+    deadline = time.monotonic() + backend.settings.lease_seconds
+    while time.monotonic() < deadline:
+        with suppress(*OUTAGES):
+            return transaction()
+        time.sleep(RETRY_PAUSE_SECONDS)
+    return transaction()
+
+
+@contextmanager
+def _leased(backend: Backend, task: Task) -> Iterator[None]:
+    seconds, finished = backend.settings.lease_seconds, threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(seconds / RENEWALS_IN_A_LEASE):
+            with suppress(*OUTAGES):
+                renew_lease(backend.database, task, seconds)
+
+    threading.Thread(target=renew, daemon=True, name="lease").start()
+    try:
+        yield
+    finally:
+        finished.set()
