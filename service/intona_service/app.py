@@ -1,0 +1,85 @@
+"""The Flask application."""
+
+import logging
+import secrets
+import time
+from importlib.metadata import version
+
+from flask import Flask, Response, g, request
+from flask_cors import CORS
+from flask_smorest import Api
+
+from intona_service.answers import json_answer, problem_answer
+from intona_service.context import Service, base_url
+from intona_service.routes import files, health, jobs, pages, reference_sets, submissions
+from intona_shared.logs import log_context
+
+log = logging.getLogger(__name__)
+
+
+class _Api(Api):  # type: ignore[misc]
+    DEFAULT_ERROR_RESPONSE_NAME = None  # each route lists its own problems
+
+    def _register_error_handlers(self) -> None:
+        self._app.register_error_handler(Exception, problem_answer)
+
+
+def create_app(service: Service) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.extensions["intona"] = service
+    app.url_map.merge_slashes = False  # its redirect would ignore the public address
+    app.before_request(_begin)
+    app.after_request(_end)
+    about = {"description": "Tells how closely a learner's intonation follows a model recording."}
+    api = _Api(
+        app,
+        spec_kwargs={
+            "title": "Intona",
+            "version": version("intona"),
+            "openapi_version": "3.1.0",
+            "info": about,
+        },
+    )
+    api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
+    for module in (submissions, jobs, reference_sets, files, health, pages):
+        api.register_blueprint(module.routes)
+    app.register_blueprint(pages.static)
+
+    @app.get("/openapi.json")
+    def describe() -> Response:
+        return json_answer(api.spec.to_dict() | {"servers": [{"url": base_url()}]})
+
+    if origins := service.backend.settings.cors_origins:
+        CORS(
+            app,
+            resources=["/v1/.*", "/files/.*"],
+            origins=[origin.rstrip("/") for origin in origins],
+            expose_headers=["Location", "Retry-After", "X-Request-Id"],
+            always_send=False,
+            max_age=600,
+        )
+    return app
+
+
+def _begin() -> None:
+    g.started = time.perf_counter()
+    log_context.set({"request_id": secrets.token_hex(8)})
+
+
+def _end(answer: Response) -> Response:
+    answer.headers["X-Request-Id"] = log_context.get()["request_id"]
+    answer.headers["X-Content-Type-Options"] = "nosniff"
+    answer.headers["Referrer-Policy"] = "no-referrer"
+    answer.headers.setdefault("Cache-Control", "no-store")
+    is_routine = request.method == "GET" and (answer.status_code < 400 or request.path == "/readyz")
+    level = logging.DEBUG if is_routine else logging.INFO
+    if log.isEnabledFor(level):
+        # The route's pattern, never its address: a query can hold a signature or a name.
+        fields = {
+            "method": request.method,
+            "route": request.url_rule.rule if request.url_rule else None,
+            "status": answer.status_code,
+            "milliseconds": round(1000 * (time.perf_counter() - g.started), 1),
+        }
+        log.log(level, "Request", extra={"fields": fields})
+    return answer

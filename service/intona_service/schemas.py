@@ -1,0 +1,216 @@
+"""What each route answers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from intona_shared.errors import RowErrorCode
+from intona_shared.files import JOB_FILES, ROW_FILES
+from intona_shared.records import Profile, Status, WebhookState
+
+
+def _always(kind: Any, *arguments: Any, about: str = "", **options: Any) -> Any:
+    return kind(*arguments, required=True, metadata={"description": about} if about else {}, **options)
+
+
+def _or_null(kind: Any, *arguments: Any, about: str = "") -> Any:
+    return _always(kind, *arguments, about=about, allow_none=True)
+
+
+def _one_of(values: Iterable[str], about: str = "") -> Any:
+    return _always(fields.String, about=about, validate=validate.OneOf([str(value) for value in values]))
+
+
+def _list_of(schema: type[Schema], about: str = "") -> Any:
+    return _always(fields.List, fields.Nested(schema), about=about)
+
+
+def _names(about: str = "") -> Any:
+    return _always(fields.List, fields.String(), about=about)
+
+
+def _next() -> Any:
+    return _or_null(fields.String, about="The URL of the next page.")
+
+
+class FaultSchema(Schema):
+    message = _always(fields.String)
+    field = fields.String()
+    file = fields.String()
+    code = fields.String()
+
+
+class ProblemSchema(Schema):
+    type = _always(fields.String)
+    title = _always(fields.String)
+    status = _always(fields.Integer)
+    code = _always(fields.String, about="Stable; for programs.")
+    detail = _always(fields.String, about="For people.")
+    field = fields.String(metadata={"description": "The request's field at fault."})
+    errors = fields.List(fields.Nested(FaultSchema), metadata={"description": "Each bad field or file."})
+
+
+class RowErrorSchema(Schema):
+    code = _one_of(RowErrorCode)
+    message = _always(fields.String)
+
+
+class DistanceSchema(Schema):
+    distance = _always(fields.Float)
+    normalized = _always(fields.Float, about="With K points on the path: DTW / sqrt(K), DDTW / K.")
+
+
+class FeedbackSchema(Schema):
+    kind = _always(fields.String)
+    start = _or_null(fields.Float, about="Seconds in the student's file; null for the whole.")
+    end = _or_null(fields.Float)
+    message = _always(fields.String)
+
+
+class CandidateSchema(Schema):
+    label = _always(fields.String)
+    distance = _always(fields.Float)
+
+
+class RowLinksSchema(Schema.from_dict({link: fields.String() for link in ROW_FILES})):  # type: ignore[misc]
+    """Signed links. A row has those that apply to it, once it has succeeded."""
+
+
+class PlannedRowSchema(Schema):
+    row = _always(fields.Integer, about="As the spreadsheet shows it.")
+    sent_no = _or_null(fields.String)
+    sentence = _or_null(fields.String)
+    audio_file = _or_null(fields.String)
+    student = _or_null(fields.String)
+    lms_id = _or_null(fields.String)
+    reference_file = _or_null(fields.String, about="With several takes, the closest.")
+    extra = _always(fields.Dict, fields.String(), fields.String(), about="The sheet's other columns.")
+    error = _or_null(fields.Nested, RowErrorSchema)
+
+
+class RowSchema(PlannedRowSchema):
+    status = _one_of(status for status in Status if status != Status.RUNNING)
+    profile = _one_of(Profile)
+    algorithm_version = _always(fields.String)
+    dtw = _or_null(fields.Nested, DistanceSchema)
+    ddtw = _or_null(fields.Nested, DistanceSchema)
+    sentence_match = _or_null(fields.Boolean)
+    score = _or_null(fields.Float, about="0 to 100. Null under `classic`, and for another sentence.")
+    measures = _or_null(fields.Dict)
+    feedback = _list_of(FeedbackSchema, "Worst first.")
+    label = fields.String(metadata={"description": "After recognition: the nearest reference."})
+    matched = fields.Boolean(metadata={"description": "After recognition: false if even that is far."})
+    candidates = fields.List(fields.Nested(CandidateSchema))
+    links = _always(fields.Nested, RowLinksSchema)
+
+
+class RowPageSchema(Schema):
+    results = _list_of(RowSchema)
+    next = _next()
+
+
+class CountsSchema(Schema):
+    total = _always(fields.Integer)
+    succeeded = _always(fields.Integer)
+    failed = _always(fields.Integer)
+    canceled = _always(fields.Integer)
+
+
+class JobLinksSchema(Schema.from_dict({link: fields.String() for link in ("self", "results", *JOB_FILES)})):  # type: ignore[misc]
+    """`self` and `results` need the key. The others are signed."""
+
+
+class WebhookSchema(Schema):
+    status = _one_of(WebhookState)
+    attempts = _always(fields.Integer)
+    error = _or_null(fields.String)
+
+
+class JobSchema(Schema):
+    id = _always(fields.String)
+    kind = _one_of(["comparison", "batch", "recognition"])
+    name = _or_null(fields.String)
+    status = _one_of(Status, "Failed rows do not fail a batch.")
+    profile = _one_of(Profile)
+    algorithm_version = _always(fields.String)
+    counts = _always(fields.Nested, CountsSchema)
+    created_at = _always(fields.DateTime)
+    finished_at = _or_null(fields.DateTime)
+    expires_at = _always(fields.DateTime)
+    metadata = _always(fields.Dict)
+    encoding = _or_null(fields.String, about="How a CSV or a ZIP's names were read.")
+    lms = _or_null(fields.String, about="`moodle` or `canvas`, when the file names are theirs.")
+    reference_set = _or_null(fields.String)
+    webhook = _or_null(fields.Nested, WebhookSchema)
+    result = _or_null(fields.Nested, RowSchema, about="The one row of a comparison or recognition.")
+    links = _always(fields.Nested, JobLinksSchema)
+
+
+class JobPageSchema(Schema):
+    results = _list_of(JobSchema)
+    next = _next()
+
+
+class PreviewRowSchema(PlannedRowSchema):
+    recording_file = _or_null(fields.String, about="The file that Audio_File matched.")
+
+
+class PreviewCountsSchema(Schema):
+    total = _always(fields.Integer)
+    matched = _always(fields.Integer)
+    failed = _always(fields.Integer)
+
+
+class PreviewSchema(Schema):
+    counts = _always(fields.Nested, PreviewCountsSchema)
+    rows = _list_of(PreviewRowSchema)
+    missing_references = _names("Each Sent_NO that has no reference.")
+    missing_recordings = _names("Each Audio_File that has no recording.")
+    unused_references = _names()
+    unused_recordings = _names()
+    encoding = _or_null(fields.String)
+    lms = _or_null(fields.String)
+
+
+class LayoutSchema(Schema):
+    sheet = _or_null(fields.String)
+    references = _names()
+    recordings = _names()
+
+
+class ReferenceSchema(Schema):
+    label = _always(fields.String)
+    sentence = _or_null(fields.String)
+    files = _names("Its takes.")
+
+
+class ReferenceSetSummarySchema(Schema):
+    id = _always(fields.String)
+    name = _or_null(fields.String)
+    created_at = _always(fields.DateTime)
+    takes = _always(fields.Integer, about="How many recordings it holds.")
+    encoding = _or_null(fields.String)
+
+
+class ReferenceSetSchema(ReferenceSetSummarySchema):
+    references = _list_of(ReferenceSchema)
+
+
+class ReferenceSetPageSchema(Schema):
+    results = _list_of(ReferenceSetSummarySchema)
+    next = _next()
+
+
+class ProgressSchema(Schema):
+    stage = _one_of(["analysing", "drawing", "packing"])
+    done = _always(fields.Integer, about="Rows that have been through this stage.")
+    total = _always(fields.Integer)
+
+
+class KeySchema(Schema):
+    key = _always(fields.String)
+
+
+class HealthSchema(Schema):
+    status = _always(fields.String)

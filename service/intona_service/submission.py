@@ -1,0 +1,128 @@
+"""From a parsed request to a durable job: store the audio, commit the rows, tell the workers."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import orjson
+from flask import request
+from sqlalchemy.exc import IntegrityError
+
+from intona_service.context import backend, base_url, note_job, owner
+from intona_service.gathering import Contents
+from intona_service.intake.refusals import over_limit
+from intona_service.routing import Form
+from intona_service.uploads import Body, Pack
+from intona_shared.errors import Problem
+from intona_shared.files import pack_key
+from intona_shared.records import ALGORITHM_VERSIONS, Job, JobKind, Profile, WebhookState, new_id
+from intona_shared.store.admission import admit_job
+from intona_shared.store.database import OUTAGES
+from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_rows
+from intona_shared.store.removal import reserve_blobs
+
+SECONDS_A_DAY = 86_400
+
+
+def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents]) -> Job:
+    """Submit, unless the request's `Idempotency-Key` already has a job."""
+    given = request.headers.get("Idempotency-Key", "").strip()
+    if not given:
+        return submit(kind, form, body.pack, gather())
+    key, fingerprint = hashlib.sha256(given.encode()).hexdigest(), _fingerprint(kind, body)
+    job = find_by_idempotency_key(backend().database, owner(), key)
+    if job is None:
+        try:
+            return submit(kind, form, body.pack, gather(), idempotency=(key, fingerprint))
+        except (IntegrityError, Problem):
+            # The same key may have arrived at the same moment, and the other request won.
+            if (job := find_by_idempotency_key(backend().database, owner(), key)) is None:
+                raise
+    if job.fingerprint != fingerprint:
+        detail = "This Idempotency-Key was already used with other fields or files."
+        raise Problem(422, "idempotency_key_reused", detail, field="Idempotency-Key")
+    note_job(job.id)
+    return job
+
+
+def _fingerprint(kind: JobKind, body: Body) -> str:
+    """The same for the same fields and files, whatever their order or the multipart boundary."""
+    parts = sorted(
+        (name, value, "") if isinstance(value, str) else (name, value.name, value.extent.digest)
+        for name, values in body.parts.items()
+        for value in values
+    )
+    return hashlib.sha256(orjson.dumps([kind, parts])).hexdigest()
+
+
+def submit(
+    kind: JobKind, form: Form, pack: Pack, contents: Contents, *, idempotency: tuple[str, str] | None = None
+) -> Job:
+    _check_backlog(sum(row.audio is not None for row in contents.rows))
+    now, profile = time.time(), Profile(form.get("profile", Profile.SPEECH))
+    job = Job(
+        id=new_id(),
+        owner=owner(),
+        kind=kind,
+        profile=profile,
+        algorithm_version=ALGORITHM_VERSIONS[profile],
+        base_url=base_url(),
+        created_at=now,
+        expires_at=now + backend().settings.retention_days * SECONDS_A_DAY,
+        total=len(contents.rows),
+        name=form.get("name"),
+        metadata_json=form.get("metadata", "{}"),
+        encoding=contents.encoding,
+        lms=contents.lms,
+        reference_set=form.get("reference_set"),
+        webhook_url=form.get("webhook_url"),
+        webhook_state=WebhookState.PENDING if "webhook_url" in form else None,
+    )
+    if idempotency:
+        job = replace(job, idempotency_key=idempotency[0], fingerprint=idempotency[1])
+    note_job(job.id)
+    return _store(job, pack, contents)
+
+
+def _check_backlog(new_rows: int) -> None:
+    limits = backend().settings.limits
+    if new_rows > limits.max_waiting_rows:  # waiting would not help
+        raise over_limit("The job has", "max_waiting_rows", limits, unit="rows", field="recordings")
+    waiting = waiting_rows(backend().database, owner())
+    if waiting + new_rows > limits.max_waiting_rows:
+        detail = (
+            f"{waiting:,} of your rows are still waiting, and INTONA_MAX_WAITING_ROWS allows "
+            f"{limits.max_waiting_rows:,}. Send this job again when some have ended."
+        )
+        raise Problem(429, "too_many_rows_waiting", detail, retry_after=5)
+
+
+def _tags(metadata_json: str) -> set[str]:
+    """What the `metadata` filter of the job list can find the job by."""
+    tags = set()
+    for key, value in orjson.loads(metadata_json).items():
+        if not isinstance(value, dict | list):
+            text = value if isinstance(value, str) else orjson.dumps(value).decode()
+            tags |= {text, f"{key}:{text}"}
+    return tags
+
+
+def _store(job: Job, pack: Pack, contents: Contents) -> Job:
+    database, blobs = backend().database, backend().blobs
+    pack.file.flush()
+    reserve_blobs(database, job.id)
+    try:
+        blobs.put(pack_key(job.id), Path(pack.file.name))
+        job, tasks = admit_job(database, job, contents.rows, contents.takes, _tags(job.metadata_json))
+    except Exception:
+        # A commit can succeed and still raise, so the audio goes only if the job is known to be
+        # absent. Otherwise the reservation decides later.
+        with suppress(*OUTAGES):
+            if find_job(database, job.id) is None:
+                blobs.remove_job(job.id)
+        raise
+    backend().broker.publish(tasks)
+    return job

@@ -1,0 +1,158 @@
+"""Reads a multipart body into one file on disk, however many parts it has.
+
+Werkzeug's own form parser keeps a buffer or an open file for each part. Here the parts are laid end
+to end in the pack that becomes the job's audio blob, so memory and descriptors stay flat.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from flask import Request
+from gunicorn.http.errors import ParseException
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
+from werkzeug.sansio.multipart import Data, Epilogue, Event, Field, File, MultipartDecoder, NeedData
+
+from intona_service.intake.refusals import over_limit
+from intona_shared.blobs import read_range, scratch_file
+from intona_shared.errors import Problem
+from intona_shared.records import Extent
+from intona_shared.settings import Settings
+
+READ_BYTES = 256 << 10
+MOST_TEXT_BYTES = 16 << 20  # of all text fields and file names together
+LONGEST_NAME = 1000
+
+
+class Pack:
+    """Files laid end to end."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+
+    def append(self, chunks: Iterable[bytes]) -> Extent:
+        offset, digest = self.file.tell(), hashlib.sha256()
+        for chunk in chunks:
+            digest.update(chunk)
+            self.file.write(chunk)
+        return Extent(digest.hexdigest(), offset, self.file.tell() - offset)
+
+    def read(self, extent: Extent) -> bytes:
+        self.file.flush()
+        return b"".join(read_range(self.file, extent.offset, extent.size))
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    extent: Extent
+    pack: Pack
+
+
+@dataclass(frozen=True)
+class Body:
+    parts: dict[str, list[str | Upload]]
+    pack: Pack
+
+
+@contextmanager
+def read_body(request: Request, settings: Settings) -> Iterator[Body]:
+    """The request's fields and files. On exit, whatever was not stored is gone."""
+    with ExitStack() as files:
+        pack = Pack(files.enter_context(scratch_file(settings)))
+        parts: dict[str, list[str | Upload]] = defaultdict(list)
+        text_bytes = 0
+        for header, chunks in _parts(request, settings):
+            if isinstance(header, File):
+                # An archive is read and dropped, so it stays out of the pack.
+                is_archive = header.name == "archive" and not parts["archive"]
+                target = Pack(files.enter_context(scratch_file(settings))) if is_archive else pack
+                upload = Upload(header.filename, target.append(chunks), target)
+                if len(upload.name) > LONGEST_NAME:
+                    raise Problem(422, "invalid_field", "A file's name is too long.", field=header.name)
+                if upload.name or upload.extent.size:  # a form sends neither for an input left empty
+                    parts[header.name].append(upload)
+                text_bytes += len(upload.name)
+            else:
+                text = _text(header.name, chunks, MOST_TEXT_BYTES - text_bytes)
+                parts[header.name] += [text] if text else []
+                text_bytes += len(text)
+            text_bytes += len(header.name)
+            if text_bytes > MOST_TEXT_BYTES:
+                raise _too_much_text(header.name)
+        yield Body({name: values for name, values in parts.items() if values}, pack)
+
+
+def _too_much_text(field: str) -> Problem:
+    detail = f"The request's text fields and names take more than {MOST_TEXT_BYTES:,} bytes."
+    return Problem(413, "limit_exceeded", detail, field=field[:100])
+
+
+def _text(field: str, chunks: Iterator[bytes], room: int) -> str:
+    content = bytearray()
+    for chunk in chunks:
+        content += chunk
+        if len(content) > room:
+            raise _too_much_text(field)
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        detail = f"`{field}` is not UTF-8 text. If it is a file, send it with a file name."
+        raise Problem(422, "invalid_field", detail, field=field) from None
+
+
+def _parts(request: Request, settings: Settings) -> Iterator[tuple[Field | File, Iterator[bytes]]]:
+    """Each part's header and content. The content must be read before the next part."""
+    events = _events(request, settings)
+
+    def content() -> Iterator[bytes]:
+        for event in events:
+            assert isinstance(event, Data)
+            yield event.data
+            if not event.more_data:
+                return
+
+    count = 0
+    for event in events:
+        if isinstance(event, Field | File):
+            count += 1
+            if event.name is None:
+                raise Problem(400, "malformed_body", "A part of the body has no name.")
+            if count > settings.limits.max_archive_entries:
+                raise over_limit(
+                    "The upload has", "max_archive_entries", settings.limits, unit="parts", field=event.name
+                )
+            yield event, content()
+
+
+def _events(request: Request, settings: Settings) -> Iterator[Event]:
+    if not request.mimetype and not request.content_length:
+        return  # no body at all: the schema names the missing fields
+    boundary = request.mimetype_params.get("boundary")
+    if request.mimetype != "multipart/form-data" or not boundary:
+        raise Problem(415, "unsupported_media_type", "Send the fields as multipart/form-data.")
+    too_large = over_limit("The upload has", "max_upload_bytes", settings.limits, unit="bytes", field="body")
+    if (request.content_length or 0) > settings.limits.max_upload_bytes:
+        raise too_large
+    decoder = MultipartDecoder(boundary.encode(), max_form_memory_size=4 * READ_BYTES)
+    received = 0
+    while True:
+        try:
+            event = decoder.next_event()
+            if isinstance(event, NeedData):
+                data = request.stream.read(READ_BYTES)
+                received += len(data)
+                decoder.receive_data(data or None)
+        except (ValueError, OSError, ParseException, ClientDisconnected, RequestEntityTooLarge) as error:
+            raise Problem(
+                400, "malformed_body", "The multipart body is malformed or was cut short."
+            ) from error
+        if received > settings.limits.max_upload_bytes:
+            raise too_large
+        if isinstance(event, Epilogue):
+            return
+        if not isinstance(event, NeedData):
+            yield event
