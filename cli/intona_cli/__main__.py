@@ -1,0 +1,3 @@
+from intona_cli.main import main
+
+main()

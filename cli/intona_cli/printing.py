@@ -1,0 +1,77 @@
+"""Answers as text for a terminal."""
+
+import re
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def _lines(*lines: str) -> str:
+    """A file name must not be able to move the cursor or change the colours."""
+    return "\n".join(_CONTROL.sub(" ", line) for line in lines)
+
+
+def _error(row: Any) -> str:
+    return f"{row['error']['message']} ({row['error']['code']})" if row["error"] else "Canceled."
+
+
+def failure(row: Any) -> str:
+    return _lines(f"Row {row['row']}: {_error(row)}")
+
+
+def _advice(item: Any) -> str:
+    span = "" if item["start"] is None else f"{item['start']:.2f} to {item['end']:.2f} s: "
+    return f"  - {span}{item['message']}"
+
+
+def comparison(row: Any) -> str:
+    if row["status"] != "succeeded":
+        return _lines(_error(row))
+    verdict = {
+        None: [],
+        False: ["No score: this is another sentence."],
+        True: [f"Score {row['score']} of 100"],
+    }
+    return _lines(
+        *verdict[row["sentence_match"]],
+        *map(_advice, row["feedback"]),
+        *(
+            f"{m.upper():5} {row[m]['distance']:.3f} (normalized {row[m]['normalized']:.3f})"
+            for m in ("dtw", "ddtw")
+        ),
+        f"Reference {row['reference_file']}, profile {row['profile']} ({row['algorithm_version']})",
+    )
+
+
+def recognition(row: Any) -> str:
+    if row["status"] != "succeeded":
+        return _lines(_error(row))
+    found = (
+        f"{row['label']}  {row['sentence'] or ''}".rstrip()
+        if row["matched"]
+        else "None of the set. The nearest:"
+    )
+    return _lines(found, *(f"  {each['distance']:.3f}  {each['label']}" for each in row["candidates"]))
+
+
+def preview(answer: Any) -> str:
+    counts = answer["counts"]
+    return _lines(
+        *(failure(row) for row in answer["rows"] if row["error"]),
+        *(f"Unused reference: {name}" for name in answer["unused_references"]),
+        *(f"Unused recording: {name}" for name in answer["unused_recordings"]),
+        f"{counts['matched']} of {counts['total']} rows match their files.",
+    )
+
+
+def set_summary(found: Any) -> str:
+    return _lines(
+        f"{found['id']}  {found['created_at'][:10]}  {found['takes']} recordings  {found['name'] or ''}"
+    )
+
+
+def reference_set(found: Any) -> str:
+    entries = (
+        f"  {e['label']}  {e['sentence'] or ''}  [{', '.join(e['files'])}]" for e in found["references"]
+    )
+    return _lines(set_summary(found), *entries)
