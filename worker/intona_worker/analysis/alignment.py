@@ -1,69 +1,130 @@
 """Which moment of one recording says the same as which moment of another: DTW on spectral features."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .features import Features, word_likeness
 from .jit import kernel
 from .records import Float32, Indices, Warp
 
-STRETCH_PENALTY = 0.2
-FULL_SEARCH_CELLS = 250_000
-COARSENING = 4
-CORRIDOR = 40
+_STRETCH_PENALTY = 0.3  # for each step that the difference in length does not call for
+_FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
+_COARSENING = 3
+_CORRIDOR = 50  # frames on each side of the coarser path
+_USUAL_SPREAD = 0.3  # of the similarity between unrelated frames
+
+
+def align(reference: Features, student: Features) -> Warp:
+    """The cheapest path from corner to corner. It indexes the frames of the two `Features`.
+
+    `distance` is the mean of 1 - cosine along the path. `normalized` divides it by what unrelated speech
+    would reach by chance: 0 for a recording against itself, and about 1 for another sentence.
+    """
+    distance, path = _warp(reference.sounds, reference.weights, student.sounds, student.weights)
+    return Warp(distance, distance / _chance(reference.sounds, student.sounds), path)
+
+
+def rough_distance(reference: Features, student: Features) -> float:
+    """A quick estimate from a third of the frames, good only for ranking."""
+    ours, theirs = _coarsen(reference.sounds, reference.weights), _coarsen(student.sounds, student.weights)
+    return _warp(*ours, *theirs)[0]
+
+
+def same_words(warp: Warp) -> bool:
+    return warp.normalized < 1.0
+
+
+def _chance(reference: Float32, student: Float32) -> float:
+    """The more the similarity of random frames varies, the better the matches that a path finds by luck."""
+    spread = np.sqrt(np.vdot(reference.T @ reference, student.T @ student) / (len(reference) * len(student)))
+    trust = (1 - word_likeness(min(len(reference), len(student)))) ** 2
+    return 1 - 1.1 * float(_USUAL_SPREAD + trust * (min(spread, 0.6) - _USUAL_SPREAD))
+
+
+def _warp(
+    reference: Float32, reference_weights: Float32, student: Float32, student_weights: Float32
+) -> tuple[float, Indices]:
+    rows, columns = len(reference), len(student)
+    if rows * columns <= _FULL_SEARCH_CELLS:
+        low, high = np.zeros(rows, np.intp), np.full(rows, columns)
+    else:
+        _, coarse = _warp(*_coarsen(reference, reference_weights), *_coarsen(student, student_weights))
+        guide_rows, guide_columns = coarse.T.astype(np.intp) * _COARSENING
+        first = np.searchsorted(guide_rows, np.arange(rows) - _CORRIDOR)
+        last = np.searchsorted(guide_rows, np.arange(rows) + _CORRIDOR, side="right") - 1
+        low = np.maximum(guide_columns[first] - _CORRIDOR, 0)
+        high = np.minimum(guide_columns[last] + _CORRIDOR, columns)
+    offsets = np.concatenate(([0], np.cumsum(high - low)))
+    transposed = np.ascontiguousarray(student.T)
+    total, path = _search(reference, reference_weights, transposed, student_weights, low, offsets)
+    return max(total, 0.0) / (rows + columns), path
+
+
+@kernel(fastmath=True)
+def _coarsen(sounds: Float32, weights: Float32) -> tuple[Float32, Float32]:
+    count = (len(sounds) + _COARSENING - 1) // _COARSENING
+    pooled = np.zeros((count, sounds.shape[1]), np.float32)
+    pooled_weights = np.zeros(count, np.float32)
+    for frame in range(len(sounds)):
+        pooled_weights[frame // _COARSENING] += weights[frame] / _COARSENING
+        for k in range(sounds.shape[1]):
+            pooled[frame // _COARSENING, k] += sounds[frame, k]
+    for frame in range(count):
+        energy = 1e-12
+        for k in range(sounds.shape[1]):
+            energy += pooled[frame, k] ** 2
+        for k in range(sounds.shape[1]):
+            pooled[frame, k] *= 1 / np.sqrt(energy)
+    return pooled, pooled_weights
 
 
 @kernel(fastmath=True)
 def _search(
-    reference: Float32, student: Float32, low: Indices, high: Indices, penalty: float
+    reference: Float32,
+    reference_weights: Float32,
+    student_transposed: Float32,
+    student_weights: Float32,
+    low: Indices,
+    offsets: Indices,
 ) -> tuple[float, Indices]:
-    """The cheapest path that keeps to columns `low[i]:high[i]` in each row `i`, and its summed cost."""
-    rows, columns = len(reference), len(student)
-    moves: NDArray[np.uint8] = np.empty((rows, (high - low).max()), np.uint8)
-    above = np.full(columns + 1, 1e30)
-    here = np.full(columns + 1, 1e30)
+    """Row `i` is searched from column `low[i]`, for `offsets[i + 1] - offsets[i]` cells.
+
+    A step costs 1 - cosine times the weight of each frame that it enters, so all paths have the same weight.
+    """
+    rows, columns = len(reference), len(student_weights)
+    down_penalty = _STRETCH_PENALTY if rows <= columns else 0.0
+    across_penalty = _STRETCH_PENALTY - down_penalty
+    moves = np.empty(offsets[rows], np.uint8)  # 0 diagonal, 1 down, 2 or 3 across
+    costs = np.empty(columns, np.float32)
+    above, here = np.full(columns + 1, 1e30), np.full(columns + 1, 1e30)
     above[0] = 0.0
     for i in range(rows):
-        here[low[i]] = 1e30
-        for j in range(low[i], high[i]):
-            cost = np.float32(1.0)
-            for k in range(reference.shape[1]):
-                cost -= reference[i, k] * student[j, k]
-            best, move = above[j] + cost, 0
-            if above[j + 1] + penalty < best:
-                best, move = above[j + 1] + penalty, 1
-            if here[j] + penalty < best:
-                best, move = here[j] + penalty, 2
-            here[j + 1] = best + cost
-            moves[i, j - low[i]] = move
+        start, width = low[i], offsets[i + 1] - offsets[i]
+        for j in range(width):
+            costs[j] = 1
+        for k in range(reference.shape[1]):
+            ours, theirs = reference[i, k], student_transposed[k, start:]
+            for j in range(width):
+                costs[j] -= ours * theirs[j]
+        # Slices that start at the corridor's edge spare numba its check for negative indices.
+        corners, row, weights = above[start:], here[start:], student_weights[start:]
+        row_moves = moves[offsets[i] :]
+        row[0] = best = 1e30
+        for j in range(width):
+            entering_row, entering_column = costs[j] * reference_weights[i], costs[j] * weights[j]
+            diagonal = corners[j] + entering_row + entering_column
+            down = corners[j + 1] + entering_row + down_penalty
+            across = best + (entering_column + across_penalty)
+            from_above = down if down < diagonal else diagonal
+            row_moves[j] = (down < diagonal) + 2 * (across < from_above)
+            row[j + 1] = best = across if across < from_above else from_above
         above, here = here, above
+
     path = np.empty((rows + columns, 2), np.int32)
     i, j, point = rows - 1, columns - 1, rows + columns
     while i >= 0 and j >= 0:
         point -= 1
         path[point, 0], path[point, 1] = i, j
-        move = moves[i, j - low[i]]
-        i -= move != 2
+        move = moves[offsets[i] + j - low[i]]
+        i -= move < 2
         j -= move != 1
     return above[columns], path[point:]
-
-
-def _coarsen(frames: Float32) -> Float32:
-    sums = np.add.reduceat(frames, np.arange(0, len(frames), COARSENING))
-    return (sums / COARSENING).astype(np.float32)
-
-
-def align(reference: Float32, student: Float32) -> Warp:
-    """Align two series of unit vectors, shaped (frames, dimensions), from corner to corner."""
-    rows, columns = len(reference), len(student)
-    if rows * columns <= FULL_SEARCH_CELLS:
-        low, high = np.zeros(rows, np.int32), np.full(rows, columns, np.int32)
-    else:
-        guide = align(_coarsen(reference), _coarsen(student)).path * COARSENING
-        row = np.arange(rows)
-        first = np.searchsorted(guide[:, 0], row - CORRIDOR)
-        last = np.searchsorted(guide[:, 0], row + CORRIDOR, side="right") - 1
-        low = np.maximum(guide[first, 1] - CORRIDOR, 0)
-        high = np.minimum(guide[last, 1] + CORRIDOR, columns)
-    total, path = _search(reference, student, low, high, STRETCH_PENALTY)
-    total = max(total, 0.0)
-    return Warp(total, total / (rows + columns), path)

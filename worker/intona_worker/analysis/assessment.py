@@ -30,7 +30,7 @@ def assess(
     student_contour: Contour,
     student_features: Features,
 ) -> Assessment:
-    warp = align(reference_features.cepstra, student_features.cepstra)
+    warp = align(reference_features, student_features)
     points = np.bincount(warp.path[:, 1])
     matching = np.bincount(warp.path[:, 1], reference_features.frames[warp.path[:, 0]] * STEP) / points
     time = student_contour.times
@@ -39,7 +39,7 @@ def assess(
     nearest = np.minimum(np.rint(reference_time / reference_contour.hop).astype(int), len(reference) - 1)
     overlay = Overlay(time, reference_time, student, reference[nearest])
     both = ~np.isnan(student + reference[nearest])
-    if warp.normalized > 0.75 or both.sum() < 2:
+    if warp.normalized > 0.95 or both.sum() < 2:
         other = Feedback("other_sentence", None, None, "This does not sound like the model's sentence.")
         return Assessment(False, None, {}, (other,), overlay)
     (model, shared), (_, own) = np.cov(reference[nearest][both], student[both]) + 1e-9

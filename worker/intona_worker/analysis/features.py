@@ -5,53 +5,147 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.fft
+from numpy.typing import NDArray
 
 from .records import SPEECH_RATE, Contour, Float32, Indices, SpeechSignal
 
+Mask = NDArray[np.bool_]
+
 STEP = 0.02  # seconds between frames
-HOP = round(STEP * SPEECH_RATE)
-WINDOW = 512
-BANDS = 24
-CEPSTRA = 12
-PAUSE_FRAMES = 10
+_HOP = round(STEP * SPEECH_RATE)
+_FFT_SIZE = 512
+_WINDOW = np.pad(np.hanning(400), 56).astype(np.float32)  # 25 ms
+_BLOCK = 1024  # frames transformed at once, which bounds the memory that a long recording takes
+
+_BANDS = 28
+_TELEPHONE_BANDS = 20  # those below 3.4 kHz, which even an 8 kHz file holds
+_CEPSTRA = 12
+_DCT = scipy.fft.dct(np.eye(_BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA]
+
+_SPEECH_RANGE_DB = 30  # below the loud vowels
+_ABOVE_NOISE_DB = 8
+_STOP_FRAMES = 5  # a shorter silence is the closure of a stop, and stays
+_WORD_FRAMES = 20
+_MIDDLE_VOICE_HZ = 170.0
 
 
 @dataclass(frozen=True)
 class Features:
-    """The spoken frames of a recording. Silence at the ends and the inside of pauses are left out."""
+    """The spoken frames of a recording: silence at the ends and in the pauses is left out."""
 
-    cepstra: Float32  # (frames, dimensions), rows of length 1
+    sounds: Float32  # (frames, 24): cepstra and their slopes, each row of length 1
+    weights: Float32  # how much each frame says about the words; their mean is 1
     frames: Indices  # frame `k` is centred on `frames[k] * STEP` seconds
-    loudness_db: Float32
-    snr_db: float
+    loudness_db: Float32  # of each frame, against the loud vowels
+    noise_db: float  # likewise; minus 100 where the recording has no silence to measure it in
     clipped_share: float
 
 
-@functools.cache
-def _mel_filters() -> Float32:
-    import librosa
-
-    filters = librosa.filters.mel(sr=SPEECH_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=150, fmax=3800, htk=True)
-    return np.ascontiguousarray(filters.T, dtype=np.float32)
-
-
 def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
-    padded = np.pad(signal.samples, WINDOW // 2)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
-    spectrum = scipy.fft.rfft(windows * np.hanning(WINDOW).astype(np.float32))
-    power = np.abs(spectrum) ** 2 @ _mel_filters() + 1e-10
-    level = 10 * np.log10(power.sum(axis=1))
-    noise, peak = np.percentile(level, [5, 98])
-    loud = level >= min(max(noise + 6, peak - 35), peak - 10)
-    frames = np.flatnonzero(np.convolve(loud, np.ones(3))[1:-1] > 0).astype(np.int32)
-    bands = np.log(power[frames] + 1e-3 * power[frames].mean(axis=0))
-    cepstra = scipy.fft.dct(bands, norm="ortho")[:, :CEPSTRA]
-    cepstra = (cepstra - cepstra.mean(axis=0)) / (cepstra.std(axis=0) + 1e-6)
-    cepstra /= np.linalg.norm(cepstra, axis=1, keepdims=True) + 1e-6
-    return Features(
-        cepstra.astype(np.float32),
-        frames,
-        (level[frames] - peak).astype(np.float32),
-        float(peak - noise),
-        signal.clipped_share,
+    """Describe the speech in `signal`. A word that is whispered or all creak, with no pitch, is described too."""
+    count = len(signal.samples) // _HOP + 1
+    f0_hz = contour.f0_hz.take(np.rint(np.arange(count) * STEP / contour.hop).astype(int), mode="clip")
+    voiced = ~np.isnan(f0_hz)
+    if not voiced.any():
+        voiced, f0_hz = ~voiced, np.full(count, _MIDDLE_VOICE_HZ)
+
+    # Higher voices come from shorter vocal tracts, whose formants rise about a fifth as fast as the pitch.
+    formant_shift = round(12 * np.log2(_quantile(f0_hz[voiced], 0.5) / _MIDDLE_VOICE_HZ) / 5 * 2) / 2
+    power = _band_power(signal.samples, _mel_filters(formant_shift))
+    level_db = 10 * np.log10(power.sum(axis=1))
+    level_db -= _quantile(level_db[voiced], 0.95)
+    floor_db = _quantile(level_db, 0.05)
+    frames = np.flatnonzero(_speech(level_db, floor_db, voiced)).astype(np.int32)
+
+    # Only a stretch of steady, voiceless background is noise. The faintest part of a trimmed word is not.
+    background = ~voiced & (level_db < floor_db + 3)
+    noise_db = floor_db if background.sum() * STEP >= 0.2 else -100.0
+    sounds, weights = _describe(power[frames])
+    return Features(sounds, weights, frames, level_db[frames], noise_db, signal.clipped_share)
+
+
+def word_likeness(frames: int) -> float:
+    """Near 1 for a syllable and near 0 for a sentence: how far statistics over so many frames reflect
+    the sounds that were said, and not the voice and the microphone."""
+    return _WORD_FRAMES / (_WORD_FRAMES + frames)
+
+
+def runs(mask: Mask) -> NDArray[np.intp]:
+    """Start and end (exclusive) of each run of True, shaped (runs, 2)."""
+    padded = np.concatenate(([False], mask, [False]))
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+
+
+def _quantile(values: NDArray[np.floating], share: float) -> float:
+    # On a sentence's frames, a sort takes a twentieth of the time of numpy.quantile.
+    return float(np.sort(values)[round(share * (len(values) - 1))])
+
+
+@functools.cache
+def _mel_filters(shift_semitones: float) -> Float32:
+    """(bins, bands), with a lift of 3 dB an octave so that fricatives count as speech and hum does not."""
+    import librosa.filters  # slow to import, so left until it is needed
+
+    scale = 2 ** (shift_semitones / 12)
+    top = min(7000 * scale, SPEECH_RATE / 2)
+    filters = librosa.filters.mel(
+        sr=SPEECH_RATE, n_fft=_FFT_SIZE, n_mels=_BANDS, fmin=80 * scale, fmax=top, htk=True, norm="slaney"
     )
+    lift = np.hypot(1, np.fft.rfftfreq(_FFT_SIZE, 1 / SPEECH_RATE) / 500)
+    return np.ascontiguousarray((filters * lift).T, dtype=np.float32)
+
+
+def _band_power(samples: Float32, filters: Float32) -> Float32:
+    padded = np.zeros(len(samples) + _FFT_SIZE, np.float32)
+    padded[_FFT_SIZE // 2 : -_FFT_SIZE // 2] = samples
+    windows = np.lib.stride_tricks.sliding_window_view(padded, _FFT_SIZE)[::_HOP]
+    power = np.empty((len(windows), _BANDS), np.float32)
+    for start in range(0, len(windows), _BLOCK):
+        spectrum = scipy.fft.rfft(windows[start : start + _BLOCK] * _WINDOW)
+        power[start : start + _BLOCK] = np.abs(spectrum) ** 2 @ filters
+    return power + np.float32(1e-10)
+
+
+def _speech(level_db: Float32, floor_db: float, voiced: Mask) -> Mask:
+    """Stretches that stand out from the background and hold a voice, unlike a click or a breath."""
+    loud = level_db >= min(max(floor_db + _ABOVE_NOISE_DB, -_SPEECH_RANGE_DB), -20)
+    speech = np.zeros(len(loud), bool)
+    for start, end in runs(_widen(loud, 1) | ~_widen(~_widen(loud, _STOP_FRAMES // 2), _STOP_FRAMES // 2)):
+        speech[start:end] = voiced[start:end].sum() >= 2
+    return speech if speech.any() else loud
+
+
+def _widen(mask: Mask, frames: int) -> Mask:
+    return np.convolve(mask, np.ones(2 * frames + 1))[frames:-frames] > 0
+
+
+def _describe(power: Float32) -> tuple[Float32, Float32]:
+    """Each frame's spectral shape as a unit vector, and its weight."""
+    short = word_likeness(len(power))
+    # A floor under every band hides the difference between a quiet room and a noisy one.
+    average = power.mean(axis=0)
+    bands = np.log(power + 0.01 * average + 0.003 * average.mean())
+
+    # The average spectrum of a sentence is the speaker's and the microphone's. A word's is partly its vowel.
+    colour = bands.mean(axis=0)
+    low = colour[:_TELEPHONE_BANDS]
+    low -= short * (low - low.mean())
+    cepstra = (bands - colour) @ _DCT
+
+    # Without this, the rise and fall of loudness would be all that there is to a word.
+    cepstra /= (cepstra.std(axis=0) + 1e-3) ** (0.3 + 0.7 * short)
+    cepstra[:, 0] *= 0.7
+    cepstra = _to_unit_power(cepstra)
+
+    padded = np.concatenate((cepstra[:1], cepstra, cepstra[-1:]))
+    slopes = padded[2:] - padded[:-2]
+    sounds = np.hstack((cepstra, 0.5 * _to_unit_power(slopes)))
+    sounds /= np.linalg.norm(sounds, axis=1, keepdims=True) + 1e-9
+
+    # Learners draw sounds out, so a held sound counts for less than a change.
+    weights = np.linalg.norm(slopes, axis=1) + 0.2
+    return sounds, weights / weights.mean()
+
+
+def _to_unit_power(vectors: Float32) -> Float32:
+    return vectors / np.float32(np.sqrt(np.vdot(vectors, vectors) / len(vectors)) + 1e-9)

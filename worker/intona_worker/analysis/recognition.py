@@ -29,7 +29,7 @@ class Recognition:
 def recognize(recording: Features, templates: Sequence[Template], *, limit: int = 5) -> Recognition:
     nearest: dict[str, float] = {}
     for template in templates:
-        distance = align(template.features.cepstra, recording.cepstra).normalized
+        distance = align(template.features, recording).normalized
         nearest[template.label] = min(distance, nearest.get(template.label, distance))
     ranked = sorted((Candidate(*item) for item in nearest.items()), key=lambda candidate: candidate.distance)
-    return Recognition(ranked[0].label, ranked[0].distance < 0.7, tuple(ranked[:limit]))
+    return Recognition(ranked[0].label, ranked[0].distance < 0.95, tuple(ranked[:limit]))
