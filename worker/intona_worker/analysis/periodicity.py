@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from intona_worker.analysis.jit import kernel
 from intona_worker.analysis.records import Float32, Float64
+
+Mask = NDArray[np.bool_]
 
 RATE = 8000
 HOP = 80
