@@ -83,7 +83,7 @@ def _sound_packets(output, codec, signal, rate, codec_rate, bit_rate):
     channels = np.ascontiguousarray(np.atleast_2d(signal), dtype=np.float32)
     layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(channels)]
     track = output.add_stream(codec, rate=codec_rate, layout=layout)
-    track.bit_rate = bit_rate or 48_000 * len(channels)
+    track.codec_context.bit_rate = bit_rate or 48_000 * len(channels)
     frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout=layout)
     frame.rate, frame.pts = rate, 0
     return track.encode(frame) + track.encode(None)

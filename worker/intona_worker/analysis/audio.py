@@ -18,6 +18,7 @@ CLASSIC_RATE = 22_050
 _PLAYABLE_RATES = (8_000, 11_025, 16_000, 22_050, 24_000)
 _PLAYABLE_PEAK = 0.9 * 2**15
 _CLIPPED_LEVEL = 0.98  # full scale in µ-law, the lowest of any codec
+_SILENCE = 1e-20
 _MAX_LEVEL_PROBES = 2**18
 
 
@@ -57,17 +58,20 @@ def _voice(samples: Float32) -> Float32:
 
 
 def _clipped_share(voice: Float32) -> float:
-    size = np.abs(voice)
-    peak = float(size.max())
-    full_scale = peak if peak > 2 else 1.0  # floats on another scale; lossy codecs overshoot less
-    return np.count_nonzero(size >= _CLIPPED_LEVEL * full_scale) / len(voice)
+    peak = _peak(voice)
+    level = _CLIPPED_LEVEL * (peak if peak > 2 else 1.0)  # floats on another scale; codecs overshoot less
+    return int(np.count_nonzero(voice >= level) + np.count_nonzero(voice <= -level)) / len(voice)
+
+
+def _peak(samples: Float32) -> float:
+    return max(float(samples.max()), -float(samples.min()))
 
 
 def _level(voice: Float32, rate: int, new_rate: int, *, peak: float) -> Float32:
     # The offset goes first: resampling would turn it into a click at each end.
     samples = _resample(voice - np.float32(voice.mean(dtype=np.float64)), rate, new_rate)
-    loudest = max(float(samples.max()), -float(samples.min()))
-    samples *= peak / loudest if loudest > 1e-20 else 0.0
+    loudest = _peak(samples)
+    samples *= peak / loudest if loudest > _SILENCE else 0.0
     return samples
 
 

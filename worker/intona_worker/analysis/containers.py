@@ -8,7 +8,7 @@ import os
 import re
 import struct
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.audio.stream import AudioStream
@@ -27,6 +27,10 @@ _OPTIONS = {
 }
 # FFmpeg searches 16-bit WAV data for a disguised surround stream, which takes longer than the decoding.
 _WAV_OPTIONS = {"max_probe_packets": "1", "probesize": "32", "analyzeduration": "1"}
+# Before version 19, which needs Python 3.12, PyAV by default refuses a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+# WAV's NMS ADPCM and G.721, which FFmpeg takes for other codecs and decodes to loud noise.
+_MISREAD_TAGS = ("\x38\0\0\0", "\x40\0\0\0")
 
 # A program that streams a RIFF file cannot know its size, and writes zero or a number near 2 or 4 GB.
 _PLACEHOLDER_BYTES = 0x7F00_0000
@@ -66,11 +70,15 @@ def sound_track(container: InputContainer) -> AudioStream | None:
     return max(
         container.streams.audio,
         key=lambda track: (
-            track.codec_context is not None,
+            is_decodable(track),
             av.stream.Disposition.default in track.disposition,
         ),
         default=None,
     )
+
+
+def is_decodable(track: AudioStream) -> bool:
+    return track.codec_context is not None and track.codec_context.codec_tag not in _MISREAD_TAGS
 
 
 class _Nameless:
@@ -97,7 +105,10 @@ class _Nameless:
 
 
 def _open(file: _Nameless, kind: str | None = None, **options: str) -> InputContainer:
-    return av.open(file, "r", format=kind, container_options=_OPTIONS | options, metadata_errors="replace")
+    container: InputContainer = av.open(
+        file, "r", format=kind, container_options=_OPTIONS | options, **_ANY_TAGS
+    )
+    return container
 
 
 def _open_wav(data: BinaryIO, head: bytes, size: int) -> tuple[InputContainer, Promise]:
@@ -171,6 +182,7 @@ def _counted_mp3_seconds(data: BinaryIO, head: bytes, track: AudioStream) -> flo
     data.seek(start)
     count = _XING_COUNT.search(data.read(_MAX_PADDING_BYTES))
     data.seek(resume)
-    if not count or not track.rate:
+    rate = track.codec_context.sample_rate
+    if not count or not rate:
         return 0.0
-    return int.from_bytes(count[1]) * (1152 if track.rate >= 32_000 else 576) / track.rate
+    return int.from_bytes(count[1]) * (1152 if rate >= 32_000 else 576) / rate

@@ -12,16 +12,16 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from intona_shared.errors import AudioFault, RowErrorCode
-from intona_worker.analysis.containers import Promise, open_media, sound_track
+from intona_worker.analysis.containers import Promise, is_decodable, open_media, sound_track
 from intona_worker.analysis.records import Float32
 
 MIN_SECONDS = 0.1
 MIN_RATE = 4_000
 MAX_RATE = 768_000
-MAX_VALUES = 2**26  # 256 MB of samples: five minutes of 96 kHz stereo, or of 192 kHz mono
+MAX_SAMPLES = 2**26  # 256 MB, which is five minutes of one channel at 192 kHz
+MAX_UNMIXED_SAMPLES = 2**25  # of all channels together, which is five minutes of stereo at 48 kHz
 
 _BLOCK_SAMPLES = 2**15
-_MAX_PACKET_SECONDS = 0.6
 _MAX_OVERSHOOT_SECONDS = 0.6  # of a stopwatch that ran before the microphone did
 _OVERRUN_SECONDS = 0.25  # encoders pad a recording that was stopped exactly at the limit
 # By FFmpeg's name for a sample format: its NumPy type, the value of silence, and full scale.
@@ -49,11 +49,11 @@ class Audio:
 
 @dataclass
 class _Tally:
-    """What the packets showed besides their sound, in seconds."""
+    """What the packets showed besides their sound."""
 
-    longest_packet: float = 0.0
-    damaged: float = 0.0
-    picture_end: float = 0.0
+    good_packets: int = 0
+    damaged_packets: int = 0
+    picture_end: float = 0.0  # seconds
 
 
 def decode(data: BinaryIO, *, max_seconds: float) -> Audio:
@@ -88,7 +88,7 @@ def _read_whole(container: InputContainer, promise: Promise, max_seconds: float)
         raise AudioFault(
             RowErrorCode.NO_AUDIO_TRACK, "has no sound track. Record it again with the microphone on."
         )
-    if track.codec_context is None:
+    if not is_decodable(track):
         raise _unreadable("uses an audio codec that cannot be read")
     if promise.seconds > max_seconds + _OVERRUN_SECONDS:
         raise _too_long(max_seconds)
@@ -102,17 +102,18 @@ def _read_whole(container: InputContainer, promise: Promise, max_seconds: float)
 
 
 def _check_complete(held: float, promise: Promise, tally: _Tally) -> None:
-    if tally.damaged and not held:
+    if tally.damaged_packets and not held:
         raise _unreadable("is damaged or copy-protected: none of its sound can be decoded")
     if promise.share_present < 1 and not held:
         raise _truncated("it ends after its header")
     promised = held / promise.share_present if promise.share_present < 1 else promise.seconds
-    slack = max(0.1, 0.01 * promised) + tally.longest_packet
+    packet = held / max(tally.good_packets, 1)
+    slack = max(0.1, 0.01 * promised) + packet
     overshoot = _MAX_OVERSHOOT_SECONDS if promise.is_rough else 0.0
     if promised - max(held, tally.picture_end) > min(slack + overshoot, promised / 3):
         raise _truncated(f"it should last {promised:.1f} s but holds {held:.1f} s")
-    if tally.damaged > slack:
-        raise _unreadable(f"is damaged: {tally.damaged:.1f} s of its sound cannot be decoded")
+    if (damaged := tally.damaged_packets * packet) > slack:
+        raise _unreadable(f"is damaged: {damaged:.1f} s of its sound cannot be decoded")
 
 
 def _frames(container: InputContainer, track: AudioStream, tally: _Tally) -> Iterator[av.AudioFrame]:
@@ -121,23 +122,20 @@ def _frames(container: InputContainer, track: AudioStream, tally: _Tally) -> Ite
     decoder.thread_count = 1
     # Outside MP4 one duration covers all tracks, and the sound may end before the picture does.
     pictures = () if "mp4" in container.format.name else container.streams.video
-    index, tick, longest = track.index, float(track.time_base or 0), 0
     # A file that breaks off raises one of these, and the caller judges whether too much is missing.
     with suppress(av.InvalidDataError, av.error.OSError):
         for packet in container.demux(track, *pictures):
             if not packet.size:
                 continue
-            if packet.stream_index != index:
+            if packet.stream_index != track.index:
                 end = ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base
                 tally.picture_end = max(tally.picture_end, float(end))
                 continue
-            ticks = packet.duration or 1
-            longest = max(longest, ticks)
             try:
                 yield from decoder.decode(packet)
+                tally.good_packets += 1
             except av.FFmpegError:
-                tally.damaged += ticks * tick
-    tally.longest_packet = min(longest * tick, _MAX_PACKET_SECONDS)
+                tally.damaged_packets += 1
     with suppress(av.FFmpegError):
         yield from decoder.decode(None)
 
@@ -191,12 +189,12 @@ def _gather(blocks: Iterator[Audio], max_seconds: float) -> Audio | None:
         length += block.samples.shape[1]
         if length > (max_seconds + _OVERRUN_SECONDS) * rate:
             raise _too_long(max_seconds)
-        if length > MAX_VALUES:
+        if length > MAX_SAMPLES:
             raise AudioFault(
                 RowErrorCode.TOO_LONG,
-                f"is too long for its sample rate of {rate:,} Hz. Save it at 48,000 Hz or less.",
+                f"is too long for its sample rate of {rate:,} Hz. Trim it, or save it at a lower rate.",
             )
-        if length * channels > MAX_VALUES:
+        if channels > 1 and length * channels > MAX_UNMIXED_SAMPLES:
             store = bytearray(mean_of_channels(_unpack(store, channels)).data)
             channels = 1
         kept = mean_of_channels(block.samples) if channels == 1 else block.samples.T

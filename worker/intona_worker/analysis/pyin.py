@@ -13,7 +13,7 @@ import scipy.special
 from numpy.typing import NDArray
 
 from intona_worker.analysis.jit import kernel
-from intona_worker.analysis.pyin_viterbi import BINS, Candidates, likeliest_bins
+from intona_worker.analysis.pyin_viterbi import BINS, Candidates, likeliest_states
 from intona_worker.analysis.records import Contour, Float32, Float64, Indices
 
 RATE = 22_050
@@ -50,8 +50,9 @@ def track_classic(samples: Float32) -> Contour:
         _candidates(hops[first : first + _PASSAGE_FRAMES + _HOPS_IN_FRAME - 1])
         for first in range(0, frames, _PASSAGE_FRAMES)
     ]
-    bins = likeliest_bins(passages)
-    return Contour(np.where(bins < BINS, _BIN_HZ[bins % BINS], np.nan), HOP / RATE, len(samples) / RATE)
+    states = likeliest_states(passages)
+    f0_hz = np.where(states < BINS, _BIN_HZ[states % BINS], np.nan)
+    return Contour(f0_hz, HOP / RATE, len(samples) / RATE)
 
 
 def _candidates(hops: Float32) -> Candidates:

@@ -16,6 +16,7 @@ from intona_worker.analysis.records import Float64, Indices
 BINS = 601  # five octaves in tenths of a semitone
 
 _REACH = 50  # bins that the pitch may move between frames
+_STEPS_AT_ONCE = 5  # divides `_REACH`
 _TINY = float(np.finfo(np.float64).tiny)
 _IMPOSSIBLE = math.log(_TINY)
 _KEEP, _SWITCH = math.log(0.99), math.log(0.01)
@@ -36,7 +37,7 @@ class Candidates(NamedTuple):
     chances: Float64
 
 
-def likeliest_bins(passages: Sequence[Candidates]) -> Indices:
+def likeliest_states(passages: Sequence[Candidates]) -> Indices:
     """The state of each frame of consecutive passages: its bin if voiced, else `BINS` plus its bin.
 
     Scores are held for one passage at a time, and computed again on the way back.
@@ -98,15 +99,10 @@ def _larger(a: float, b: float) -> float:
 
 @kernel()
 def _highest(scores: Float64) -> float:
-    a = b = c = d = -np.inf
-    for k in range(0, 2 * BINS - 2, 4):
-        a, b, c, d = (
-            _larger(a, scores[k]),
-            _larger(b, scores[k + 1]),
-            _larger(c, scores[k + 2]),
-            _larger(d, scores[k + 3]),
-        )
-    return max(a, b, c, d, scores[2 * BINS - 2], scores[2 * BINS - 1])
+    voiced = unvoiced = -math.inf
+    for k in range(BINS):
+        voiced, unvoiced = _larger(voiced, scores[k]), _larger(unvoiced, scores[k + BINS])
+    return _larger(voiced, unvoiced)
 
 
 @kernel()
@@ -119,12 +115,20 @@ def _best_move(offers: Float64) -> float:
 
 @kernel()
 def _spread(offers: Float64, floor: float, observed: float, scores: Float64) -> None:
-    """`_best_move` for every bin at once, in the order that vectorises."""
+    """`_best_move` for every bin at once. A few steps at a time unroll, and the loop over bins vectorises."""
     for k in range(BINS):
-        best = _larger(offers[k + _REACH] + _MOVE[_REACH], floor)
-        for step in range(_REACH):
-            best = _larger(best, _larger(offers[k + step], offers[k + 2 * _REACH - step]) + _MOVE[step])
-        scores[k] = best + observed
+        scores[k] = _larger(offers[k + _REACH] + _MOVE[_REACH], floor)
+    for first in range(0, _REACH, _STEPS_AT_ONCE):
+        below, above = offers[first:], offers[2 * _REACH - first - (_STEPS_AT_ONCE - 1) :]
+        moves = _MOVE[first:]
+        for k in range(BINS):
+            best = scores[k]
+            for step in range(_STEPS_AT_ONCE):
+                offer = _larger(below[k + step], above[k + (_STEPS_AT_ONCE - 1 - step)])
+                best = _larger(best, offer + moves[step])
+            scores[k] = best
+    for k in range(BINS):
+        scores[k] += observed
 
 
 @kernel()
