@@ -57,7 +57,8 @@ def voiced_frames(sound: parselmouth.Sound) -> tuple[Floats, Floats]:
 
 def semitones(sound: parselmouth.Sound) -> Floats:
     """The melody about the speaker's median at each frame, with unvoiced stretches bridged."""
-    times, hz = voiced_frames(sound)
+    # A sentence dies away in creak, whose pitch is often tracked as a leap upwards.
+    times, hz = (values[:-4] for values in voiced_frames(sound))
     return np.interp(frame_times(sound), times, 12 * np.log2(hz / np.median(hz)))
 
 
