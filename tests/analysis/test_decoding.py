@@ -97,8 +97,9 @@ def test_a_tag_in_a_legacy_encoding_does_no_harm():
     assert np.array_equal(read(tagged).samples, read(WAV).samples)
 
 
-def test_a_large_tag_after_a_wav_is_not_taken_for_sound():
-    assert read(WAV + b"ID3" + random.Random(0).randbytes(20_000)).duration == SECONDS
+@pytest.mark.parametrize("opening", [b"ID3", b"iXML" + struct.pack("<I", 20_000)])
+def test_a_large_tag_after_a_wav_is_not_taken_for_sound(opening):
+    assert read(WAV + opening + random.Random(0).randbytes(20_000)).duration == SECONDS
 
 
 @pytest.mark.parametrize("container, codec", [("mp3", "libmp3lame"), ("adts", "aac")])

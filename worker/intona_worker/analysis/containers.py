@@ -6,7 +6,6 @@ does not say whether the header gave it or the file's size did. Only the first c
 
 import os
 import re
-import struct
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -69,10 +68,7 @@ def sound_track(container: InputContainer) -> AudioStream | None:
     """The track that a player would choose: one that can be decoded, marked as the default if any is."""
     return max(
         container.streams.audio,
-        key=lambda track: (
-            is_decodable(track),
-            av.stream.Disposition.default in track.disposition,
-        ),
+        key=lambda track: (is_decodable(track), av.stream.Disposition.default in track.disposition),
         default=None,
     )
 
@@ -114,8 +110,8 @@ def _open(file: _Nameless, kind: str | None = None, **options: str) -> InputCont
 def _open_wav(data: BinaryIO, head: bytes, size: int) -> tuple[InputContainer, Promise]:
     start, length = _wav_data_chunk(data)
     end = start + length + length % 2
-    data.seek(end)
-    tag_follows = data.read(3) in (b"ID3", b"TAG", b"APE", b"id3", b"LIS")
+    name, tag_length = _chunk_at(data, end)
+    tag_follows = name[:3] in (b"ID3", b"TAG", b"APE") or (name.strip().isalnum() and tag_length < size - end)
     # A recorder that was interrupted leaves the header as it last updated it, with more sound behind.
     is_stale = _riff_size(head) + 8 <= end < size - _MAX_PADDING_BYTES and not tag_follows
     is_streamed = not 0 < length < _PLACEHOLDER_BYTES
@@ -129,12 +125,16 @@ def _wav_data_chunk(data: BinaryIO) -> tuple[int, int]:
     """Where the sound starts and how many bytes the header gives it, which FFmpeg does not pass on."""
     position = 12
     for _ in range(_MAX_CHUNKS_BEFORE_DATA):
-        data.seek(position)
-        name, length = struct.unpack("<4sI", data.read(8).ljust(8, b"\0"))
+        name, length = _chunk_at(data, position)
         if name == b"data":
             return position + 8, length
         position += 8 + length + length % 2
     return 0, 0
+
+
+def _chunk_at(data: BinaryIO, position: int) -> tuple[bytes, int]:
+    data.seek(position)
+    return data.read(4), int.from_bytes(data.read(4), "little")
 
 
 def _riff_size(head: bytes) -> int:
