@@ -317,7 +317,7 @@ def test_endless_feedback_is_counted_and_not_listed():
 
 
 def test_the_corner_shows_the_score_or_that_there_is_none():
-    corners = {pixels(draw_feedback(score=s), Box(1650, 0, 2100, 160)).tobytes() for s in (0, 78, 100, None)}
+    corners = {pixels(draw_feedback(score=s), Box(1650, 0, 2100, 160)).tobytes() for s in (0, 78, 78.4, None)}
     assert len(corners) == 4
 
 

@@ -134,7 +134,7 @@ def _draw_heading(canvas: Canvas, assessment: Assessment, caption: Caption) -> N
         canvas.text(RIGHT, 70, "Another sentence", TITLE, align="right")
         canvas.text(RIGHT, 122, "no score", SMALL, align="right", color="dimgray")
     else:
-        canvas.text(RIGHT, 70, f"{assessment.score:.0f}", SCORE, align="right")
+        canvas.text(RIGHT, 70, f"{round(assessment.score, 1):g}", SCORE, align="right")
         canvas.text(RIGHT, 135, "score out of 100", SMALL, align="right", color="dimgray")
 
 
