@@ -1,5 +1,7 @@
 """Which moment of one recording says the same as which moment of another: DTW on spectral features."""
 
+import math
+
 import numpy as np
 
 from .features import Features, word_likeness
@@ -10,6 +12,9 @@ _STRETCH_PENALTY = 0.3  # for each step that the difference in length does not c
 _FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
 _COARSENING = 3
 _CORRIDOR = 50  # frames on each side of the coarser path
+_SAME_SENTENCE = 0.82
+_SLOWNESS_ALLOWANCE = 0.05
+_WORD_ALLOWANCE = 0.3
 _USUAL_SPREAD = 0.3  # of the similarity between unrelated frames
 
 
@@ -29,8 +34,17 @@ def rough_distance(reference: Features, student: Features) -> float:
     return _warp(*ours, *theirs)[0]
 
 
-def same_words(warp: Warp) -> bool:
-    return warp.normalized < 1.0
+def same_words(reference: Features, student: Features, distance: float) -> bool:
+    """Whether two recordings at this normalised distance say the same thing."""
+    # The learners whose sounds are farthest from the model's are also the slowest.
+    slowness = len(student.frames) / len(reference.frames)
+    limit = _SAME_SENTENCE + _SLOWNESS_ALLOWANCE * math.log(min(slowness, 3))
+    return distance < limit + _WORD_ALLOWANCE * min(single_word(reference), single_word(student))
+
+
+def single_word(features: Features) -> float:
+    """1 for up to 0.8 s of speech, falling to 0 at 1.2 s."""
+    return min(max((60 - len(features.frames)) / 20, 0.0), 1.0)
 
 
 def _chance(reference: Float32, student: Float32) -> float:

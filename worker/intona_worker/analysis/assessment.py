@@ -1,27 +1,21 @@
-"""How closely a student's melody follows the model's."""
+"""How closely a student's melody follows the model's: the score, the measures behind it, and feedback."""
+
+import math
+from typing import Any
 
 import numpy as np
 
-from .alignment import align
-from .features import STEP, Features
-from .records import Assessment, Contour, Feedback, Float64, Overlay
+from .alignment import align, same_words
+from .features import STEP, Features, pauses
+from .feedback import FLAT_RATIO, LEAST_COVERAGE, advise, note
+from .melody import Difference, Melodies, difference, final_movement, lay_together, moments
+from .records import Assessment, Contour, Float64, Overlay
 
-
-def _semitones(contour: Contour) -> Float64:
-    semitones = 12 * np.log2(contour.f0_hz)
-    centred: Float64 = semitones - np.nanmedian(semitones)
-    return centred
-
-
-def _pauses(features: Features) -> list[dict[str, float]]:
-    times = features.frames * STEP
-    gaps = np.flatnonzero(np.diff(times) > 0.25)
-    return [{"start": round(float(times[k]), 2), "end": round(float(times[k + 1]), 2)} for k in gaps]
-
-
-def _final_movement(semitones: Float64) -> float:
-    ending = semitones[~np.isnan(semitones)][-30:]
-    return round(float(np.median(ending[-5:]) - np.median(ending[:5])), 1)
+# Each of these alone, like an unrelated melody, makes a fault of 1.
+_DEPARTURE_SEMITONES = 4
+_ENDING_SEMITONES = 10
+_SENTENCE_SECONDS = 4  # a passage answers for the worst departure of each such stretch
+_SCALE = 1.6
 
 
 def assess(
@@ -30,27 +24,74 @@ def assess(
     student_contour: Contour,
     student_features: Features,
 ) -> Assessment:
+    """Align the two recordings on what was said, then compare their pitch at matching moments."""
     warp = align(reference_features, student_features)
-    points = np.bincount(warp.path[:, 1])
-    matching = np.bincount(warp.path[:, 1], reference_features.frames[warp.path[:, 0]] * STEP) / points
-    time = student_contour.times
-    reference_time = np.interp(time, student_features.frames * STEP, matching)
-    reference, student = _semitones(reference_contour), _semitones(student_contour)
-    nearest = np.minimum(np.rint(reference_time / reference_contour.hop).astype(int), len(reference) - 1)
-    overlay = Overlay(time, reference_time, student, reference[nearest])
-    both = ~np.isnan(student + reference[nearest])
-    if warp.normalized > 0.95 or both.sum() < 2:
-        other = Feedback("other_sentence", None, None, "This does not sound like the model's sentence.")
-        return Assessment(False, None, {}, (other,), overlay)
-    (model, shared), (_, own) = np.cov(reference[nearest][both], student[both]) + 1e-9
-    measures = {
-        "correlation": round(float(shared / np.sqrt(model * own)), 3),
-        "error_semitones": round(float(np.sqrt(max(model + own - 2 * shared, 0))), 2),
-        "pitch_range_ratio": round(float(np.sqrt(own / model)), 2),
-        "tempo_ratio": round(len(reference_features.frames) / len(student_features.frames), 2),
-        "reference_pauses": _pauses(reference_features),
-        "student_pauses": _pauses(student_features),
-        "reference_final_semitones": _final_movement(reference),
-        "student_final_semitones": _final_movement(student),
+    melodies = lay_together(reference_features, student_features, warp.path)
+    overlay = _overlay(reference_contour, student_contour, melodies)
+    match = same_words(reference_features, student_features, warp.normalized)
+    measures = _measures(reference_features, student_features, melodies, match=match)
+    measures["sentence_distance"] = round(warp.normalized, 3)
+    if not match:
+        return Assessment(False, None, measures, (note("other_sentence"),), overlay)
+
+    found = difference(melodies)
+    score = _score(melodies, found, seconds=len(reference_features.frames) * STEP)
+    feedback = advise(reference_features, student_features, melodies, found, score=score)
+    return Assessment(True, score, measures, feedback, overlay)
+
+
+def _score(melodies: Melodies, found: Difference, *, seconds: float) -> float:
+    sentences = min(max(round(seconds / _SENTENCE_SECONDS), 1), len(found.departure))
+    worst = np.mean([part.max() for part in np.array_split(np.abs(found.departure), sentences)])
+    faults = (
+        found.shape
+        + (worst / _DEPARTURE_SEMITONES) ** 2
+        + (found.ending / _ENDING_SEMITONES) ** 2 / sentences
+        + (1.5 * math.log(max(FLAT_RATIO / found.range_ratio, 1))) ** 2
+        + (4 * max(LEAST_COVERAGE - melodies.coverage, 0)) ** 2
+    )
+    return round(100 * math.exp(-faults / _SCALE), 1)
+
+
+def _measures(reference: Features, student: Features, melodies: Melodies, *, match: bool) -> dict[str, Any]:
+    model, attempt, shared = moments(melodies.reference, melodies.student, melodies.weight)
+    still = 1e-4  # the variance of a pitch that does not move at all
+    compared = {
+        "correlation": shared / math.sqrt(model * attempt) if min(model, attempt) > still else None,
+        "error_semitones": math.sqrt(max(model + attempt - 2 * shared, 0)),
+        "pitch_range_ratio": math.sqrt(attempt / model) if model > still else None,
+        "tempo_ratio": 1 / melodies.pace,
     }
-    return Assessment(True, round(float(max(200 * shared / (model + own), 0)), 1), measures, (), overlay)
+    return {
+        **{name: _rounded(value) if match else None for name, value in compared.items()},
+        "reference_final_semitones": _rounded(final_movement(reference)),
+        "student_final_semitones": _rounded(final_movement(student)),
+        "reference_pauses": _pause_list(reference),
+        "student_pauses": _pause_list(student),
+    }
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(float(value), 2) + 0.0  # the sum turns -0.0 into 0.0
+
+
+def _pause_list(features: Features) -> list[dict[str, float | None]]:
+    return [{"start": _rounded(start), "end": _rounded(end)} for start, end in pauses(features)]
+
+
+def _overlay(reference: Contour, student: Contour, melodies: Melodies) -> Overlay:
+    time = student.times
+    # Before and after the speech both clocks run at the same rate.
+    outside = time - np.clip(time, melodies.time[0], melodies.time[-1])
+    matching = np.interp(time, melodies.time, melodies.reference_time)
+    reference_time = np.clip(matching + outside, 0, reference.duration)
+    model = _semitones(reference).take(np.rint(reference_time / reference.hop).astype(int), mode="clip")
+    # Where the student is silent, the model's last pitch would be drawn out into a line that nobody said.
+    spoken = np.interp(time, melodies.time, np.arange(len(melodies.time))).round().astype(int)
+    model[np.abs(time - melodies.time[spoken]) > 1.25 * STEP] = np.nan
+    return Overlay(time, reference_time, _semitones(student), model)
+
+
+def _semitones(contour: Contour) -> Float64:
+    semitones = 12 * np.log2(contour.f0_hz)
+    return semitones - float(np.median(semitones[~np.isnan(semitones)]))

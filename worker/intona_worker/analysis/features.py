@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.fft
+import scipy.ndimage
 from numpy.typing import NDArray
 
-from .records import SPEECH_RATE, Contour, Float32, Indices, SpeechSignal
+from .records import SPEECH_RATE, Contour, Float32, Float64, Indices, SpeechSignal
 
 Mask = NDArray[np.bool_]
 
@@ -25,8 +26,11 @@ _DCT = scipy.fft.dct(np.eye(_BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTR
 _SPEECH_RANGE_DB = 30  # below the loud vowels
 _ABOVE_NOISE_DB = 8
 _STOP_FRAMES = 5  # a shorter silence is the closure of a stop, and stays
+_PAUSE_FRAMES = 12
 _WORD_FRAMES = 20
 _MIDDLE_VOICE_HZ = 170.0
+_SURROUNDING_FRAMES = 21
+_LEAP_SEMITONES = 4  # a frame so far from its surroundings counts half
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,9 @@ class Features:
     sounds: Float32  # (frames, 24): cepstra and their slopes, each row of length 1
     weights: Float32  # how much each frame says about the words; their mean is 1
     frames: Indices  # frame `k` is centred on `frames[k] * STEP` seconds
-    loudness_db: Float32  # of each frame, against the loud vowels
-    noise_db: float  # likewise; minus 100 where the recording has no silence to measure it in
+    semitones: Float32  # about the speaker's median, drawn straight through unvoiced frames
+    salience: Float32  # 0 to 1: how much the pitch of each frame counts; 0 where unvoiced
+    noise_db: float  # against the loud vowels; -100 where there is no silence to measure it in
     clipped_share: float
 
 
@@ -45,15 +50,15 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     """Describe the speech in `signal`. A word that is whispered or all creak, with no pitch, is described too."""
     count = len(signal.samples) // _HOP + 1
     f0_hz = contour.f0_hz.take(np.rint(np.arange(count) * STEP / contour.hop).astype(int), mode="clip")
-    voiced = ~np.isnan(f0_hz)
-    if not voiced.any():
-        voiced, f0_hz = ~voiced, np.full(count, _MIDDLE_VOICE_HZ)
+    pitch = 12 * np.log2(f0_hz / _MIDDLE_VOICE_HZ)
+    voiced = ~np.isnan(pitch)
+    median_pitch = _quantile(pitch[voiced], 0.5) if voiced.any() else 0.0
 
     # Higher voices come from shorter vocal tracts, whose formants rise about a fifth as fast as the pitch.
-    formant_shift = round(12 * np.log2(_quantile(f0_hz[voiced], 0.5) / _MIDDLE_VOICE_HZ) / 5 * 2) / 2
+    formant_shift = round(median_pitch / 5 * 2) / 2
     power = _band_power(signal.samples, _mel_filters(formant_shift))
     level_db = 10 * np.log10(power.sum(axis=1))
-    level_db -= _quantile(level_db[voiced], 0.95)
+    level_db -= _quantile(level_db[voiced] if voiced.any() else level_db, 0.95)
     floor_db = _quantile(level_db, 0.05)
     frames = np.flatnonzero(_speech(level_db, floor_db, voiced)).astype(np.int32)
 
@@ -61,13 +66,20 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     background = ~voiced & (level_db < floor_db + 3)
     noise_db = floor_db if background.sum() * STEP >= 0.2 else -100.0
     sounds, weights = _describe(power[frames])
-    return Features(sounds, weights, frames, level_db[frames], noise_db, signal.clipped_share)
+    semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
+    return Features(sounds, weights, frames, semitones, salience, noise_db, signal.clipped_share)
 
 
 def word_likeness(frames: int) -> float:
     """Near 1 for a syllable and near 0 for a sentence: how far statistics over so many frames reflect
     the sounds that were said, and not the voice and the microphone."""
     return _WORD_FRAMES / (_WORD_FRAMES + frames)
+
+
+def pauses(features: Features) -> Float64:
+    """Start and end in seconds of each silence inside the speech, shaped (pauses, 2)."""
+    before = np.flatnonzero(np.diff(features.frames) > _PAUSE_FRAMES)
+    return np.column_stack((features.frames[before], features.frames[before + 1])) * STEP
 
 
 def runs(mask: Mask) -> NDArray[np.intp]:
@@ -149,3 +161,15 @@ def _describe(power: Float32) -> tuple[Float32, Float32]:
 
 def _to_unit_power(vectors: Float32) -> Float32:
     return vectors / np.float32(np.sqrt(np.vdot(vectors, vectors) / len(vectors)) + 1e-9)
+
+
+def _melody(pitch: Float64, level_db: Float32) -> tuple[Float32, Float32]:
+    """Listeners hear the melody in the vowels: not in faint consonants, nor in a moment of creak."""
+    voiced = np.flatnonzero(~np.isnan(pitch))
+    salience = np.zeros(len(pitch), np.float32)
+    if len(voiced) == 0:
+        return np.zeros_like(salience), salience
+    surroundings = scipy.ndimage.median_filter(pitch[voiced], _SURROUNDING_FRAMES, mode="mirror")
+    leap = (pitch[voiced] - surroundings) / _LEAP_SEMITONES
+    salience[voiced] = 10 ** (np.minimum(level_db[voiced] + 6, 0) / 40) / (1 + leap**4)
+    return np.interp(np.arange(len(pitch)), voiced, pitch[voiced]).astype(np.float32), salience

@@ -1,10 +1,15 @@
 """Which word or sentence of a reference set a recording holds, by template matching."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .alignment import align
+from .alignment import align, rough_distance, same_words
 from .features import Features
+
+_SHORTLIST = 20  # labels that get a full alignment
+_TAKE_SOFTNESS = 0.15  # a take this much farther than a label's nearest has a third of its say
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,7 @@ class Template:
 @dataclass(frozen=True)
 class Candidate:
     label: str
-    distance: float
+    distance: float  # 0 for the same recording, about 1 for unrelated speech
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,31 @@ class Recognition:
 
 
 def recognize(recording: Features, templates: Sequence[Template], *, limit: int = 5) -> Recognition:
-    nearest: dict[str, float] = {}
+    """Rank the labels of `templates`, and keep the nearest `limit`. Equal distances keep the set's order."""
+    if not templates or limit < 1:
+        raise ValueError(
+            f"Recognition needs a template and a limit of 1 or more, not {len(templates)} and {limit}."
+        )
+    takes: dict[str, list[Features]] = defaultdict(list)
     for template in templates:
-        distance = align(template.features, recording).normalized
-        nearest[template.label] = min(distance, nearest.get(template.label, distance))
-    ranked = sorted((Candidate(*item) for item in nearest.items()), key=lambda candidate: candidate.distance)
-    return Recognition(ranked[0].label, ranked[0].distance < 0.95, tuple(ranked[:limit]))
+        takes[template.label].append(template.features)
+
+    labels = list(takes)
+    if len(labels) > (room := max(_SHORTLIST, limit)):
+        labels.sort(key=lambda label: min(rough_distance(take, recording) for take in takes[label]))
+        del labels[room:]
+
+    distances = {label: [align(take, recording).normalized for take in takes[label]] for label in labels}
+    candidates = [Candidate(label, round(_pooled(distances[label]), 4)) for label in labels]
+    candidates.sort(key=lambda candidate: candidate.distance)
+    best = candidates[0].label
+    matched = any(
+        same_words(take, recording, d) for take, d in zip(takes[best], distances[best], strict=True)
+    )
+    return Recognition(best, matched, tuple(candidates[:limit]))
+
+
+def _pooled(distances: list[float]) -> float:
+    """A soft minimum: the nearest take counts most, but one lucky take does not outvote the others."""
+    votes = sum(math.exp(-distance / _TAKE_SOFTNESS) for distance in distances) / len(distances)
+    return max(-_TAKE_SOFTNESS * math.log(votes), 0.0)

@@ -1,0 +1,168 @@
+"""What to tell the student, in plain words and worst first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .features import STEP, Features, pauses, runs
+from .melody import Difference, Melodies, movement
+from .records import Feedback
+
+MESSAGES = {
+    "other_sentence": "This does not sound like the model's sentence, so it has no score. "
+    "Check that it is the right one, and complete.",
+    "rise_for_fall": "Your voice rises here, where the model's falls.",
+    "fall_for_rise": "Your voice falls here, where the model's rises.",
+    "extra_rise": "Your voice rises here, where the model's stays level.",
+    "extra_fall": "Your voice falls here, where the model's stays level.",
+    "missing_rise": "The model's voice rises here, and yours stays level.",
+    "missing_fall": "The model's voice falls here, and yours stays level.",
+    "extra_accent": "You lift your pitch here more than the model does, which adds an accent.",
+    "missing_accent": "The model lifts the pitch here for an accent. Make yours stand out as much.",
+    "too_high": "The model's voice is low here, and yours stays higher.",
+    "too_low": "Your voice drops lower here than the model's does.",
+    "other_tone": "The pitch of this word takes another shape than the model's.",
+    "flat": "Your voice is much flatter than the model's. Let it rise and fall more.",
+    "exaggerated": "Your voice rises and falls far more than the model's.",
+    "opposite_melody": "Your melody mostly goes the opposite way to the model's. Listen to it again.",
+    "little_voice": "Much of the sentence has no pitch to follow. Say all of it aloud, without whispering.",
+    "long_pause": "You pause here for {seconds:.1f} seconds, much longer than the model does.",
+    "slow": "You speak at about {percent:.0f}% of the model's speed. Try it faster.",
+    "fast": "You speak at about {percent:.0f}% of the model's speed. Try it more slowly.",
+    "clipped": "The recording is so loud that it is distorted. Record it again, farther from the microphone.",
+    "noisy": "The recording is very noisy, so the score is less sure. Record it again somewhere quieter.",
+}
+
+FLAT_RATIO = 0.6
+LEAST_COVERAGE = 0.6
+_DEPARTURE_SEMITONES = 2.2
+_MOVEMENT_SEMITONES = 1.5  # a smaller movement is level
+_EXTRA_PAUSE_SECONDS = 0.6
+_MOST_ITEMS = 12
+
+# How bad, where 1 is only just worth saying.
+Finding = tuple[float, Feedback]
+
+
+def note(kind: str, start: float | None = None, end: float | None = None, **values: float) -> Feedback:
+    if start is not None and end is not None:
+        start, end = round(float(start), 2), round(float(end), 2)
+    return Feedback(kind, start, end, MESSAGES[kind].format(**values))
+
+
+def advise(
+    reference: Features, student: Features, melodies: Melodies, difference: Difference, *, score: float
+) -> tuple[Feedback, ...]:
+    overall = list(_whole_melody(melodies, difference))
+    # Beside a fault of the whole melody, one example is enough. A passage gets more than a sentence.
+    room = 1 if overall else 2 + int(len(reference.frames) * STEP / 5)
+    local = sorted(_departures(melodies, difference, score), key=_worst_first)[:room]
+    if overall and local:
+        local = [(min(local[0][0], max(severity for severity, _ in overall)), local[0][1])]
+    long_pauses = sorted(_long_pauses(reference, student, melodies), key=_worst_first)[: room + 1]
+    findings = sorted([*overall, *local, *long_pauses, *_tempo(melodies)], key=_worst_first)[:_MOST_ITEMS]
+    return tuple(item for _, item in sorted([*findings, *recording_faults(student)], key=_worst_first))
+
+
+def recording_faults(student: Features) -> Iterator[Finding]:
+    clipped_in_speech = student.clipped_share * (student.frames[-1] + 1) / len(student.frames)
+    if clipped_in_speech > 0.01:
+        yield min(1 + 10 * clipped_in_speech, 3), note("clipped")
+    if student.noise_db > -15:
+        yield 1 + (student.noise_db + 15) / 5, note("noisy")
+
+
+def _worst_first(finding: Finding) -> float:
+    return -finding[0]
+
+
+def _whole_melody(melodies: Melodies, difference: Difference) -> Iterator[Finding]:
+    if melodies.coverage < LEAST_COVERAGE:
+        yield 4, note("little_voice")
+    elif melodies.word == 1:
+        return
+    elif difference.range_ratio < 0.75 * FLAT_RATIO:
+        yield 1 / difference.range_ratio, note("flat")
+    elif difference.shape > 1.4:
+        yield 1.5 * difference.shape, note("opposite_melody")
+    elif difference.range_ratio > 2.5 and difference.shape < 0.6:
+        yield difference.range_ratio / 2, note("exaggerated")
+
+
+def _departures(melodies: Melodies, difference: Difference, score: float) -> Iterator[Finding]:
+    size = np.abs(difference.departure)
+    # A low score always comes with its main reason.
+    least = _DEPARTURE_SEMITONES if score >= 65 else min(_DEPARTURE_SEMITONES, float(size.max()))
+    if size.max() < least or least == 0:
+        return
+    heard = np.flatnonzero(melodies.weight > 0.05)
+    if melodies.word == 1:
+        kind = _direction(melodies, heard) or "other_tone"
+        yield size.max() / least, note(kind, melodies.time[heard[0]], melodies.time[heard[-1]] + STEP / 2)
+        return
+
+    # A span never crosses a pause.
+    phrase = np.cumsum(np.diff(melodies.time, prepend=0) > 0.25)
+    for sign in 1, -1:
+        signed = sign * difference.departure
+        for start, end in runs(signed > least / 2):
+            peak = start + int(signed[start:end].argmax())
+            if signed[peak] < least:
+                continue
+            in_phrase = heard[phrase[heard] == phrase[peak]]
+            span = in_phrase[
+                (in_phrase >= start) & (in_phrase < end) & (signed[in_phrase] > signed[peak] / 2)
+            ]
+            if len(span):
+                kind = _kind(melodies, span, in_phrase, higher=sign > 0)
+                item = note(kind, melodies.time[span[0]], melodies.time[span[-1]] + STEP / 2)
+                yield signed[peak] / _DEPARTURE_SEMITONES, item
+
+
+def _kind(melodies: Melodies, span: np.ndarray, phrase: np.ndarray, *, higher: bool) -> str:
+    """Name a departure: by its direction at the end of a phrase, elsewhere by who leaves their usual level."""
+    if (phrase > span[-1]).sum() <= 3 * melodies.pace:
+        lead_in = phrase[phrase < span[0]][-max(round(8 * melodies.pace), 1) :]
+        kind = _direction(melodies, np.concatenate((lead_in, phrase[phrase >= span[0]])))
+        if kind and higher == (kind in ("rise_for_fall", "extra_rise", "missing_fall")):
+            return kind
+    weight = melodies.weight[span]
+    student_stands_out = abs(weight @ melodies.student[span]) > abs(weight @ melodies.reference[span])
+    if higher:
+        return "extra_accent" if weight @ melodies.student[span] > weight.sum() else "too_high"
+    return "too_low" if student_stands_out else "missing_accent"
+
+
+def _direction(melodies: Melodies, frames: np.ndarray) -> str | None:
+    """How the two directions differ over `frames`, if they do."""
+    model, attempt = (
+        "rise" if moved > _MOVEMENT_SEMITONES else "fall" if moved < -_MOVEMENT_SEMITONES else None
+        for moved in (
+            movement(tune[frames], melodies.weight[frames]) for tune in (melodies.reference, melodies.student)
+        )
+    )
+    if model == attempt:
+        return None
+    if model and attempt:
+        return f"{attempt}_for_{model}"
+    return f"extra_{attempt}" if attempt else f"missing_{model}"
+
+
+def _long_pauses(reference: Features, student: Features, melodies: Melodies) -> Iterator[Finding]:
+    model_starts, model_ends = pauses(reference).T
+    for start, end in pauses(student):
+        before, after = np.interp([start, end], melodies.time, melodies.reference_time)
+        nearby = (model_starts < after + 0.3) & (model_ends > before - 0.3)
+        allowed = (model_ends - model_starts)[nearby].sum() * max(melodies.pace, 1)
+        if (extra := end - start - allowed) > _EXTRA_PAUSE_SECONDS:
+            yield np.sqrt(extra / _EXTRA_PAUSE_SECONDS), note("long_pause", start, end, seconds=end - start)
+
+
+def _tempo(melodies: Melodies) -> Iterator[Finding]:
+    # The length of one word varies far more than a sentence's does.
+    limit = 1.6 + 1.4 * melodies.word
+    if (times := max(melodies.pace, 1 / melodies.pace)) > limit:
+        yield (
+            times / limit,
+            note("slow" if melodies.pace > 1 else "fast", percent=round(100 / melodies.pace / 5) * 5),
+        )

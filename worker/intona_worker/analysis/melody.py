@@ -1,0 +1,137 @@
+"""Two melodies laid side by side at the moments that say the same thing, and how they differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from .alignment import single_word
+from .features import STEP, Features
+from .records import Float32, Float64, Indices
+
+# Widths are the deviations of Gaussian windows, in frames at the model's pace.
+_RIPPLE_WIDTH = 1.5  # what consonants do to the pitch
+_SYLLABLE_WIDTH = 4
+_ENDING_FRAMES = 6
+_LOW_KNEE_SEMITONES = 3
+_FREE_GAIN = 1.5  # the same melody this much wider or narrower is only another voice
+
+
+@dataclass(frozen=True)
+class Melodies:
+    """Each array has one value for each of the student's spoken frames."""
+
+    time: Float64  # seconds in the student's file
+    reference_time: Float64  # never decreases
+    reference: Float64  # semitones about the weighted mean
+    student: Float64
+    weight: Float64  # about 1 where both speakers are in a vowel, near 0 where either is unvoiced
+    pace: float  # the student's frames for each of the model's
+    word: float  # 1 for a single word, 0 for a sentence
+    coverage: float  # the share of the model's melody for which the student has a pitch
+
+
+@dataclass(frozen=True)
+class Difference:
+    shape: float  # 0 for the same melody, 1 for an unrelated one, 2 for its mirror image
+    range_ratio: float  # the student's over the model's, drawn towards 1 where both hardly move
+    departure: Float64  # semitones above the model, over about a syllable around each frame
+    ending: float  # semitones above the model over the last vowel
+
+
+def lay_together(reference: Features, student: Features, path: Indices) -> Melodies:
+    """Put the model's melody on the student's clock, along a path from `align`."""
+    pace = len(student.frames) / len(reference.frames)
+    word = max(single_word(reference), single_word(student))
+    matching = np.bincount(path[:, 1], path[:, 0]) / np.bincount(path[:, 1])
+    if word:
+        # One vowel sounds the same from end to end, so only its own length can tell where a tone turns.
+        evenly = np.interp(_progress(student), _progress(reference), np.arange(len(reference.frames)))
+        matching += word * (evenly - matching)
+
+    def on_student_clock(values: Float64 | Indices) -> Float64:
+        return np.asarray(np.interp(matching, np.arange(len(values)), values), dtype=np.float64)
+
+    model = on_student_clock(_smooth(reference.semitones, reference.salience, _RIPPLE_WIDTH))
+    attempt = _smooth(student.semitones, student.salience, _RIPPLE_WIDTH * pace)
+    weight = np.sqrt(on_student_clock(_blur(reference.salience, 2)) * student.salience) + 1e-9
+    weight /= np.sort(weight)[len(weight) * 3 // 4 :].mean()
+
+    near_a_pitch = _blur(student.salience > 0, _SYLLABLE_WIDTH * pace)[path[:, 1]] > 0.1
+    owed = reference.salience[path[:, 0]] / np.bincount(path[:, 0])[path[:, 0]] + 1e-9
+    return Melodies(
+        time=student.frames * STEP,
+        reference_time=np.maximum.accumulate(on_student_clock(reference.frames) * STEP),
+        reference=_centred(model, weight),
+        student=_centred(attempt, weight),
+        weight=weight,
+        pace=pace,
+        word=word,
+        coverage=float(owed @ near_a_pitch / owed.sum()),
+    )
+
+
+def difference(melodies: Melodies) -> Difference:
+    weight = melodies.weight
+    model, attempt = (_centred(_as_heard(tune), weight) for tune in (melodies.reference, melodies.student))
+    model_power, attempt_power, shared = moments(model, attempt, weight)
+    # Movements too small to hear neither agree nor disagree. A level tone wavers by up to a semitone.
+    slight = (0.3 + 0.7 * melodies.word) ** 2
+    gain = min(max((shared + slight) / (model_power + slight), 1 / _FREE_GAIN), _FREE_GAIN)
+    gap = attempt - gain * model
+
+    width = _SYLLABLE_WIDTH * melodies.pace
+    last = weight * np.exp(-np.cumsum(weight[::-1])[::-1] / (_ENDING_FRAMES * melodies.pace))
+    return Difference(
+        shape=float(weight @ gap**2 / weight.sum()) / (gain**2 * model_power + attempt_power + 2 * slight),
+        range_ratio=float(np.sqrt((attempt_power + slight) / (model_power + slight))),
+        # The added 0.2 fades a departure that rests on a few faint frames.
+        departure=_blur(gap * weight, width) / (_blur(weight, width) + 0.2),
+        ending=float(last @ gap / last.sum()),
+    )
+
+
+def moments(model: Float64, attempt: Float64, weight: Float64) -> tuple[float, float, float]:
+    """The two variances and the covariance of centred melodies."""
+    share = weight / weight.sum()
+    return float(share @ model**2), float(share @ attempt**2), float(share @ (model * attempt))
+
+
+def movement(semitones: Float32 | Float64, weight: Float32 | Float64) -> float:
+    """Semitones from the start of a stretch to its end, by the line that fits it best. Rises are positive."""
+    share = weight.astype(np.float64) + 1e-12
+    share /= share.sum()
+    position = np.cumsum(share) - share / 2 - 0.5
+    return float(share @ (position * semitones) / (share @ position**2 + 1e-12))
+
+
+def final_movement(features: Features) -> float | None:
+    """The movement over the last 0.4 s of voice. None where there is too little of it."""
+    voiced = np.flatnonzero(features.salience)[-round(0.4 / STEP) :]
+    return movement(features.semitones[voiced], features.salience[voiced]) if len(voiced) > 2 else None
+
+
+def _as_heard(semitones: Float64) -> Float64:
+    """How far a voice sinks in a fall depends on the voice, so depth counts for less than height."""
+    return np.where(
+        semitones < 0, _LOW_KNEE_SEMITONES * np.arcsinh(semitones / _LOW_KNEE_SEMITONES), semitones
+    )
+
+
+def _progress(features: Features) -> Float64:
+    """The share of the voiced frames that has passed at each frame."""
+    passed = np.cumsum((features.salience > 0) + 0.01)
+    return np.asarray((passed - passed[0]) / max(passed[-1] - passed[0], 1e-9))
+
+
+def _centred(semitones: Float64, weight: Float64) -> Float64:
+    return semitones - float(weight @ semitones / weight.sum())
+
+
+def _smooth(semitones: Float32, salience: Float32, width: float) -> Float64:
+    return _blur(semitones * (salience + 1e-5), width) / _blur(salience + 1e-5, width)
+
+
+def _blur(values: np.ndarray, width: float) -> Float64:
+    # The cap keeps a word against a five-minute reading from asking for an enormous window.
+    return np.asarray(gaussian_filter1d(values, min(width, 40), output=np.float64, mode="constant"))
