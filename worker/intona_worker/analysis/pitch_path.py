@@ -8,12 +8,13 @@ from intona_worker.analysis.records import Float64, Indices
 UNVOICED = -1
 
 _ONSET_COST = 1.0  # of each voiced stretch, so that a blip does not pay
-_FREE_STEP = 0.07  # octaves from one frame to the next: 84 semitones a second
-_STEP_COST = 3.0  # for each octave beyond that
+_FREE_STEP = 0.11  # octaves from one frame to the next, which the fastest glides stay under
+_STEP_COST = 6.0  # for each octave beyond that
 # A short silence does not excuse an octave jump. The free step only widens with its length.
 _MEMORY = 15  # frames
 _FREE_LEAP = 0.3
 _FREE_LEAP_PER_FRAME = 0.03
+_LEAP_COST = 3.0
 _HOPELESS = 1.5  # a candidate that costs more is not tried
 
 
@@ -54,13 +55,15 @@ def _search(
                 continue
             best, best_node = settled_total + _ONSET_COST, settled_node
             for gap in range(1, min(_MEMORY, frame) + 1):
-                onset = 0.0 if gap == 1 else _ONSET_COST
+                if gap == 1:
+                    onset, free, price = 0.0, _FREE_STEP, _STEP_COST
+                else:
+                    onset, free, price = _ONSET_COST, _FREE_LEAP + _FREE_LEAP_PER_FRAME * gap, _LEAP_COST
                 if frame_best[frame - gap] + onset >= best:
                     continue
-                free = _FREE_STEP if gap == 1 else _FREE_LEAP + _FREE_LEAP_PER_FRAME * gap
                 for old in range(width):
                     step = abs(octaves[frame, new] - octaves[frame - gap, old])
-                    through = total[frame - gap, old] + onset + _STEP_COST * max(step - free, 0.0)
+                    through = total[frame - gap, old] + onset + price * max(step - free, 0.0)
                     if through < best:
                         best, best_node = through, (frame - gap) * width + old
             total[frame, new] = best + cost[frame, new]

@@ -22,12 +22,13 @@ _SILENT_POWER = 1e-6  # 60 dB under the peak
 _CLEAR_STRENGTH = 0.7  # frames that repeat this well give the speaker's usual level
 
 # How far under 1 a voiced frame's correlation may be: at the speaker's usual level, then for each dB.
-# These five are fitted to laryngograph recordings.
-_TOLERANCE = 1.1
-_PER_DB_OF_LEVEL = 0.039
+# These six are fitted to laryngograph recordings.
+_TOLERANCE = 1.15
+_PER_DB_OF_LEVEL = 0.04
 _PER_DB_OF_FAINTNESS = 0.03
-_PER_DB_OF_SYLLABLE = 0.02
-_PER_DB_OF_HISS = 0.027
+_PER_DB_OF_SYLLABLE = 0.025
+_PER_DB_OF_HISS = 0.02
+_PER_DB_OF_EDGE = 0.02
 _FAINT_DB = -20
 _SYLLABLE_FRAMES = 21
 
@@ -111,12 +112,14 @@ def _follow_voice(candidates: Candidates, power: Float64, hiss: Float64, audible
 def _tolerance(level: Float64, hiss: Float64) -> Float64:
     """A loud frame is voiced even if it repeats badly, as in creak; a faint one must repeat very well."""
     syllable: Float64 = ndimage.maximum_filter1d(level, _SYLLABLE_FRAMES)
+    edge: Float64 = level - ndimage.minimum_filter1d(level, 3)
     return (
         _TOLERANCE
         + _PER_DB_OF_LEVEL * level
         + _PER_DB_OF_FAINTNESS * np.minimum(level - _FAINT_DB, 0)
         - _PER_DB_OF_SYLLABLE * syllable
         - _PER_DB_OF_HISS * hiss
+        - _PER_DB_OF_EDGE * edge
     )
 
 
