@@ -1,0 +1,109 @@
+// Shows the view that the address names. A view is an async function that returns its elements.
+
+import { here } from "./address.js";
+import { keyForToken } from "./api.js";
+import { fill, h } from "./dom.js";
+import { forgetDrafts } from "./drafts.js";
+import { dropKey, heldKey, holdKey, keyEvents } from "./key.js";
+import { classView } from "./views/class.js";
+import { jobView, rowView } from "./views/job.js";
+import { jobsView } from "./views/jobs.js";
+import { newSetView } from "./views/new-set.js";
+import { setsView, setView } from "./views/sets.js";
+import { signInView } from "./views/sign-in.js";
+import { tryView } from "./views/try.js";
+import { button, heading, notice, waiting } from "./widgets.js";
+
+const ROUTES = [
+  [/^(?:\/|\/try)?$/, tryView],
+  [/^\/class$/, classView],
+  [/^\/jobs$/, jobsView],
+  [/^\/jobs\/(?<id>[\w-]+)$/, jobView],
+  [/^\/jobs\/(?<id>[\w-]+)\/rows\/(?<position>\d{1,9})$/, rowView],
+  [/^\/sets$/, setsView],
+  [/^\/sets\/new$/, newSetView],
+  [/^\/sets\/(?<id>[\w-]+)$/, setView],
+];
+const SPINNER_AFTER_MS = 200;
+
+const main = document.querySelector("main");
+const nav = document.querySelector("nav");
+const signOut = document.getElementById("sign-out");
+let visit = new AbortController();
+
+function notFound() {
+  const about = "It may have been deleted, have expired, or belong to another key.";
+  return [heading("Nothing is here", { about }), h("p", {}, h("a", { href: "#/jobs" }, "See your jobs"))];
+}
+
+function failure(error) {
+  if (error.status === 404) return notFound();
+  const again = button("Try again", () => show());
+  return [heading("That did not work"), notice("fault", error.message), h("p", {}, again)];
+}
+
+function chooseView(signal, reason) {
+  if (!heldKey()) return signInView({ reason, onSignedIn: () => show() });
+  const { path, query } = here();
+  const [pattern, view] = ROUTES.find(([each]) => each.test(path)) ?? [];
+  if (!view) return notFound();
+  // A view goes on working after it is shown, and hands what goes wrong then to `fail`.
+  const fail = (error) => signal.aborted || display(failure(error));
+  return view({ ...path.match(pattern).groups, query, signal, fail, refresh: () => show() });
+}
+
+function display(content) {
+  fill(main, content);
+  main.inert = false;
+  const title = main.querySelector("h1");
+  document.title = `${title.textContent} · Intona`;
+  scrollTo(0, 0);
+  const start = main.querySelector("[data-start]");
+  (start ?? title).focus({ preventScroll: !start });
+}
+
+function markNavigation() {
+  nav.hidden = signOut.hidden = !heldKey();
+  const section = `#/${here().path.split("/")[1] || "try"}`;
+  for (const link of nav.children) link.ariaCurrent = link.hash === section ? "page" : null;
+}
+
+async function show(reason) {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  markNavigation();
+  main.inert = true; // the old view stays a moment, so that a quick change does not flash
+  const slow = setTimeout(() => signal.aborted || fill(main, waiting("Loading…")), SPINNER_AFTER_MS);
+  let content;
+  try {
+    content = await chooseView(signal, reason);
+  } catch (error) {
+    content = failure(error);
+  }
+  clearTimeout(slow);
+  if (!signal.aborted) display(content);
+}
+
+async function arrive() {
+  const token = location.hash.match(/^#sign-in=(.*)/)?.[1];
+  if (token === undefined) return show();
+  history.replaceState(null, "", "#/try");
+  visit.abort();
+  fill(main, waiting("Signing in…"));
+  try {
+    holdKey(await keyForToken(token));
+  } catch {
+    // A link works once. A browser that used it before carries on with the key it got then.
+    return show("This sign-in link has been used or has expired.");
+  }
+  return show();
+}
+
+addEventListener("hashchange", arrive);
+signOut.addEventListener("click", () => dropKey());
+keyEvents.addEventListener("change", ({ detail }) => {
+  if (!heldKey()) forgetDrafts();
+  show(detail);
+});
+arrive();

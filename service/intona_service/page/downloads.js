@@ -1,0 +1,60 @@
+// Saving a job's files. Each click reads a fresh link, since the last one may have expired.
+
+import { ownLink, pause, readFile } from "./api.js";
+import { fill, h } from "./dom.js";
+import { readJob } from "./jobs.js";
+import { action, faultBox, icon } from "./widgets.js";
+import { number } from "./words.js";
+
+const JOB_FILES = [
+  ["report", "Report"],
+  ["grades", "Grades"],
+  ["csv", "All rows (CSV)"],
+  ["dtw_workbook", "DTW workbook"],
+  ["ddtw_workbook", "DDTW workbook"],
+  ["output", "Everything (ZIP)"],
+];
+const STAGES = { analysing: "Analysing", drawing: "Drawing the figures", packing: "Packing the ZIP" };
+
+/** The progress of a file that is being made, or null once it is ready. */
+async function progressOf(answer) {
+  if (answer.status === 202) return answer.json();
+  await answer.body.cancel();
+  return null;
+}
+
+/** Asks for one byte until the file is ready, then leaves the rest to the browser's own download. */
+export async function download(freshLink, { signal, onProgress }) {
+  for (;;) {
+    const href = ownLink(await freshLink());
+    const options = { signal, cache: "no-store", headers: { Range: "bytes=0-0" } };
+    const progress = await readFile(href, progressOf, options);
+    if (!progress) return h("a", { href, download: true }).click();
+    onProgress(progress);
+    await pause(1000, signal);
+  }
+}
+
+export function downloadsPanel(job, signal) {
+  const faults = faultBox();
+  const meter = h("div", { class: "meter" });
+
+  function onProgress({ stage, done, total }) {
+    const bar = h("progress", { max: total, value: done, "aria-label": "The ZIP" });
+    fill(meter, bar, h("p", { class: "muted" }, `${STAGES[stage]}: ${number(done)} of ${number(total)} rows`));
+  }
+
+  async function save(link) {
+    try {
+      await download(async () => (await readJob(job.id, { signal })).links[link], { signal, onProgress });
+    } finally {
+      if (link === "output") fill(meter);
+    }
+  }
+
+  const buttons = JOB_FILES.filter(([link]) => job.links[link]).map(([link, label]) =>
+    action([icon("download"), label], () => save(link), { faults, class: "small" }),
+  );
+  const attributes = { class: "stack tight", "aria-label": "Downloads" };
+  return h("section", attributes, h("div", { class: "row" }, buttons), meter, faults.element);
+}

@@ -1,0 +1,61 @@
+// Reading and acting on a job, for the views that show one.
+
+import { change, pause, read } from "./api.js";
+import { h } from "./dom.js";
+import { action, confirmed, icon } from "./widgets.js";
+import { jobTitle } from "./words.js";
+
+const STATES = {
+  queued: ["clock", "Waiting"],
+  running: ["clock", "Running"],
+  succeeded: ["check", "Done"],
+  failed: ["warning", "Failed"],
+  canceled: ["cross", "Canceled"],
+};
+
+export const readJob = (id, options) => read(`v1/jobs/${id}`, options);
+export const rowsEnded = ({ counts }) => counts.succeeded + counts.failed + counts.canceled;
+
+/** The row at `position`, with fresh links; undefined past the end. */
+export async function readRow(id, position, signal) {
+  return (await read(`v1/jobs/${id}/results?cursor=${position}&limit=1`, { signal })).results[0];
+}
+
+/** Yields the job about once a second, the last time as soon as it has ended. */
+export async function* follow(job, signal) {
+  while (!job.finished_at) {
+    const asked = performance.now();
+    job = await readJob(job.id, { signal, wait: 1 });
+    yield job;
+    // A busy service answers without waiting.
+    if (!job.finished_at) await pause(1000 - (performance.now() - asked), signal);
+  }
+}
+
+export function stateBadge({ status }) {
+  const [symbol, word] = STATES[status];
+  return h("span", { class: `badge ${status}` }, icon(symbol), word);
+}
+
+export function cancelButton(job, { faults, then }) {
+  const cancel = async () => {
+    const consequence = "Rows that have ended keep their results. The others are not analysed.";
+    if (await confirmed(`Cancel “${jobTitle(job)}”?`, consequence, { yes: "Cancel the job", no: "Let it run" })) {
+      await then(await change("POST", `v1/jobs/${job.id}/cancel`));
+    }
+  };
+  const attributes = { class: "quiet", "aria-label": `Cancel ${jobTitle(job)}`, "data-key": `cancel-${job.id}` };
+  return action("Cancel", cancel, { faults, ...attributes });
+}
+
+export function deleteButton(job, { faults, then }) {
+  const remove = async () => {
+    const consequence = "Its recordings, results and files are removed for good.";
+    if (await confirmed(`Delete “${jobTitle(job)}”?`, consequence, { yes: "Delete", no: "Keep it" })) {
+      await change("DELETE", `v1/jobs/${job.id}`);
+      await then();
+    }
+  };
+  const attributes = { class: "quiet", "aria-label": `Delete ${jobTitle(job)}`, "data-key": `delete-${job.id}` };
+  return action("Delete", remove, { faults, ...attributes });
+}

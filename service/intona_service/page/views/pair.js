@@ -1,0 +1,88 @@
+// One row's result: its score, melodies, feedback, measures and figures.
+
+import { ownLink } from "../api.js";
+import { fill, h } from "../dom.js";
+import { download } from "../downloads.js";
+import { readRow } from "../jobs.js";
+import { listeningPanel } from "../listening.js";
+import { action, emptyState, faultBox, icon, notice, waiting } from "../widgets.js";
+import { baseName, whyNoMark } from "../words.js";
+
+const FIGURES = [
+  ["dtw_plot", "DTW", "pitch heights"],
+  ["ddtw_plot", "DDTW", "rises and falls"],
+];
+
+function facts(pairs) {
+  const shown = pairs.filter(([, value]) => value !== null && value !== "");
+  const entry = ([name, value]) => h("div", {}, h("dt", {}, name), h("dd", { dir: "auto" }, String(value)));
+  return h("dl", { class: "facts" }, shown.map(entry));
+}
+
+function verdict(row) {
+  const big = (value, unit) => h("p", { class: "score" }, h("strong", {}, value), " ", h("span", {}, unit));
+  if (row.score !== null) return big(Math.round(row.score), "out of 100");
+  if (row.profile === "classic") return big(row.dtw.normalized.toFixed(2), "normalized DTW; lower is closer");
+  return h("p", { class: "score" }, h("strong", { class: "none" }, "No score"), " ", "for another sentence");
+}
+
+function measures(row) {
+  const named = (key) => key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
+  const measured = Object.entries(row.measures ?? {})
+    .map(([key, value]) => [named(key), Array.isArray(value) ? value.length : value])
+    .filter(([, value]) => typeof value !== "object");
+  return h(
+    "details",
+    {},
+    h("summary", {}, "Measures and files"),
+    facts([
+      ...measured,
+      ["Model’s file", row.reference_file],
+      ["Attempt’s file", row.audio_file],
+      ...Object.entries(row.extra),
+      ["Profile", row.profile],
+      ["Algorithm version", row.algorithm_version],
+    ]),
+  );
+}
+
+function figures(job, row, position, signal) {
+  const faults = faultBox();
+  const figure = ([link, name, compared]) => {
+    const { distance, normalized } = row[name.toLowerCase()];
+    const freshLink = async () => (await readRow(job.id, position, signal)).links[link];
+    const image = h("img", { src: ownLink(row.links[link]), alt: `${name} figure: the warping path and its cost` });
+    image.addEventListener("error", () => image.replaceWith(notice("caution", "The figure did not load.")));
+    const numbers = `Distance between ${compared}: ${distance.toFixed(3)}, normalized ${normalized.toFixed(3)}`;
+    const attributes = { faults, class: "quiet small", "aria-label": `Save the ${name} figure` };
+    const save = action([icon("download"), "Save"], () => download(freshLink, { signal }), attributes);
+    const caption = h("figcaption", {}, h("div", {}, h("h2", {}, name), numbers), save);
+    return h("figure", { class: "card plot" }, caption, image);
+  };
+  return [h("div", { class: "columns" }, FIGURES.map(figure)), faults.element];
+}
+
+function recognition(row) {
+  const verdictText = row.matched ? `This is “${row.label}”.` : `No close match. The nearest is “${row.label}”.`;
+  const distances = row.candidates.map(({ label, distance }) => [label, distance.toFixed(3)]);
+  return h("section", { class: "card stack" }, h("h2", {}, verdictText), "Distance to each label:", facts(distances));
+}
+
+/** What to show for a row that has ended. */
+export function pairResult(job, row, position, signal) {
+  if (row.error) return notice("fault", h("strong", {}, whyNoMark(row)), h("p", {}, row.error.message));
+  if (row.status === "canceled") return emptyState("Canceled", h("p", {}, "This recording was not analysed."));
+  if (job.kind === "recognition") return recognition(row);
+
+  const faults = faultBox();
+  const panel = h("div", { class: "listening" }, waiting("Fetching the melodies…"));
+  const plots = h("div", { class: "stack" });
+  listeningPanel(row, { faults, signal })
+    .then((content) => fill(panel, content))
+    .catch((error) => (fill(panel), faults.show(error)))
+    // The workers draw the figures, so they are asked for after what the listener is waiting for.
+    .then(() => signal.aborted || fill(plots, figures(job, row, position, signal)));
+  return [h("section", { class: "card result" }, verdict(row), panel), faults.element, measures(row), plots];
+}
+
+export const pairTitle = (row) => row.sentence || baseName(row.audio_file ?? "") || `Row ${row.row}`;

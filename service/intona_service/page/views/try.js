@@ -1,0 +1,154 @@
+// Try a pair: a model, and an attempt from a file or the microphone.
+
+import { amendQuery, go, jobAddress } from "../address.js";
+import { post } from "../api.js";
+import { acceptDrops, chooseButton } from "../choosing.js";
+import { fill, h } from "../dom.js";
+import { examplePair } from "../example.js";
+import { openPairDraft } from "../pair-draft.js";
+import { startRecording } from "../recorder.js";
+import { action, faultBox, field, heading, icon, profileField, textInput } from "../widgets.js";
+import { baseName } from "../words.js";
+
+function chosenFile({ path, file }, signal) {
+  const src = URL.createObjectURL(file);
+  signal.addEventListener("abort", () => URL.revokeObjectURL(src));
+  const player = h("audio", { controls: true, src, "aria-label": `Listen to ${baseName(path)}` });
+  // The service reads more formats than a browser plays.
+  player.addEventListener("error", () => player.remove());
+  return [h("p", { class: "file-name" }, baseName(path)), player];
+}
+
+/** A card that takes one recording. */
+function slot({ title, hint, label, extra, onFile, faults, signal }) {
+  const body = h("div", { class: "slot-body" });
+  const take = (files) => {
+    if (files.length > 1) faults.show(new Error("Drop one file here. For many, use “Run a class”."));
+    else onFile(files[0]);
+  };
+  const buttons = h("div", { class: "row" }, extra, chooseButton("Choose a file", take, { "aria-label": label }));
+  const element = h("section", { class: "zone slot", "aria-label": title }, h("h2", {}, title), body, buttons);
+  function show(value) {
+    element.classList.toggle("filled", Boolean(value));
+    if (value?.file) fill(body, chosenFile(value, signal));
+    else if (value) fill(body, h("p", { class: "file-name" }, `Sentence ${value.label} of ${value.title}`));
+    else fill(body, h("p", { class: "muted" }, hint));
+  }
+  return { element: acceptDrops(element, take, faults), body, show };
+}
+
+function liveLevel(recording) {
+  const began = performance.now();
+  const clock = h("span");
+  const meter = h("progress", { max: 1, "aria-label": "Microphone level" });
+  const timer = setInterval(() => {
+    clock.textContent = ` ${Math.floor((performance.now() - began) / 1000)} s`;
+    meter.value = recording.level();
+  }, 60);
+  recording.finished.then(() => clearInterval(timer));
+  return [h("p", { class: "recording" }, h("span", { role: "status" }, "Recording"), clock), meter];
+}
+
+export async function tryView({ query, signal }) {
+  const { values, update } = await openPairDraft();
+  const faults = faultBox();
+  const recordLabel = h("span", { class: "with-icon" }, icon("microphone"), "Record");
+  const record = action(recordLabel, toggleRecording, { faults });
+  const compare = action("Compare", compareChosen, { faults, class: "primary" });
+  let recording = null;
+
+  const slots = {
+    model: slot({
+      title: "Model",
+      hint: "Drop the recording to imitate.",
+      label: "Choose a file for the model",
+      onFile: (file) => choose("model", file),
+      faults,
+      signal,
+    }),
+    attempt: slot({
+      title: "Attempt",
+      hint: "Say the same sentence, or drop a recording of it.",
+      label: "Choose a file for the attempt",
+      extra: record,
+      onFile: (file) => choose("attempt", file),
+      faults,
+      signal,
+    }),
+  };
+  const sentence = textInput(values.sentence, (text) => update({ sentence: text }), { dir: "auto" });
+
+  function choose(role, value) {
+    faults.clear();
+    // The old sentence would be a wrong title for a new model.
+    if (role === "model" && values.model) sentence.value = "";
+    update({ [role]: value, sentence: sentence.value, lastJob: null });
+    slots[role].show(value);
+  }
+
+  async function toggleRecording() {
+    if (recording) return recording.stop();
+    for (const player of document.querySelectorAll("audio")) player.pause();
+    recording = await startRecording(signal);
+    fill(recordLabel, icon("stop"), values.model ? "Stop and compare" : "Stop");
+    record.classList.add("danger");
+    record.focus();
+    fill(slots.attempt.body, liveLevel(recording));
+    recording.finished.then((attempt) => {
+      recording = null;
+      if (signal.aborted) return;
+      fill(recordLabel, icon("microphone"), "Record");
+      record.classList.remove("danger");
+      choose("attempt", attempt);
+      if (values.model) compare.click();
+    });
+  }
+
+  async function submit(name) {
+    const { model, attempt, profile, idempotencyKey } = values;
+    const reference = model.file ? { reference: model } : { reference_set: model.set, sent_no: model.label };
+    const fields = { ...reference, student: attempt, sentence: values.sentence.trim(), profile, name };
+    const job = await post("v1/comparisons", fields, { idempotencyKey, signal });
+    await update({ attempt: null, lastJob: { id: job.id, recorded: attempt.recorded } });
+    go(jobAddress(job.id));
+  }
+
+  async function compareChosen() {
+    if (recording) await (recording.stop(), recording.finished);
+    if (!values.model) throw new Error("Choose the model recording first.");
+    if (!values.attempt) throw new Error("Record the attempt, or choose a file for it.");
+    await submit();
+  }
+
+  async function compareExample() {
+    update(await examplePair(signal));
+    showAll();
+    await submit("Example, with synthetic voices");
+  }
+
+  function showAll() {
+    sentence.value = values.sentence;
+    for (const [role, each] of Object.entries(slots)) each.show(values[role]);
+  }
+
+  showAll();
+  if (query.has("record")) {
+    amendQuery({ record: null }); // a reload must not switch the microphone on
+    record.click();
+  }
+  return [
+    heading("Try a pair", {
+      about: "See and hear where an attempt’s melody leaves the model’s.",
+      aside: action("Try the example", compareExample, { faults }),
+    }),
+    h("div", { class: "columns" }, slots.model.element, slots.attempt.element),
+    h(
+      "div",
+      { class: "columns" },
+      field("Sentence (optional)", sentence),
+      profileField(values.profile, (profile) => update({ profile })),
+    ),
+    faults.element,
+    h("div", { class: "row" }, compare),
+  ];
+}
