@@ -3,17 +3,18 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .features import Features, word_likeness
 from .jit import kernel
 from .records import Float32, Indices, Warp
 
-_STRETCH_PENALTY = 0.3  # for each step that the difference in length does not call for
+_STRETCH_PENALTY = 0.45  # for each step that the difference in length does not call for
 _FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
 _COARSENING = 3
 _CORRIDOR = 50  # frames on each side of the coarser path
-_SAME_SENTENCE = 0.82
-_SLOWNESS_ALLOWANCE = 0.05
+_SAME_SENTENCE = 0.85
+_SLOWNESS_ALLOWANCE = 0.06
 _WORD_ALLOWANCE = 0.3
 _USUAL_SPREAD = 0.3  # of the similarity between unrelated frames
 
@@ -36,10 +37,15 @@ def rough_distance(reference: Features, student: Features) -> float:
 
 def same_words(reference: Features, student: Features, distance: float) -> bool:
     """Whether two recordings at this normalised distance say the same thing."""
-    # The learners whose sounds are farthest from the model's are also the slowest.
+    # A syllable in another tone and voice is as far away as another syllable, and must not be refused.
+    word = min(single_word(reference), single_word(student))
+    return allowing_for_pace(reference, student, distance) < _SAME_SENTENCE + _WORD_ALLOWANCE * word
+
+
+def allowing_for_pace(reference: Features, student: Features, distance: float) -> float:
+    """The learners whose sounds are farthest from the model's are also the slowest."""
     slowness = len(student.frames) / len(reference.frames)
-    limit = _SAME_SENTENCE + _SLOWNESS_ALLOWANCE * math.log(min(slowness, 3))
-    return distance < limit + _WORD_ALLOWANCE * min(single_word(reference), single_word(student))
+    return distance - _SLOWNESS_ALLOWANCE * math.log(min(max(slowness, 0.5), 3))
 
 
 def single_word(features: Features) -> float:
@@ -97,8 +103,8 @@ def _search(
     reference_weights: Float32,
     student_transposed: Float32,
     student_weights: Float32,
-    low: Indices,
-    offsets: Indices,
+    low: NDArray[np.intp],
+    offsets: NDArray[np.intp],
 ) -> tuple[float, Indices]:
     """Row `i` is searched from column `low[i]`, for `offsets[i + 1] - offsets[i]` cells.
 

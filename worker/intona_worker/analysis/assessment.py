@@ -1,11 +1,11 @@
 """How closely a student's melody follows the model's: the score, the measures behind it, and feedback."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from .alignment import align, same_words
+from .alignment import same_words
+from .excerpts import best_fit
 from .features import STEP, Features, pauses
 from .feedback import FLAT_RATIO, LEAST_COVERAGE, advise, note
 from .melody import Difference, Melodies, difference, final_movement, lay_together, moments
@@ -25,19 +25,29 @@ def assess(
     student_features: Features,
 ) -> Assessment:
     """Align the two recordings on what was said, then compare their pitch at matching moments."""
-    warp = align(reference_features, student_features)
-    melodies = lay_together(reference_features, student_features, warp.path)
+    fit = best_fit(reference_features, student_features)
+    melodies = lay_together(fit.reference, fit.student, fit.warp.path)
     overlay = _overlay(reference_contour, student_contour, melodies)
-    match = same_words(reference_features, student_features, warp.normalized)
-    measures = _measures(reference_features, student_features, melodies, match=match)
-    measures["sentence_distance"] = round(warp.normalized, 3)
+    match = same_words(fit.reference, fit.student, fit.warp.normalized)
+    completeness = len(fit.reference.frames) / len(reference_features.frames)
+    compared = {**_comparison(melodies), "completeness": completeness}
+    measures = {
+        **{name: _rounded(value) if match else None for name, value in compared.items()},
+        "reference_final_semitones": _rounded(final_movement(reference_features)),
+        "student_final_semitones": _rounded(final_movement(fit.student)),
+        "reference_pauses": _pause_list(reference_features),
+        "student_pauses": _pause_list(student_features),
+        "sentence_distance": _rounded(fit.warp.normalized),
+    }
     if not match:
         return Assessment(False, None, measures, (note("other_sentence"),), overlay)
 
     found = difference(melodies)
-    score = _score(melodies, found, seconds=len(reference_features.frames) * STEP)
-    feedback = advise(reference_features, student_features, melodies, found, score=score)
-    return Assessment(True, score, measures, feedback, overlay)
+    score = _score(melodies, found, seconds=len(fit.reference.frames) * STEP)
+    feedback = advise(
+        fit, melodies, found, reference=reference_features, student=student_features, score=score
+    )
+    return Assessment(True, round(score * completeness, 1), measures, feedback, overlay)
 
 
 def _score(melodies: Melodies, found: Difference, *, seconds: float) -> float:
@@ -50,24 +60,17 @@ def _score(melodies: Melodies, found: Difference, *, seconds: float) -> float:
         + (1.5 * math.log(max(FLAT_RATIO / found.range_ratio, 1))) ** 2
         + (4 * max(LEAST_COVERAGE - melodies.coverage, 0)) ** 2
     )
-    return round(100 * math.exp(-faults / _SCALE), 1)
+    return 100 * math.exp(-faults / _SCALE)
 
 
-def _measures(reference: Features, student: Features, melodies: Melodies, *, match: bool) -> dict[str, Any]:
+def _comparison(melodies: Melodies) -> dict[str, float | None]:
     model, attempt, shared = moments(melodies.reference, melodies.student, melodies.weight)
     still = 1e-4  # the variance of a pitch that does not move at all
-    compared = {
+    return {
         "correlation": shared / math.sqrt(model * attempt) if min(model, attempt) > still else None,
         "error_semitones": math.sqrt(max(model + attempt - 2 * shared, 0)),
         "pitch_range_ratio": math.sqrt(attempt / model) if model > still else None,
         "tempo_ratio": 1 / melodies.pace,
-    }
-    return {
-        **{name: _rounded(value) if match else None for name, value in compared.items()},
-        "reference_final_semitones": _rounded(final_movement(reference)),
-        "student_final_semitones": _rounded(final_movement(student)),
-        "reference_pauses": _pause_list(reference),
-        "student_pauses": _pause_list(student),
     }
 
 
@@ -93,5 +96,5 @@ def _overlay(reference: Contour, student: Contour, melodies: Melodies) -> Overla
 
 
 def _semitones(contour: Contour) -> Float64:
-    semitones = 12 * np.log2(contour.f0_hz)
+    semitones: Float64 = 12 * np.log2(contour.f0_hz)
     return semitones - float(np.median(semitones[~np.isnan(semitones)]))

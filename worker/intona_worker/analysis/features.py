@@ -20,14 +20,18 @@ _BLOCK = 1024  # frames transformed at once, which bounds the memory that a long
 
 _BANDS = 28
 _TELEPHONE_BANDS = 20  # those below 3.4 kHz, which even an 8 kHz file holds
+_CENTRES_HZ = np.geomspace(80 + 700, 7000 + 700, _BANDS + 2)[1:-1] - 700  # HTK's mel scale
+# 4.5 dB an octave, so that fricatives count as speech and hum does not.
+_LIFT = (np.hypot(1, _CENTRES_HZ / 500) ** 1.5).astype(np.float32)
 _CEPSTRA = 12
 _DCT = scipy.fft.dct(np.eye(_BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA]
 
 _SPEECH_RANGE_DB = 30  # below the loud vowels
-_ABOVE_NOISE_DB = 8
-_STOP_FRAMES = 5  # a shorter silence is the closure of a stop, and stays
+_ABOVE_NOISE_DB = 6
+_STOP_FRAMES = 7  # a shorter silence is the closure of a stop, and stays
 _PAUSE_FRAMES = 12
 _WORD_FRAMES = 20
+_DRIFT_FRAMES = 15
 _MIDDLE_VOICE_HZ = 170.0
 _SURROUNDING_FRAMES = 21
 _LEAP_SEMITONES = 4  # a frame so far from its surroundings counts half
@@ -47,27 +51,27 @@ class Features:
 
 
 def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
-    """Describe the speech in `signal`. A word that is whispered or all creak, with no pitch, is described too."""
+    """Describe the speech in `signal`. A word that is all creak, with no pitch, is described too."""
     count = len(signal.samples) // _HOP + 1
     f0_hz = contour.f0_hz.take(np.rint(np.arange(count) * STEP / contour.hop).astype(int), mode="clip")
     pitch = 12 * np.log2(f0_hz / _MIDDLE_VOICE_HZ)
     voiced = ~np.isnan(pitch)
     median_pitch = _quantile(pitch[voiced], 0.5) if voiced.any() else 0.0
 
-    # Higher voices come from shorter vocal tracts, whose formants rise about a fifth as fast as the pitch.
-    formant_shift = round(median_pitch / 5 * 2) / 2
-    power = _band_power(signal.samples, _mel_filters(formant_shift))
-    level_db = 10 * np.log10(power.sum(axis=1))
-    level_db -= _quantile(level_db[voiced] if voiced.any() else level_db, 0.95)
-    floor_db = _quantile(level_db, 0.05)
-    frames = np.flatnonzero(_speech(level_db, floor_db, voiced)).astype(np.int32)
+    # Higher voices come from shorter vocal tracts, whose formants rise about a quarter as fast as the pitch.
+    formant_shift = round(median_pitch / 4 * 2) / 2
+    plain = _band_power(signal.samples, _mel_filters(formant_shift))
+    power = plain * _LIFT
+    level_db, lifted_db = _level_db(plain, voiced), _level_db(power, voiced)
+    noise_db, lifted_noise_db = _noise_db(level_db, voiced), _noise_db(lifted_db, voiced)
+    loud = _stands_out(lifted_db, lifted_noise_db) | (voiced & _stands_out(level_db, noise_db))
+    frames = np.flatnonzero(_speech(loud, voiced)).astype(np.int32)
 
-    # Only a stretch of steady, voiceless background is noise. The faintest part of a trimmed word is not.
-    background = ~voiced & (level_db < floor_db + 3)
-    noise_db = floor_db if background.sum() * STEP >= 0.2 else -100.0
     sounds, weights = _describe(power[frames])
     semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
-    return Features(sounds, weights, frames, semitones, salience, noise_db, signal.clipped_share)
+    return Features(
+        sounds, weights, frames, semitones, salience, (noise_db + lifted_noise_db) / 2, signal.clipped_share
+    )
 
 
 def word_likeness(frames: int) -> float:
@@ -76,10 +80,15 @@ def word_likeness(frames: int) -> float:
     return _WORD_FRAMES / (_WORD_FRAMES + frames)
 
 
+def times(features: Features) -> Float64:
+    """The second on which each frame is centred."""
+    return features.frames.astype(np.float64) * STEP
+
+
 def pauses(features: Features) -> Float64:
     """Start and end in seconds of each silence inside the speech, shaped (pauses, 2)."""
     before = np.flatnonzero(np.diff(features.frames) > _PAUSE_FRAMES)
-    return np.column_stack((features.frames[before], features.frames[before + 1])) * STEP
+    return times(features)[np.column_stack((before, before + 1))]
 
 
 def runs(mask: Mask) -> NDArray[np.intp]:
@@ -95,7 +104,7 @@ def _quantile(values: NDArray[np.floating], share: float) -> float:
 
 @functools.cache
 def _mel_filters(shift_semitones: float) -> Float32:
-    """(bins, bands), with a lift of 3 dB an octave so that fricatives count as speech and hum does not."""
+    """Shaped (bins, bands)."""
     import librosa.filters  # slow to import, so left until it is needed
 
     scale = 2 ** (shift_semitones / 12)
@@ -103,8 +112,7 @@ def _mel_filters(shift_semitones: float) -> Float32:
     filters = librosa.filters.mel(
         sr=SPEECH_RATE, n_fft=_FFT_SIZE, n_mels=_BANDS, fmin=80 * scale, fmax=top, htk=True, norm="slaney"
     )
-    lift = np.hypot(1, np.fft.rfftfreq(_FFT_SIZE, 1 / SPEECH_RATE) / 500)
-    return np.ascontiguousarray((filters * lift).T, dtype=np.float32)
+    return np.ascontiguousarray(filters.T, dtype=np.float32)
 
 
 def _band_power(samples: Float32, filters: Float32) -> Float32:
@@ -118,12 +126,30 @@ def _band_power(samples: Float32, filters: Float32) -> Float32:
     return power + np.float32(1e-10)
 
 
-def _speech(level_db: Float32, floor_db: float, voiced: Mask) -> Mask:
-    """Stretches that stand out from the background and hold a voice, unlike a click or a breath."""
-    loud = level_db >= min(max(floor_db + _ABOVE_NOISE_DB, -_SPEECH_RANGE_DB), -20)
+def _level_db(power: Float32, voiced: Mask) -> Float32:
+    """Each frame's level against the loud vowels, which a click or a long silence does not move."""
+    level_db: Float32 = 10 * np.log10(power.sum(axis=1))
+    return level_db - np.float32(_quantile(level_db[voiced] if voiced.any() else level_db, 0.95))
+
+
+def _noise_db(level_db: Float32, voiced: Mask) -> float:
+    """Only a stretch of steady, voiceless background is noise. The faintest part of a trimmed word is not."""
+    floor_db = _quantile(level_db, 0.05)
+    background = ~voiced & (level_db < floor_db + 3)
+    return floor_db if background.sum() * STEP >= 0.2 and voiced.any() else -100.0
+
+
+def _stands_out(level_db: Float32, noise_db: float) -> Mask:
+    return level_db >= max(min(noise_db + _ABOVE_NOISE_DB, 0), -_SPEECH_RANGE_DB)
+
+
+def _speech(loud: Mask, voiced: Mask) -> Mask:
+    """Loud stretches that hold a voice, unlike a click or a breath."""
+    # A final "s" may follow the last voiced frame by the length of a stop.
+    near_voice = _widen(voiced & loud, _STOP_FRAMES + 3)
     speech = np.zeros(len(loud), bool)
     for start, end in runs(_widen(loud, 1) | ~_widen(~_widen(loud, _STOP_FRAMES // 2), _STOP_FRAMES // 2)):
-        speech[start:end] = voiced[start:end].sum() >= 2
+        speech[start:end] = near_voice[start:end].any()
     return speech if speech.any() else loud
 
 
@@ -143,6 +169,9 @@ def _describe(power: Float32) -> tuple[Float32, Float32]:
     low = colour[:_TELEPHONE_BANDS]
     low -= short * (low - low.mean())
     cepstra = (bands - colour) @ _DCT
+    # Slow changes are a voice that trails off or a head that turns, and not words.
+    drift = scipy.ndimage.gaussian_filter1d(cepstra, _DRIFT_FRAMES, axis=0, truncate=3)
+    cepstra -= 0.7 * (1 - short) * (drift - drift.mean(axis=0))
 
     # Without this, the rise and fall of loudness would be all that there is to a word.
     cepstra /= (cepstra.std(axis=0) + 1e-3) ** (0.3 + 0.7 * short)
@@ -151,7 +180,7 @@ def _describe(power: Float32) -> tuple[Float32, Float32]:
 
     padded = np.concatenate((cepstra[:1], cepstra, cepstra[-1:]))
     slopes = padded[2:] - padded[:-2]
-    sounds = np.hstack((cepstra, 0.5 * _to_unit_power(slopes)))
+    sounds = np.hstack((cepstra, 0.6 * _to_unit_power(slopes)))
     sounds /= np.linalg.norm(sounds, axis=1, keepdims=True) + 1e-9
 
     # Learners draw sounds out, so a held sound counts for less than a change.

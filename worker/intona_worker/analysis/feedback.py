@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .features import STEP, Features, pauses, runs
+from .excerpts import Fit
+from .features import STEP, Features, pauses, runs, times
 from .melody import Difference, Melodies, movement
 from .records import Feedback
 
@@ -26,6 +27,8 @@ MESSAGES = {
     "exaggerated": "Your voice rises and falls far more than the model's.",
     "opposite_melody": "Your melody mostly goes the opposite way to the model's. Listen to it again.",
     "little_voice": "Much of the sentence has no pitch to follow. Say all of it aloud, without whispering.",
+    "incomplete": "The {part} of the sentence is missing, which lowers the score. Record all of it.",
+    "extra_speech": "This part sounds like a false start, a repeat or other words. It was not scored.",
     "long_pause": "You pause here for {seconds:.1f} seconds, much longer than the model does.",
     "slow": "You speak at about {percent:.0f}% of the model's speed. Try it faster.",
     "fast": "You speak at about {percent:.0f}% of the model's speed. Try it more slowly.",
@@ -38,38 +41,57 @@ LEAST_COVERAGE = 0.6
 _DEPARTURE_SEMITONES = 2.2
 _MOVEMENT_SEMITONES = 1.5  # a smaller movement is level
 _EXTRA_PAUSE_SECONDS = 0.6
+_NOISY_DB = -20
 _MOST_ITEMS = 12
 
 # How bad, where 1 is only just worth saying.
 Finding = tuple[float, Feedback]
 
 
-def note(kind: str, start: float | None = None, end: float | None = None, **values: float) -> Feedback:
+def note(kind: str, start: float | None = None, end: float | None = None, **values: object) -> Feedback:
     if start is not None and end is not None:
         start, end = round(float(start), 2), round(float(end), 2)
     return Feedback(kind, start, end, MESSAGES[kind].format(**values))
 
 
 def advise(
-    reference: Features, student: Features, melodies: Melodies, difference: Difference, *, score: float
+    fit: Fit,
+    melodies: Melodies,
+    difference: Difference,
+    *,
+    reference: Features,
+    student: Features,
+    score: float,
 ) -> tuple[Feedback, ...]:
+    """`reference` and `student` are the whole recordings, of which `fit` holds the parts that were compared."""
     overall = list(_whole_melody(melodies, difference))
     # Beside a fault of the whole melody, one example is enough. A passage gets more than a sentence.
     room = 1 if overall else 2 + int(len(reference.frames) * STEP / 5)
     local = sorted(_departures(melodies, difference, score), key=_worst_first)[:room]
     if overall and local:
         local = [(min(local[0][0], max(severity for severity, _ in overall)), local[0][1])]
-    long_pauses = sorted(_long_pauses(reference, student, melodies), key=_worst_first)[: room + 1]
+    long_pauses = sorted(_long_pauses(fit.reference, fit.student, melodies), key=_worst_first)[: room + 1]
     findings = sorted([*overall, *local, *long_pauses, *_tempo(melodies)], key=_worst_first)[:_MOST_ITEMS]
-    return tuple(item for _, item in sorted([*findings, *recording_faults(student)], key=_worst_first))
+    findings += [*_left_out(fit, reference, student), *_recording_faults(student)]
+    return tuple(item for _, item in sorted(findings, key=_worst_first))
 
 
-def recording_faults(student: Features) -> Iterator[Finding]:
+def _left_out(fit: Fit, reference: Features, student: Features) -> Iterator[Finding]:
+    if len(fit.reference.frames) < len(reference.frames):
+        part = "end" if fit.reference.frames[0] == reference.frames[0] else "beginning"
+        yield np.inf, note("incomplete", part=part)
+    said = times(student)
+    for extra in said[student.frames < fit.student.frames[0]], said[student.frames > fit.student.frames[-1]]:
+        if len(extra):
+            yield 0, note("extra_speech", extra[0], extra[-1])
+
+
+def _recording_faults(student: Features) -> Iterator[Finding]:
     clipped_in_speech = student.clipped_share * (student.frames[-1] + 1) / len(student.frames)
     if clipped_in_speech > 0.01:
         yield min(1 + 10 * clipped_in_speech, 3), note("clipped")
-    if student.noise_db > -15:
-        yield 1 + (student.noise_db + 15) / 5, note("noisy")
+    if student.noise_db > _NOISY_DB:
+        yield 1 + (student.noise_db - _NOISY_DB) / 5, note("noisy")
 
 
 def _worst_first(finding: Finding) -> float:
@@ -120,7 +142,7 @@ def _departures(melodies: Melodies, difference: Difference, score: float) -> Ite
 
 
 def _kind(melodies: Melodies, span: np.ndarray, phrase: np.ndarray, *, higher: bool) -> str:
-    """Name a departure: by its direction at the end of a phrase, elsewhere by who leaves their usual level."""
+    """Name a departure: by its direction at the end of a phrase, elsewhere by who stands out."""
     if (phrase > span[-1]).sum() <= 3 * melodies.pace:
         lead_in = phrase[phrase < span[0]][-max(round(8 * melodies.pace), 1) :]
         kind = _direction(melodies, np.concatenate((lead_in, phrase[phrase >= span[0]])))
@@ -161,8 +183,8 @@ def _long_pauses(reference: Features, student: Features, melodies: Melodies) -> 
 def _tempo(melodies: Melodies) -> Iterator[Finding]:
     # The length of one word varies far more than a sentence's does.
     limit = 1.6 + 1.4 * melodies.word
-    if (times := max(melodies.pace, 1 / melodies.pace)) > limit:
+    if (factor := max(melodies.pace, 1 / melodies.pace)) > limit:
         yield (
-            times / limit,
+            factor / limit,
             note("slow" if melodies.pace > 1 else "fast", percent=round(100 / melodies.pace / 5) * 5),
         )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from .alignment import single_word
-from .features import STEP, Features
+from .features import STEP, Features, times
 from .records import Float32, Float64, Indices
 
 # Widths are the deviations of Gaussian windows, in frames at the model's pace.
@@ -49,7 +49,7 @@ def lay_together(reference: Features, student: Features, path: Indices) -> Melod
         evenly = np.interp(_progress(student), _progress(reference), np.arange(len(reference.frames)))
         matching += word * (evenly - matching)
 
-    def on_student_clock(values: Float64 | Indices) -> Float64:
+    def on_student_clock(values: Float64) -> Float64:
         return np.asarray(np.interp(matching, np.arange(len(values)), values), dtype=np.float64)
 
     model = on_student_clock(_smooth(reference.semitones, reference.salience, _RIPPLE_WIDTH))
@@ -60,8 +60,8 @@ def lay_together(reference: Features, student: Features, path: Indices) -> Melod
     near_a_pitch = _blur(student.salience > 0, _SYLLABLE_WIDTH * pace)[path[:, 1]] > 0.1
     owed = reference.salience[path[:, 0]] / np.bincount(path[:, 0])[path[:, 0]] + 1e-9
     return Melodies(
-        time=student.frames * STEP,
-        reference_time=np.maximum.accumulate(on_student_clock(reference.frames) * STEP),
+        time=times(student),
+        reference_time=np.maximum.accumulate(on_student_clock(times(reference))),
         reference=_centred(model, weight),
         student=_centred(attempt, weight),
         weight=weight,
