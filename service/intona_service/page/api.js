@@ -130,16 +130,22 @@ function upload(path, form, { headers, signal, onProgress }) {
 
 /** A browser will not send a file that was saved again after it was chosen, and calls that a network error. */
 async function requireUnchanged(fields) {
-  for (const { path, file } of Object.values(fields).flat().filter((value) => value?.file)) {
-    await file.slice(0, 1).arrayBuffer().catch(() => {
-      throw new Error(`“${path}” was changed or moved after you chose it. Choose it again.`);
-    });
+  for (const { path, file } of Object.values(fields)
+    .flat()
+    .filter((value) => value?.file)) {
+    await file
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => {
+        throw new Error(`“${path}” was changed or moved after you chose it. Choose it again.`);
+      });
   }
 }
 
 export async function post(path, fields, { idempotencyKey, ...options } = {}) {
   const once = idempotencyKey && { "Idempotency-Key": idempotencyKey };
-  const send = (key) => upload(path, formOf(fields), { ...options, headers: { ...key, ...once } }).then(accepted);
+  const send = (key) =>
+    upload(path, formOf(fields), { ...options, headers: { ...key, ...once } }).then(accepted);
   try {
     return await json(await withKey(send));
   } catch (error) {

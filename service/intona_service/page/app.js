@@ -93,9 +93,9 @@ async function arrive() {
   fill(main, waiting("Signing in…"));
   try {
     holdKey(await keyForToken(token));
-  } catch {
+  } catch (error) {
     // A link works once. A browser that used it before carries on with the key it got then.
-    return show("This sign-in link has been used or has expired.");
+    return show(error.status < 500 ? "This sign-in link has been used or has expired." : error.message);
   }
   return show();
 }

@@ -11,7 +11,10 @@ const STEPS = [0.1, 0.2, 0.5, 1, 2, 4, 6, 12, 24];
 function ticks([low, high], most) {
   const step = STEPS.find((each) => (high - low) / each <= most) ?? STEPS.at(-1);
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => +((first + k) * step).toFixed(1));
+  return Array.from(
+    { length: Math.floor(high / step) - first + 1 },
+    (_, k) => +((first + k) * step).toFixed(1),
+  );
 }
 
 function extents({ time, model, attempt, unit }, spans) {
@@ -22,10 +25,16 @@ function extents({ time, model, attempt, unit }, spans) {
   const low = pitches.reduce((a, b) => Math.min(a, b), -LEAST_REACH[unit]);
   const high = pitches.reduce((a, b) => Math.max(a, b), LEAST_REACH[unit]);
   const room = (high - low) * 0.06;
-  return { seconds: [Math.max(0, start - SILENCE_SHOWN), end + SILENCE_SHOWN], pitch: [low - room, high + room] };
+  return {
+    seconds: [Math.max(0, start - SILENCE_SHOWN), end + SILENCE_SHOWN],
+    pitch: [low - room, high + room],
+  };
 }
 
-const scale = ([from, to], [start, end]) => (value) => start + ((value - from) / (to - from)) * (end - start);
+const scale =
+  ([from, to], [start, end]) =>
+  (value) =>
+    start + ((value - from) / (to - from)) * (end - start);
 
 /** The pen lifts where there is no voice. Each stroke begins with a dot, so a lone frame shows. */
 function line(time, pitches, x, y) {
@@ -63,7 +72,12 @@ export function melodyChart(melodies, spans, { onSpan, onMoment, signal }) {
     return svg(
       "g",
       { class: "span", onclick },
-      svg("rect", { x: left, width: right - left, y: MARGIN.top, height: height - MARGIN.top - MARGIN.bottom }),
+      svg("rect", {
+        x: left,
+        width: right - left,
+        y: MARGIN.top,
+        height: height - MARGIN.top - MARGIN.bottom,
+      }),
       svg("circle", { cx: (left + right) / 2, cy: 14, r: 11 }),
       svg("text", { x: (left + right) / 2, y: 18 }, span.number),
     );
@@ -78,10 +92,17 @@ export function melodyChart(melodies, spans, { onSpan, onMoment, signal }) {
     cursor.setAttribute("y2", height - MARGIN.bottom);
     const drawing = svg(
       "svg",
-      { width, height, role: "img", "aria-label": "Pitch over time: the model as a band, the attempt as a line" },
+      {
+        width,
+        height,
+        role: "img",
+        "aria-label": "Pitch over time: the model as a band, the attempt as a line",
+      },
       spans.map((span) => spanMark(span, height)),
       axes(range, { x, y, width, height }),
-      ["model", "attempt"].map((who) => svg("path", { class: who, d: line(melodies.time, melodies[who], x, y) })),
+      ["model", "attempt"].map((who) =>
+        svg("path", { class: who, d: line(melodies.time, melodies[who], x, y) }),
+      ),
       cursor,
     );
     drawing.addEventListener("click", ({ clientX }) => {
@@ -96,11 +117,14 @@ export function melodyChart(melodies, spans, { onSpan, onMoment, signal }) {
     if (seconds === null || !x) return;
     const at = x(Math.min(Math.max(seconds, range.seconds[0]), range.seconds[1]));
     cursor.setAttribute("transform", `translate(${at.toFixed(1)})`);
-    if (at < element.scrollLeft || at > element.scrollLeft + element.clientWidth) element.scrollLeft = at - 40;
+    if (at < element.scrollLeft || at > element.scrollLeft + element.clientWidth)
+      element.scrollLeft = at - 40;
   }
 
   // Drawing changes the height, which an observer may not do within its own callback.
-  const resizes = new ResizeObserver(([{ contentRect }]) => requestAnimationFrame(() => draw(contentRect.width)));
+  const resizes = new ResizeObserver(([{ contentRect }]) =>
+    requestAnimationFrame(() => draw(contentRect.width)),
+  );
   resizes.observe(element);
   signal.addEventListener("abort", () => resizes.disconnect());
   return { element, moveCursor };

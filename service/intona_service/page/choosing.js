@@ -39,7 +39,9 @@ export function acceptDrops(zone, onFiles, faults) {
   zone.addEventListener("dragleave", () => zone.classList.remove("over"));
   zone.addEventListener("drop", ({ dataTransfer }) => {
     zone.classList.remove("over");
-    dropped(dataTransfer).then((files) => files.length && onFiles(files)).catch(faults.show);
+    dropped(dataTransfer)
+      .then((files) => files.length && onFiles(files))
+      .catch(faults.show);
   });
   return zone;
 }
@@ -61,7 +63,11 @@ export function dropZone(title, hint, onFiles, faults) {
     chooseButton("Choose files", onFiles, { multiple: true }),
   ];
   const content = [icon("upload"), h("strong", {}, title), h("p", { class: "muted" }, hint)];
-  return acceptDrops(h("div", { class: "zone" }, content, h("div", { class: "row" }, buttons)), onFiles, faults);
+  return acceptDrops(
+    h("div", { class: "zone" }, content, h("div", { class: "row" }, buttons)),
+    onFiles,
+    faults,
+  );
 }
 
 /** A file that is chosen again replaces the earlier one. */

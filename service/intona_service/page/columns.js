@@ -26,7 +26,9 @@ function markLink(job, row, attempts = 1) {
       href: rowAddress(job.id, row.position),
       class: `mark ${mark !== null ? "" : needsAttention(row) ? "lacking" : "pending"}`,
       title: row.error?.message ?? row.feedback[0]?.message,
-      "aria-label": [row.student, row.sent_no && `sentence ${row.sent_no}`, said, among].filter(Boolean).join(", "),
+      "aria-label": [row.student, row.sent_no && `sentence ${row.sent_no}`, said, among]
+        .filter(Boolean)
+        .join(", "),
       "data-key": `row ${row.position}`,
     },
     h("span", {}, needsAttention(row) && icon("warning"), said),
@@ -34,7 +36,10 @@ function markLink(job, row, attempts = 1) {
   );
   if (row.score !== null) {
     link.classList.add("scored");
-    link.style.setProperty("--level", Math.min(Math.max((row.score - LOW_SCORE) / (HIGH_SCORE - LOW_SCORE), 0), 1));
+    link.style.setProperty(
+      "--level",
+      Math.min(Math.max((row.score - LOW_SCORE) / (HIGH_SCORE - LOW_SCORE), 0), 1),
+    );
   }
   return link;
 }
@@ -46,7 +51,8 @@ export function gridColumns(job, sentences) {
     title: words,
     class: "marks",
     value: ({ cells }) => (cells.has(label) ? markOf(cells.get(label).best) : null),
-    cell: ({ cells }) => (cells.has(label) ? markLink(job, cells.get(label).best, cells.get(label).attempts) : "–"),
+    cell: ({ cells }) =>
+      cells.has(label) ? markLink(job, cells.get(label).best, cells.get(label).attempts) : "–",
     foot: markText(job, mean),
   });
   return [
@@ -74,9 +80,9 @@ export function textColumn(key, label, className) {
 }
 
 export const ROW_COLUMNS = [
-  { key: "row", label: "Row", value: ({ row }) => row, cell: ({ row }) => row },
+  { key: "row", label: "Row", prefix: "Row", value: ({ row }) => row, cell: ({ row }) => row },
   textColumn("student", "Student"),
-  textColumn("sent_no", "Sentence"),
+  { ...textColumn("sent_no", "Sentence"), prefix: "Sentence" },
 ];
 
 export function listColumns(job) {
@@ -84,6 +90,11 @@ export function listColumns(job) {
     ...ROW_COLUMNS,
     { key: "mark", label: "Result", class: "marks", value: markOf, cell: (row) => markLink(job, row) },
     textColumn("audio_file", "File"),
-    { key: "note", label: "Note", class: "prose", cell: (row) => row.error?.message ?? row.feedback[0]?.message },
+    {
+      key: "note",
+      label: "Note",
+      class: "prose",
+      cell: (row) => row.error?.message ?? row.feedback[0]?.message,
+    },
   ];
 }

@@ -41,7 +41,11 @@ export function downloadsPanel(job, signal) {
 
   function onProgress({ stage, done, total }) {
     const bar = h("progress", { max: total, value: done, "aria-label": "The ZIP" });
-    fill(meter, bar, h("p", { class: "muted" }, `${STAGES[stage]}: ${number(done)} of ${number(total)} rows`));
+    fill(
+      meter,
+      bar,
+      h("p", { class: "muted" }, `${STAGES[stage]}: ${number(done)} of ${number(total)} rows`),
+    );
   }
 
   async function save(link) {
@@ -56,5 +60,12 @@ export function downloadsPanel(job, signal) {
     action([icon("download"), label], () => save(link), { faults, class: "small" }),
   );
   const attributes = { class: "stack tight", "aria-label": "Downloads" };
-  return h("section", attributes, h("div", { class: "row" }, buttons), meter, faults.element);
+  return h(
+    "section",
+    attributes,
+    h("h2", {}, "Download"),
+    h("div", { class: "row" }, buttons),
+    meter,
+    faults.element,
+  );
 }

@@ -43,7 +43,10 @@ const swept = transact((store) => {
   return walk;
 });
 
-const filesIn = (values) => Object.values(values).flat().flatMap((value) => value?.file ?? []);
+const filesIn = (values) =>
+  Object.values(values)
+    .flat()
+    .flatMap((value) => value?.file ?? []);
 
 async function save(name, values) {
   const fits = filesIn(values).reduce((bytes, file) => bytes + file.size, 0) <= MOST_BYTES;

@@ -40,11 +40,17 @@ export function stateBadge({ status }) {
 export function cancelButton(job, { faults, then }) {
   const cancel = async () => {
     const consequence = "Rows that have ended keep their results. The others are not analysed.";
-    if (await confirmed(`Cancel “${jobTitle(job)}”?`, consequence, { yes: "Cancel the job", no: "Let it run" })) {
+    if (
+      await confirmed(`Cancel “${jobTitle(job)}”?`, consequence, { yes: "Cancel the job", no: "Let it run" })
+    ) {
       await then(await change("POST", `v1/jobs/${job.id}/cancel`));
     }
   };
-  const attributes = { class: "quiet", "aria-label": `Cancel ${jobTitle(job)}`, "data-key": `cancel-${job.id}` };
+  const attributes = {
+    class: "quiet",
+    "aria-label": `Cancel ${jobTitle(job)}`,
+    "data-key": `cancel-${job.id}`,
+  };
   return action("Cancel", cancel, { faults, ...attributes });
 }
 
@@ -56,6 +62,10 @@ export function deleteButton(job, { faults, then }) {
       await then();
     }
   };
-  const attributes = { class: "quiet", "aria-label": `Delete ${jobTitle(job)}`, "data-key": `delete-${job.id}` };
+  const attributes = {
+    class: "quiet",
+    "aria-label": `Delete ${jobTitle(job)}`,
+    "data-key": `delete-${job.id}`,
+  };
   return action("Delete", remove, { faults, ...attributes });
 }

@@ -19,7 +19,11 @@ function feedbackList(items, hear) {
     const cue = h("span", { class: "cue with-icon" }, icon("play"), `Hear both, ${spanText(item)}`);
     return button([h("span", { class: "pin" }, item.number), message, cue], () => hear(item));
   };
-  return h("ul", { class: "feedback", "aria-label": "Feedback" }, items.map((item) => h("li", {}, entry(item))));
+  return h(
+    "ul",
+    { class: "feedback", "aria-label": "Feedback" },
+    items.map((item) => h("li", {}, entry(item))),
+  );
 }
 
 export async function listeningPanel(row, { faults, signal }) {
@@ -46,7 +50,10 @@ export async function listeningPanel(row, { faults, signal }) {
 
   function hear({ start, end }) {
     const padded = (who, from, to) => ({ who, start: from - LEAD_SECONDS, end: to + LEAD_SECONDS });
-    play(padded("model", melodies.toModelTime(start), melodies.toModelTime(end)), padded("attempt", start, end));
+    play(
+      padded("model", melodies.toModelTime(start), melodies.toModelTime(end)),
+      padded("attempt", start, end),
+    );
   }
 
   function labelButtons() {
@@ -69,6 +76,8 @@ export async function listeningPanel(row, { faults, signal }) {
   return [
     h("div", { class: "row" }, buttons.model, buttons.attempt, player.element),
     h("figure", {}, chart.element, h("figcaption", {}, caption)),
-    items.length > 0 && feedbackList(items, hear),
+    items.length
+      ? feedbackList(items, hear)
+      : row.score !== null && h("p", {}, "No single difference stands out."),
   ];
 }

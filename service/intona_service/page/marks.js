@@ -22,7 +22,8 @@ function held(map, key, make) {
 function studentFinder(rows) {
   const folded = (row) => (row.student ?? "").toUpperCase().toLowerCase();
   const ids = new Map();
-  for (const row of rows) if (row.student && row.lms_id) held(ids, folded(row), () => new Set()).add(row.lms_id);
+  for (const row of rows)
+    if (row.student && row.lms_id) held(ids, folded(row), () => new Set()).add(row.lms_id);
   return (row) => {
     // A row whose file is missing has a name but no id.
     const known = ids.get(folded(row));

@@ -56,7 +56,11 @@ function headline({ counts, lms }) {
 export function previewPanel(preview) {
   const table = sortableTable({ label: "Matches", noun: "rows", className: "brief" });
   table.show(
-    [...ROW_COLUMNS, textColumn("audio_file", "File"), { key: "match", label: "Match", class: "prose", cell: outcome }],
+    [
+      ...ROW_COLUMNS,
+      textColumn("audio_file", "File"),
+      { key: "match", label: "Match", class: "prose", cell: outcome },
+    ],
     preview.rows.toSorted((a, b) => !a.error - !b.error),
   );
   return [

@@ -30,7 +30,8 @@ export function paged(items, wanted, { size, noun, onPage }) {
   };
   const range = `${number(page * size + 1)}–${number(page * size + shown.length)}`;
   const text = h("span", { class: "muted" }, `${range} of ${number(items.length)} ${noun}`);
-  const pager = last > 0 && h("div", { class: "row end" }, text, step("Previous", page - 1), step("Next", page + 1));
+  const pager =
+    last > 0 && h("div", { class: "row end" }, text, step("Previous", page - 1), step("Next", page + 1));
   return { shown, pager };
 }
 
@@ -40,7 +41,7 @@ function moveByArrow(event) {
   const [down, right] = ARROWS[event.key];
   const { rows } = event.currentTarget;
   let [row, column] = [cell.parentElement.rowIndex, cell.cellIndex];
-  for (let next; (next = rows[(row += down)]?.cells[(column += right)]); ) {
+  for (let next; (next = rows[(row += down)]?.cells[(column += right)]);) {
     const target = next.querySelector("a, button");
     if (target) {
       event.preventDefault();
@@ -58,7 +59,8 @@ function keepOneTabStop(table, stop) {
 
 /**
  * `settings` holds `sort`, `descending` and `page`, and `onSettings` hears of each change.
- * A column is `{key, label, cell(item)}`, with `value(item)` if it sorts and perhaps a `foot`.
+ * A column is `{key, label, cell(item)}`, with `value(item)` if it sorts. It may have a `foot`, and a
+ * `prefix` for its cells on a phone, where they do not stand under their heading.
  */
 export function sortableTable({ label, noun, className, settings = {}, onSettings }) {
   const table = h("table", { class: className, "aria-label": label, onkeydown: moveByArrow });
@@ -83,20 +85,35 @@ export function sortableTable({ label, noun, className, settings = {}, onSetting
     const head = (column) => {
       const order = column === by && (settings.descending ? "descending" : "ascending");
       const sort = () => set({ sort: column.key, descending: order === "ascending" ? 1 : null, page: 0 });
-      const content = column.value ? button(column.label, sort, { "data-key": `sort ${column.key}` }) : column.label;
+      const content = column.value
+        ? button(column.label, sort, { "data-key": `sort ${column.key}` })
+        : column.label;
       return h("th", { scope: "col", class: column.class, "aria-sort": order, title: column.title }, content);
     };
     const line = (content) => {
       const cell = (column, index) =>
-        h(index ? "td" : "th", { scope: !index && "row", class: column.class }, content(column));
+        h(
+          index ? "td" : "th",
+          { scope: !index && "row", class: column.class, "data-prefix": column.prefix },
+          content(column),
+        );
       return h("tr", {}, columns.map(cell));
     };
-    const nothing = h("tr", {}, h("td", { colspan: columns.length, class: "nothing" }, `No ${noun} to show.`));
+    const nothing = h(
+      "tr",
+      {},
+      h("td", { colspan: columns.length, class: "nothing" }, `No ${noun} to show.`),
+    );
     fill(
       table,
       h("thead", {}, h("tr", {}, columns.map(head))),
       h("tbody", {}, shown.length ? shown.map((item) => line((column) => column.cell(item))) : nothing),
-      columns.some(({ foot }) => foot) && h("tfoot", {}, line(({ foot }) => foot)),
+      columns.some(({ foot }) => foot) &&
+        h(
+          "tfoot",
+          {},
+          line(({ foot }) => foot),
+        ),
     );
     keepOneTabStop(table, document.activeElement);
     fill(below, pager);

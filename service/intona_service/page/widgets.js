@@ -77,7 +77,13 @@ export function faultBox() {
   const show = (error) => {
     if (error.name === "AbortError") return;
     const messages = error.errors?.length > 1 ? error.errors.map((each) => each.message) : [error.message];
-    fill(element, notice("fault", messages.map((message) => h("p", {}, message))));
+    fill(
+      element,
+      notice(
+        "fault",
+        messages.map((message) => h("p", {}, message)),
+      ),
+    );
     element.scrollIntoView({ block: "nearest" });
   };
   return { element, show, clear: () => fill(element) };
@@ -116,9 +122,14 @@ function openDialog(title, ...content) {
 }
 
 export function confirmed(question, consequence, { yes, no }) {
-  const choices = [button(no, () => dialog.close()), button(yes, () => dialog.close("yes"), { class: "danger" })];
+  const choices = [
+    button(no, () => dialog.close()),
+    button(yes, () => dialog.close("yes"), { class: "danger" }),
+  ];
   const dialog = openDialog(question, h("p", {}, consequence), h("div", { class: "row end" }, choices));
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")),
+  );
 }
 
 /** A bar for an upload. `afterwards` says what the service does once it has every byte. */
@@ -137,7 +148,15 @@ export function uploadMeter(afterwards) {
 export async function uploading(title, afterwards, send) {
   const stop = new AbortController();
   const { element, onProgress } = uploadMeter(afterwards);
-  const dialog = openDialog(title, element, h("div", { class: "row end" }, button("Stop", () => dialog.close())));
+  const dialog = openDialog(
+    title,
+    element,
+    h(
+      "div",
+      { class: "row end" },
+      button("Stop", () => dialog.close()),
+    ),
+  );
   dialog.addEventListener("close", () => stop.abort());
   addEventListener("beforeunload", (event) => event.preventDefault(), { signal: stop.signal });
   try {

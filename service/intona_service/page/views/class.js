@@ -12,10 +12,14 @@ import * as ui from "../widgets.js";
 import { count, setTitle } from "../words.js";
 
 const NO_FILES = { files: [], models: [], encoding: "", name: "" };
-const HINT = "A folder or ZIP with the sheet, the models and the recordings; or the ZIP from Moodle or Canvas.";
+const HINT =
+  "A folder or ZIP with the sheet, the models and the recordings; or the ZIP from Moodle or Canvas.";
 // The service's own words for these name fields of the API.
 const LACKS = new Map([
-  ["sheet", "There is no sheet yet. Add one with the columns Sent_NO and Audio_File, or choose a reference set."],
+  [
+    "sheet",
+    "There is no sheet yet. Add one with the columns Sent_NO and Audio_File, or choose a reference set.",
+  ],
   ["recordings", "There are no recordings yet. Add the students’ files, or the ZIP from your LMS."],
 ]);
 
@@ -26,7 +30,11 @@ function inventory({ sheet, references, recordings, archive }) {
     references.length > 0 && count(references.length, "model"),
     recordings.length > 0 && count(recordings.length, "recording"),
   ];
-  return h("ul", { class: "chips", "aria-label": "Found" }, found.map((text) => text && h("li", {}, text)));
+  return h(
+    "ul",
+    { class: "chips", "aria-label": "Found" },
+    found.map((text) => text && h("li", {}, text)),
+  );
 }
 
 export async function classView({ query, signal }) {
@@ -44,10 +52,11 @@ export async function classView({ query, signal }) {
   const name = ui.textInput(values.name, (text) => update({ name: text }), { maxlength: 200, dir: "auto" });
   let looking = new AbortController();
 
-  function change(changes) {
+  async function change(changes) {
     update(changes);
     name.value = values.name;
-    look();
+    await look();
+    if (changes.files) review.scrollIntoView({ block: "nearest" });
   }
 
   async function start(parts) {
@@ -62,7 +71,10 @@ export async function classView({ query, signal }) {
 
   function startButton(parts) {
     const startFaults = ui.faultBox();
-    const button = ui.action("Start the analysis", () => start(parts), { faults: startFaults, class: "primary" });
+    const button = ui.action("Start the analysis", () => start(parts), {
+      faults: startFaults,
+      class: "primary",
+    });
     return [startFaults.element, h("div", { class: "row" }, button)];
   }
 

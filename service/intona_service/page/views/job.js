@@ -52,7 +52,9 @@ export async function rowView({ id, position: digits, signal, fail, refresh }) {
 
   const faults = faultBox();
   const neighbour = (label, other) =>
-    other >= 0 && other < job.counts.total && h("a", { class: "button quiet", href: rowAddress(id, other) }, label);
+    other >= 0 &&
+    other < job.counts.total &&
+    h("a", { class: "button quiet", href: rowAddress(id, other) }, label);
   const about = [
     row.student && [h("bdi", {}, row.student), " · "],
     row.sent_no && ["Sentence ", h("bdi", {}, row.sent_no), " · "],
@@ -61,7 +63,8 @@ export async function rowView({ id, position: digits, signal, fail, refresh }) {
   const aside = [
     neighbour("Previous row", position - 1),
     neighbour("Next row", position + 1),
-    row.links.reference_audio && action("Try it yourself", () => tryAgain(job, row, position, signal), { faults }),
+    row.links.reference_audio &&
+      action("Try it yourself", () => tryAgain(job, row, position, signal), { faults }),
   ];
   const back = { href: tableAddress(id) ?? jobAddress(id), label: jobTitle(job) };
   return [

@@ -33,12 +33,21 @@ export async function jobsView({ query, signal, fail, refresh }) {
   function jobEntry(job) {
     const control = (job.finished_at ? deleteButton : cancelButton)(job, { faults, then: refresh });
     const about = [KINDS[job.kind], outcome(job), moment(job.created_at)];
-    return entry({ href: jobAddress(job.id), title: jobTitle(job), about, aside: [stateBadge(job), control] });
+    return entry({
+      href: jobAddress(job.id),
+      title: jobTitle(job),
+      about,
+      aside: [stateBadge(job), control],
+    });
   }
 
   /** Returns whether any job is still going. */
   async function load() {
-    const { items, cursor } = await readPage("v1/jobs", { cursor: query.get("cursor"), limit: LIST_PAGE, signal });
+    const { items, cursor } = await readPage("v1/jobs", {
+      cursor: query.get("cursor"),
+      limit: LIST_PAGE,
+      signal,
+    });
     const isEmpty = !items.length && !query.has("cursor");
     fill(list, isEmpty ? noJobs() : listing(items.map(jobEntry), { address: "#/jobs", query, cursor }));
     return items.some((job) => !job.finished_at);

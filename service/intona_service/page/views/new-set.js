@@ -44,7 +44,12 @@ export async function newSetView({ signal }) {
     if (!files.length) return fill(chosen);
     const chip = (each) => {
       const remove = () => setFiles(files.filter((other) => other !== each));
-      return h("li", {}, h("bdi", {}, each.path), button("×", remove, { "aria-label": `Remove ${each.path}` }));
+      return h(
+        "li",
+        {},
+        h("bdi", {}, each.path),
+        button("×", remove, { "aria-label": `Remove ${each.path}` }),
+      );
     };
     const more = files.length > MOST_SHOWN && h("li", {}, `and ${number(files.length - MOST_SHOWN)} more`);
     const mayNeedEncoding = files.some(({ path }) => /\.(csv|tsv|zip)$/i.test(path));
@@ -56,7 +61,11 @@ export async function newSetView({ signal }) {
   }
 
   async function create() {
-    const fields = { ...(await setFields(values.files, signal)), name: values.name.trim(), encoding: values.encoding };
+    const fields = {
+      ...(await setFields(values.files, signal)),
+      name: values.name.trim(),
+      encoding: values.encoding,
+    };
     const set = await uploading("Making the set", "Listening to each recording…", (options) =>
       post("v1/reference-sets", fields, options),
     );
@@ -67,9 +76,17 @@ export async function newSetView({ signal }) {
   showFiles();
   return [
     heading("New reference set", { back: { href: "#/sets", label: "Reference sets" } }),
-    dropZone("Drop the model recordings here", HINT, (files) => setFiles(merged(values.files, files)), faults),
+    dropZone(
+      "Drop the model recordings here",
+      HINT,
+      (files) => setFiles(merged(values.files, files)),
+      faults,
+    ),
     chosen,
-    field("Name (optional)", textInput(values.name, (name) => update({ name }), { maxlength: 200, dir: "auto" })),
+    field(
+      "Name (optional)",
+      textInput(values.name, (name) => update({ name }), { maxlength: 200, dir: "auto" }),
+    ),
     faults.element,
     h(
       "div",

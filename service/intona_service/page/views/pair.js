@@ -13,6 +13,19 @@ const FIGURES = [
   ["ddtw_plot", "DDTW", "rises and falls"],
 ];
 
+const times = (ratio) => `${ratio.toFixed(2)} × the model’s`;
+const movement = (semitones) => `${semitones > 0 ? "+" : ""}${semitones.toFixed(1)} semitones`;
+const MEASURES = [
+  ["correlation", "Correlation", (value) => value.toFixed(2)],
+  ["error_semitones", "Typical difference", (value) => `${value.toFixed(1)} semitones`],
+  ["pitch_range_ratio", "Pitch range", times],
+  ["tempo_ratio", "Speed", times],
+  ["reference_final_semitones", "Model’s ending", movement],
+  ["student_final_semitones", "Attempt’s ending", movement],
+  ["reference_pauses", "Model’s pauses", (pauses) => pauses.length],
+  ["student_pauses", "Attempt’s pauses", (pauses) => pauses.length],
+];
+
 function facts(pairs) {
   const shown = pairs.filter(([, value]) => value !== null && value !== "");
   const entry = ([name, value]) => h("div", {}, h("dt", {}, name), h("dd", { dir: "auto" }, String(value)));
@@ -27,10 +40,10 @@ function verdict(row) {
 }
 
 function measures(row) {
-  const named = (key) => key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
-  const measured = Object.entries(row.measures ?? {})
-    .map(([key, value]) => [named(key), Array.isArray(value) ? value.length : value])
-    .filter(([, value]) => typeof value !== "object");
+  const measured = MEASURES.filter(([key]) => row.measures?.[key] != null).map(([key, name, show]) => [
+    name,
+    show(row.measures[key]),
+  ]);
   return h(
     "details",
     {},
@@ -51,7 +64,10 @@ function figures(job, row, position, signal) {
   const figure = ([link, name, compared]) => {
     const { distance, normalized } = row[name.toLowerCase()];
     const freshLink = async () => (await readRow(job.id, position, signal)).links[link];
-    const image = h("img", { src: ownLink(row.links[link]), alt: `${name} figure: the warping path and its cost` });
+    const image = h("img", {
+      src: ownLink(row.links[link]),
+      alt: `${name} figure: the warping path and its cost`,
+    });
     image.addEventListener("error", () => image.replaceWith(notice("caution", "The figure did not load.")));
     const numbers = `Distance between ${compared}: ${distance.toFixed(3)}, normalized ${normalized.toFixed(3)}`;
     const attributes = { faults, class: "quiet small", "aria-label": `Save the ${name} figure` };
@@ -59,19 +75,28 @@ function figures(job, row, position, signal) {
     const caption = h("figcaption", {}, h("div", {}, h("h2", {}, name), numbers), save);
     return h("figure", { class: "card plot" }, caption, image);
   };
-  return [h("div", { class: "columns" }, FIGURES.map(figure)), faults.element];
+  return [FIGURES.map(figure), faults.element];
 }
 
 function recognition(row) {
-  const verdictText = row.matched ? `This is “${row.label}”.` : `No close match. The nearest is “${row.label}”.`;
+  const verdictText = row.matched
+    ? `This is “${row.label}”.`
+    : `No close match. The nearest is “${row.label}”.`;
   const distances = row.candidates.map(({ label, distance }) => [label, distance.toFixed(3)]);
-  return h("section", { class: "card stack" }, h("h2", {}, verdictText), "Distance to each label:", facts(distances));
+  return h(
+    "section",
+    { class: "card stack" },
+    h("h2", {}, verdictText),
+    "Distance to each label:",
+    facts(distances),
+  );
 }
 
 /** What to show for a row that has ended. */
 export function pairResult(job, row, position, signal) {
   if (row.error) return notice("fault", h("strong", {}, whyNoMark(row)), h("p", {}, row.error.message));
-  if (row.status === "canceled") return emptyState("Canceled", h("p", {}, "This recording was not analysed."));
+  if (row.status === "canceled")
+    return emptyState("Canceled", h("p", {}, "This recording was not analysed."));
   if (job.kind === "recognition") return recognition(row);
 
   const faults = faultBox();

@@ -47,19 +47,39 @@ function resultTables(job, query) {
     const wanted = (settings.find ?? "").trim().normalize().toLowerCase();
     const matches = (name) => (name ?? "").normalize().toLowerCase().includes(wanted);
     const lacking = rows.filter(needsAttention);
-    const listed = new Map([["rows", rows], ["attention", lacking]]).get(settings.show);
+    const listed = new Map([
+      ["rows", rows],
+      ["attention", lacking],
+    ]).get(settings.show);
     const tab = (show, label) =>
       button(label, () => set({ show, sort: null, descending: null, page: 0 }), {
         "aria-pressed": String(show === (listed ? settings.show : null)),
         "data-key": `tab ${show}`,
       });
-    fill(tabs, tab(null, "By student"), tab("rows", "All rows"), tab("attention", `To check (${number(lacking.length)})`));
+    fill(
+      tabs,
+      tab(null, "By student"),
+      tab("rows", "All rows"),
+      tab("attention", `To check (${number(lacking.length)})`),
+    );
 
     const onPage = (sentences) => set({ sentences });
-    const { shown, pager } = paged(marks.sentences, settings.sentences, { size: SENTENCES_A_PAGE, noun: "sentences", onPage });
+    const { shown, pager } = paged(marks.sentences, settings.sentences, {
+      size: SENTENCES_A_PAGE,
+      noun: "sentences",
+      onPage,
+    });
     fill(sentencePager, !listed && pager);
-    if (listed) list.show(listColumns(job), listed.filter((row) => matches(row.student)));
-    else grid.show(gridColumns(job, shown), marks.students.filter(({ name }) => matches(name)));
+    if (listed)
+      list.show(
+        listColumns(job),
+        listed.filter((row) => matches(row.student)),
+      );
+    else
+      grid.show(
+        gridColumns(job, shown),
+        marks.students.filter(({ name }) => matches(name)),
+      );
     const { element } = listed ? list : grid;
     if (place.firstChild !== element) fill(place, element);
   }
@@ -72,14 +92,19 @@ function resultTables(job, query) {
 
   const labels = { type: "search", placeholder: "Find a student", "aria-label": "Find a student" };
   const search = textInput(settings.find, (find) => set({ find, page: 0 }), labels);
-  const meaning = job.profile === "classic" ? "Normalized DTW distances; lower is closer." : "Scores out of 100.";
+  const meaning =
+    job.profile === "classic" ? "Normalized DTW distances; lower is closer." : "Scores out of 100.";
   const element = h(
     "section",
     { class: "stack tight", "aria-label": "Results" },
     h("div", { class: "row spread" }, tabs, search),
     sentencePager,
     place,
-    h("p", { class: "muted small" }, `${meaning} Open one to hear it. A mean leaves out sentences with no result.`),
+    h(
+      "p",
+      { class: "muted small" },
+      `${meaning} Open one to hear it. Means leave out sentences with no result.`,
+    ),
   );
   return { element, show };
 }
@@ -126,5 +151,12 @@ export async function batchView(job, { query, signal, fail }) {
   keepUp().catch(fail);
 
   const about = `${moment(job.created_at)} · ${job.profile} profile · kept until ${date(job.expires_at)}`;
-  return [heading(jobTitle(job), { about, aside: controls }), faults.element, summary, state, files, tables.element];
+  return [
+    heading(jobTitle(job), { about, aside: controls }),
+    faults.element,
+    summary,
+    state,
+    tables.element,
+    files,
+  ];
 }

@@ -32,7 +32,8 @@ export async function setsView({ query, signal, refresh }) {
       about: [count(set.takes, "recording"), moment(set.created_at)],
       aside: deleteButton(set, { faults, then: refresh }),
     });
-  const why = "With a set, you can drop the ZIP from Moodle or Canvas as it is. Intona recognises each sentence.";
+  const why =
+    "With a set, you can drop the ZIP from Moodle or Canvas as it is. Intona recognises each sentence.";
   return [
     heading("Reference sets", {
       about: "Model recordings that you upload once and use all term.",

@@ -25,7 +25,9 @@ export function signInView({ reason, onSignedIn }) {
   return h(
     "div",
     { class: "narrow stack" },
-    heading("Sign in", { about: "Intona tells how closely a learner’s intonation follows a model recording." }),
+    heading("Sign in", {
+      about: "Intona tells how closely a learner’s intonation follows a model recording.",
+    }),
     reason && notice("caution", reason),
     h(
       "form",

@@ -26,8 +26,19 @@ function slot({ title, hint, label, extra, onFile, faults, signal }) {
     if (files.length > 1) faults.show(new Error("Drop one file here. For many, use “Run a class”."));
     else onFile(files[0]);
   };
-  const buttons = h("div", { class: "row" }, extra, chooseButton("Choose a file", take, { "aria-label": label }));
-  const element = h("section", { class: "zone slot", "aria-label": title }, h("h2", {}, title), body, buttons);
+  const buttons = h(
+    "div",
+    { class: "row" },
+    extra,
+    chooseButton("Choose a file", take, { "aria-label": label }),
+  );
+  const element = h(
+    "section",
+    { class: "zone slot", "aria-label": title },
+    h("h2", {}, title),
+    body,
+    buttons,
+  );
   function show(value) {
     element.classList.toggle("filled", Boolean(value));
     if (value?.file) fill(body, chosenFile(value, signal));
@@ -114,7 +125,8 @@ export async function tryView({ query, signal }) {
   }
 
   async function compareChosen() {
-    if (recording) await (recording.stop(), recording.finished);
+    recording?.stop();
+    await recording?.finished;
     if (!values.model) throw new Error("Choose the model recording first.");
     if (!values.attempt) throw new Error("Record the attempt, or choose a file for it.");
     await submit();

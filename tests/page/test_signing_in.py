@@ -1,0 +1,76 @@
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect
+
+from intona_cli.key_commands import sign_in_link
+from intona_shared.settings import Settings
+from intona_shared.store.database import Database
+from intona_shared.store.keys import list_keys, revoke_key
+from tests.page.tab import MODEL
+
+
+@pytest.fixture
+def database(service):
+    with closing(Database(Settings(data=service.data))) as opened:
+        yield opened
+
+
+def test_a_link_signs_in_one_browser_and_leaves_no_token_behind(new_tab, api, database, service):
+    link = sign_in_link(database, api.url, api.owner)
+    token = link.partition("=")[2]
+    first, second = new_tab(api, signed_in=False), new_tab(api, signed_in=False)
+    first.page.goto(link)
+    first.is_titled("Try a pair")
+    history = first.page.context.new_cdp_session(first.page).send("Page.getNavigationHistory")
+    assert not [entry for entry in history["entries"] if token in entry["url"]]
+    assert token not in service.output()
+
+    first.expects_refusals = second.expects_refusals = True
+    with first.page.expect_response("**/sign-in") as refusal:
+        first.page.goto(link)
+    assert refusal.value.status == 401
+    first.link("Jobs").click()
+    first.sees("No jobs yet")
+
+    second.page.goto(link)
+    second.sees("has been used or has expired")
+
+
+def test_a_wrong_key_is_named_and_the_right_one_opens_the_address_asked_for(new_tab, api):
+    tab = new_tab(api, signed_in=False)
+    tab.expects_refusals = True
+    tab.open("/sets")
+    for key, message in [("wrong", "key is wrong"), (" ", "Paste your key"), ("열쇠", "key is wrong")]:
+        tab.page.get_by_label("API key").fill(key)
+        tab.page.keyboard.press("Enter")
+        tab.is_alerted(message)
+    tab.page.get_by_label("API key").fill(f" {api.key} ")
+    tab.page.keyboard.press("Enter")
+    tab.sees("No reference sets yet")
+
+
+def test_signing_out_forgets_the_key_and_the_files_in_every_tab(tab):
+    tab.open("/try")
+    tab.choose("Choose a file for the model", MODEL)
+    tab.sees("1.wav")
+    other = tab.page.context.new_page()
+    other.goto(f"{tab.api.url}/#/jobs")
+    expect(other.get_by_text("No jobs yet")).to_be_visible()
+    tab.press("Sign out")
+    expect(other.get_by_label("API key")).to_be_visible()
+    assert tab.page.evaluate("localStorage.length") == 0
+    tab.page.reload()
+    tab.page.get_by_label("API key").fill(tab.api.key)
+    tab.press("Sign in")
+    tab.sees("Drop the recording to imitate")
+
+
+def test_a_revoked_key_leads_back_to_signing_in(tab, database):
+    tab.expects_refusals = True
+    tab.open("/try")
+    (record,) = [key for key in list_keys(database) if key.owner == tab.api.owner]
+    revoke_key(database, record.id)
+    tab.link("Jobs").click()
+    tab.is_titled("Sign in")
+    tab.sees("expired or was revoked")
