@@ -83,6 +83,9 @@ class Client:
         self._session = requests.Session()
         self._session.headers["Authorization"] = f"Bearer {key}"
 
+    def close(self) -> None:
+        self._session.close()
+
     def call(self, method: str, url: str, **options: Any) -> requests.Response:
         """`url` is a path, or a link that the service gave. A GET rides out a restart."""
         url = self.url + url if url.startswith("/") else url

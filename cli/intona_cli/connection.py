@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import click
 
@@ -49,6 +49,8 @@ def _private_service() -> Iterator[Client]:
                 if not greeting:
                     raise Refused("The private service did not start.")
                 # The socket is open already, so the upload can run while the workers warm up.
-                yield Client(greeting.split()[-1], key)
+                with closing(Client(greeting.split()[-1], key)) as client:
+                    yield client
             finally:
                 service.terminate()
+                service.wait()  # after Ctrl-C, leaving the block would not

@@ -13,7 +13,6 @@ port_option = click.option(
 )
 # How one of our processes starts another.
 parent_option = click.option("--parent", type=int, hidden=True)
-ready_option = click.option("--ready-file", type=click.Path(path_type=Path), hidden=True)
 
 
 def _settings(data: Path, parent: int | None) -> Settings:
@@ -42,7 +41,7 @@ def serve(host: str, port: int, data: Path, parent: int | None) -> None:
 @port_option
 @data_option
 @parent_option
-@ready_option
+@click.option("--ready-file", type=click.Path(path_type=Path), hidden=True)
 @click.option("--fd", type=int, hidden=True)
 def api(
     host: str, port: int, data: Path, parent: int | None, ready_file: Path | None, fd: int | None
@@ -58,7 +57,7 @@ def api(
 @click.command()
 @data_option
 @parent_option
-@ready_option
+@click.option("--ready-file", type=click.Path(path_type=Path), help="Made once the workers are warm.")
 def worker(data: Path, parent: int | None, ready_file: Path | None) -> None:
     """Run only the workers."""
     settings = _settings(data, parent)

@@ -60,6 +60,8 @@ def is_secret(given: str, secret: str) -> bool:
 
 
 def authenticate() -> None:
+    if request.method == "OPTIONS":  # a browser's preflight carries no key, and reaches no view
+        return
     key = bearer_token()
     if not key:
         raise Problem(401, "unauthorized", "Send an API key in the header `Authorization: Bearer KEY`.")

@@ -155,9 +155,7 @@ class ListQuery(Schema):
 
 class JobsQuery(ListQuery):
     status = fields.String(validate=validate.OneOf([status.value for status in Status]))
-    metadata = _text(
-        "`KEY:VALUE`, or a `VALUE` under any key, at the top of the metadata.", longest=LONGEST_METADATA
-    )
+    metadata = _text("`KEY:VALUE`, or a `VALUE` under any key, at the top of the metadata.", longest=300)
 
 
 class LinkQuery(Schema):

@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 def run_worker(settings: Settings, *, ready_file: Path | None = None) -> None:
     """Run until SIGTERM. The store must have been prepared."""
     configure_logging(settings)
+    if ready_file:
+        ready_file.unlink(missing_ok=True)  # an earlier run's
     warm_up()
     for module in CELERY_MODULES:
         importlib.import_module(module)
