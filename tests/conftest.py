@@ -1,4 +1,5 @@
 import secrets
+import signal
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,9 @@ from tests.processes import Api, intona
 from tests.servers import Postgres, Redis
 
 LMS_ORIGIN = "https://lms.example.edu"
+
+# A shell starts background jobs with Ctrl-C ignored, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

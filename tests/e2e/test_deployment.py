@@ -1,0 +1,113 @@
+"""The files under deploy/ and docker-compose.yml, as far as they can be run without a Docker engine."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import requests
+
+from tests.processes import (
+    KEY,
+    Api,
+    Program,
+    environment,
+    example_class,
+    example_pair,
+    free_port,
+    intona,
+    wait_for,
+)
+from tests.servers import program_path
+
+ROOT = Path(__file__).parents[2]
+
+
+def compose_config(folder, dot_env):
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    (folder / ".env").write_text(dot_env)
+    command = [program_path("docker-compose"), "config", "--format", "json"]
+    return subprocess.run(
+        command, cwd=folder, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True
+    )
+
+
+def test_compose_refuses_to_start_without_secrets(tmp_path):
+    run = compose_config(tmp_path, "")
+    assert run.returncode != 0 and "_PASSWORD" in run.stderr
+
+
+def test_the_commands_settings_and_health_checks_of_compose_work_as_plain_processes(tmp_path, postgres):
+    config = compose_config(tmp_path, f"POSTGRES_PASSWORD=one\nREDIS_PASSWORD=two\nINTONA_API_KEY={KEY}\n")
+    services = json.loads(config.stdout)["services"]
+    api_port, redis_port = free_port(), free_port()
+    # Only what a container would supply is changed: addresses and folders.
+    local = {
+        "postgres:5432/intona": postgres.new_database().partition("@")[2],
+        "redis:6379": f"127.0.0.1:{redis_port}",
+        "0.0.0.0": "127.0.0.1",
+        "8000": str(api_port),
+        "/tmp/warm": str(tmp_path / "warm"),
+        "/var/lib/intona": str(tmp_path / "volume"),
+    }
+
+    def localized(text):
+        return next((text.replace(old, new) for old, new in local.items() if old in text), text)
+
+    def settings(name):
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        return environment(PATH=path) | {
+            key: localized(value) for key, value in services[name]["environment"].items()
+        }
+
+    def is_healthy(name):
+        check = [localized(word) for word in services[name]["healthcheck"]["test"][1:]]
+        return subprocess.run(check, env=settings(name), capture_output=True).returncode == 0
+
+    with ExitStack() as stack:
+        redis = [
+            program_path("redis-server"),
+            *services["redis"]["command"][1:],
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            redis_port,
+        ]
+        stack.enter_context(Program(redis, tmp_path / "redis.log", cwd=tmp_path))
+        for name in ("api", "worker"):
+            assert not is_healthy(name)
+            command = map(localized, services[name]["command"])
+            stack.enter_context(Program(command, tmp_path / f"{name}.log", env=settings(name)))
+            wait_for(lambda name=name: is_healthy(name), 300)
+        job = Api(f"http://127.0.0.1:{api_port}").run("/v1/batches", **example_class())
+        assert job["counts"]["succeeded"] == 12 and requests.get(job["links"]["report"]).ok
+
+
+def test_behind_the_proxy_links_keep_the_public_address_and_prefix(tmp_path):
+    nginx, port, inner_port = program_path("nginx"), free_port(), free_port()
+    public = f"http://127.0.0.1:{port}/intona"
+    location = (ROOT / "deploy/nginx.conf").read_text().replace(":8000", f":{inner_port}")
+    folders = "".join(
+        f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (tmp_path / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; events {}\n"
+        f"http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port};\n{location} }} }}"
+    )
+    proxy = [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
+    with (
+        intona("serve", tmp_path, port=inner_port, public_url=public),
+        Program(proxy, tmp_path / "nginx.log"),
+    ):
+        api = Api(public)
+        api.wait_until_ready()
+        answers = [api.post("/v1/comparisons", **example_pair(), wait=60) for _ in range(2)]
+        job = answers[0].json()
+        links = [answers[0].headers["Location"], job["links"]["report"], *job["result"]["links"].values()]
+        for link in [*links, api.get("/v1/jobs?limit=1").json()["next"]]:
+            assert link.startswith(f"{public}/") and api.get(link).ok
+        assert api.get("/openapi.json").json()["servers"] == [{"url": public}]
+        assert api.get("/docs").ok and api.get("/").ok
