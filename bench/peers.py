@@ -1,0 +1,86 @@
+"""The best scripts that a user could write: python peers.py librosa|praat SHEET...
+
+Each tracks every file once, on all cores, and takes both distances from dtaidistance's C code. For
+each sheet it prints the seconds of that work alone, without imports and compiling. It runs in an
+environment of its own, and imports nothing of Intona.
+"""
+
+import csv
+import multiprocessing
+import os
+import sys
+import time
+from pathlib import Path
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+from dtaidistance import dtw
+
+
+def decode_webm(path, rate):
+    """Neither librosa 1.x nor Praat reads it."""
+    import av
+
+    with av.open(str(path)) as file:
+        resampler = av.AudioResampler("flt", "mono", rate)
+        return np.concatenate(
+            [part.to_ndarray()[0] for frame in file.decode(audio=0) for part in resampler.resample(frame)]
+        )
+
+
+def librosa_pitch(path):
+    import librosa
+
+    samples = librosa.load(path)[0] if path.suffix == ".wav" else decode_webm(path, 22_050)
+    f0_hz = librosa.pyin(samples, fmin=librosa.note_to_hz("C2"), fmax=librosa.note_to_hz("C7"))[0]
+    return f0_hz[~np.isnan(f0_hz)]
+
+
+def praat_pitch(path):
+    import parselmouth
+
+    sound = (
+        parselmouth.Sound(str(path))
+        if path.suffix == ".wav"
+        else parselmouth.Sound(decode_webm(path, 16_000), 16_000)
+    )
+    f0_hz = sound.to_pitch().selected_array["frequency"]
+    return f0_hz[f0_hz > 0]
+
+
+def distances(pair):
+    if min(map(len, pair)) < 2:
+        return None
+    reference, student = ((f0_hz - f0_hz.mean()) / (f0_hz.std() or 1) for f0_hz in pair)
+    slopes = np.gradient(reference), np.gradient(student)
+    return dtw.distance_fast(reference, student), dtw.distance_fast(*slopes, inner_dist="euclidean")
+
+
+def read_pairs(sheet):
+    references = {path.stem: path for path in (sheet.parent / "NS_wav").iterdir()}
+    with sheet.open(newline="") as file:
+        return [
+            (references[row["Sent_NO"]], sheet.parent / "Students_wav" / row["Audio_File"])
+            for row in csv.DictReader(file)
+        ]
+
+
+def main(tracker, *sheets):
+    pitch = {"librosa": librosa_pitch, "praat": praat_pitch}[tracker]
+    batches = [read_pairs(Path(sheet)) for sheet in sheets]
+    pitch(min(batches[0][0], key=lambda path: path.stat().st_size))
+    with multiprocessing.get_context("fork").Pool() as pool:
+        for pairs in batches:
+            start = time.perf_counter()
+            files = sorted({path for pair in pairs for path in pair})
+            contours = dict(zip(files, pool.map(pitch, files), strict=True))
+            found = pool.map(
+                distances, [(contours[reference], contours[student]) for reference, student in pairs]
+            )
+            assert len(found) == len(pairs)
+            print(time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
