@@ -15,7 +15,7 @@ LISTEN = """() => {
     const [play, pause] = [audio.play.bind(audio), audio.pause.bind(audio)];
     window.heard = [];
     audio.play = () => (heard.push({start: audio.currentTime, cursor: []}), play());
-    const note = () => heard.length && Object.assign(heard.at(-1), {end: audio.currentTime, of: audio.duration});
+    const note = () => Object.assign(heard.at(-1) ?? {}, {end: audio.currentTime, of: audio.duration});
     audio.pause = () => (note(), pause());
     new MutationObserver(() => heard.at(-1)?.cursor.push(cursor.getBoundingClientRect().x))
         .observe(cursor, {attributeFilter: ["transform"]});

@@ -3,7 +3,7 @@
 import { fill, h, svg } from "./dom.js";
 
 const MARGIN = { left: 34, right: 10, top: 30, bottom: 26 };
-const LEAST_PIXELS_A_SECOND = 50; // a long recording scrolls
+const LEAST_PIXELS_A_SECOND = 80; // a long recording scrolls
 const SILENCE_SHOWN = 0.15; // seconds on each side of the speech
 const LEAST_REACH = { semitones: 4, "z-score": 2 }; // so that a flat melody looks flat
 const STEPS = [0.1, 0.2, 0.5, 1, 2, 4, 6, 12, 24];

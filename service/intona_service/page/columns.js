@@ -44,11 +44,13 @@ function markLink(job, row, attempts = 1) {
   return link;
 }
 
-export function gridColumns(job, sentences) {
+export function gridColumns(job, sentences, shown) {
+  const labelsShown = new Set(shown.map(({ label }) => label));
   const sentenceColumn = ({ label, text: words, mean }) => ({
     key: `sentence ${label}`,
     label: h("span", {}, text(label || "Unknown"), words && h("small", { dir: "auto" }, words)),
     title: words,
+    hidden: !labelsShown.has(label),
     class: "marks",
     value: ({ cells }) => (cells.has(label) ? markOf(cells.get(label).best) : null),
     cell: ({ cells }) =>

@@ -2,7 +2,7 @@
 
 import { change, pause, read } from "./api.js";
 import { h } from "./dom.js";
-import { action, confirmed, icon } from "./widgets.js";
+import { askingButton, icon } from "./widgets.js";
 import { jobTitle } from "./words.js";
 
 const STATES = {
@@ -37,35 +37,15 @@ export function stateBadge({ status }) {
   return h("span", { class: `badge ${status}` }, icon(symbol), word);
 }
 
-export function cancelButton(job, { faults, then }) {
-  const cancel = async () => {
-    const consequence = "Rows that have ended keep their results. The others are not analysed.";
-    if (
-      await confirmed(`Cancel “${jobTitle(job)}”?`, consequence, { yes: "Cancel the job", no: "Let it run" })
-    ) {
-      await then(await change("POST", `v1/jobs/${job.id}/cancel`));
-    }
-  };
-  const attributes = {
-    class: "quiet",
-    "aria-label": `Cancel ${jobTitle(job)}`,
-    "data-key": `cancel-${job.id}`,
-  };
-  return action("Cancel", cancel, { faults, ...attributes });
+export function cancelButton(job, { faults, onDone }) {
+  const cancel = () => change("POST", `v1/jobs/${job.id}/cancel`).then(onDone);
+  const consequence = "Rows that have ended keep their results. The others are not analysed.";
+  const answers = { yes: "Cancel the job", no: "Let it run" };
+  return askingButton("Cancel", jobTitle(job), cancel, { consequence, ...answers, faults, key: job.id });
 }
 
-export function deleteButton(job, { faults, then }) {
-  const remove = async () => {
-    const consequence = "Its recordings, results and files are removed for good.";
-    if (await confirmed(`Delete “${jobTitle(job)}”?`, consequence, { yes: "Delete", no: "Keep it" })) {
-      await change("DELETE", `v1/jobs/${job.id}`);
-      await then();
-    }
-  };
-  const attributes = {
-    class: "quiet",
-    "aria-label": `Delete ${jobTitle(job)}`,
-    "data-key": `delete-${job.id}`,
-  };
-  return action("Delete", remove, { faults, ...attributes });
+export function deleteButton(job, { faults, onDone }) {
+  const remove = () => change("DELETE", `v1/jobs/${job.id}`).then(onDone);
+  const consequence = "Its recordings, results and files are removed for good.";
+  return askingButton("Delete", jobTitle(job), remove, { consequence, faults, key: job.id });
 }

@@ -10,8 +10,11 @@ let kept = { id: null };
 
 async function readRowPage(id, start, signal) {
   const { results } = await read(`v1/jobs/${id}/results?cursor=${start}&limit=${PAGE}`, { signal });
-  // Links expire, and are most of a row's size.
-  return results.map(({ links, measures, ...row }, index) => ({ ...row, position: start + index }));
+  // Tables use neither the links nor the measures, which are most of a row's size.
+  return results.map(({ links: _links, measures: _measures, ...row }, index) => ({
+    ...row,
+    position: start + index,
+  }));
 }
 
 /** The rows, at least as new as `job`. The same array is returned while nothing has changed. */

@@ -60,7 +60,7 @@ function keepOneTabStop(table, stop) {
 /**
  * `settings` holds `sort`, `descending` and `page`, and `onSettings` hears of each change.
  * A column is `{key, label, cell(item)}`, with `value(item)` if it sorts. It may have a `foot`, and a
- * `prefix` for its cells on a phone, where they do not stand under their heading.
+ * `prefix` for its cells on a phone, where they do not stand under their heading. A `hidden` one still sorts.
  */
 export function sortableTable({ label, noun, className, settings = {}, onSettings }) {
   const table = h("table", { class: className, "aria-label": label, onkeydown: moveByArrow });
@@ -68,13 +68,14 @@ export function sortableTable({ label, noun, className, settings = {}, onSetting
   const below = h("div", { class: "pager" });
   const element = h("div", { class: "stack tight" }, h("div", { class: "scroller" }, table), below);
 
-  function show(columns, items) {
+  function show(allColumns, items) {
+    const columns = allColumns.filter(({ hidden }) => !hidden);
     const set = (changes) => {
       Object.assign(settings, changes);
       onSettings?.(changes);
-      show(columns, items);
+      show(allColumns, items);
     };
-    const by = columns.find(({ key }) => key === settings.sort);
+    const by = allColumns.find(({ key }) => key === settings.sort);
     const ordered = by ? sorted(items, by.value, settings.descending) : items;
     const onPage = (page) => {
       set({ page });

@@ -121,7 +121,7 @@ function openDialog(title, ...content) {
   return dialog;
 }
 
-export function confirmed(question, consequence, { yes, no }) {
+function confirmed(question, consequence, { yes, no }) {
   const choices = [
     button(no, () => dialog.close()),
     button(yes, () => dialog.close("yes"), { class: "danger" }),
@@ -130,6 +130,12 @@ export function confirmed(question, consequence, { yes, no }) {
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")),
   );
+}
+
+/** A button that asks first, since what it does to the thing called `title` cannot be undone. */
+export function askingButton(verb, title, work, { consequence, yes = verb, no = "Keep it", faults, key }) {
+  const ask = async () => (await confirmed(`${verb} “${title}”?`, consequence, { yes, no })) && work();
+  return action(verb, ask, { faults, class: "quiet", "aria-label": `${verb} ${title}`, "data-key": key });
 }
 
 /** A bar for an upload. `afterwards` says what the service does once it has every byte. */

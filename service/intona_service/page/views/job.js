@@ -19,11 +19,11 @@ function singleView(job, { signal, fail, refresh }) {
     (async () => {
       for await (const now of follow(job, signal)) if (now.finished_at) refresh();
     })().catch(fail);
-    const aside = cancelButton(job, { faults, then: refresh });
+    const aside = cancelButton(job, { faults, onDone: refresh });
     return [heading(jobTitle(job), { aside }), faults.element, analysing()];
   }
   const aside = [
-    deleteButton(job, { faults, then: () => go("#/jobs") }),
+    deleteButton(job, { faults, onDone: () => go("#/jobs") }),
     job.kind === "comparison" &&
       action("Try again", () => tryAgain(job, row, 0, signal), { faults, class: "primary" }),
   ];

@@ -31,7 +31,7 @@ export async function jobsView({ query, signal, fail, refresh }) {
   const list = h("div", { class: "stack tight" });
 
   function jobEntry(job) {
-    const control = (job.finished_at ? deleteButton : cancelButton)(job, { faults, then: refresh });
+    const control = (job.finished_at ? deleteButton : cancelButton)(job, { faults, onDone: refresh });
     const about = [KINDS[job.kind], outcome(job), moment(job.created_at)];
     return entry({
       href: jobAddress(job.id),

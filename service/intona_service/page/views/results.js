@@ -77,7 +77,7 @@ function resultTables(job, query) {
       );
     else
       grid.show(
-        gridColumns(job, shown),
+        gridColumns(job, marks.sentences, shown),
         marks.students.filter(({ name }) => matches(name)),
       );
     const { element } = listed ? list : grid;
@@ -122,14 +122,17 @@ export async function batchView(job, { query, signal, fail }) {
   const faults = faultBox();
   const tables = resultTables(job, query);
   const [state, controls, files] = [h("div", { class: "meter" }), h("div", { class: "row" }), h("div")];
-  const summary = h("p", { class: "row", role: "status" });
+  const [badge, counted] = [h("span", { role: "status" }), h("span")];
+  const summary = h("p", { class: "row" }, badge, counted);
 
   function showState(now) {
     const bar = h("progress", { max: now.counts.total, value: rowsEnded(now), "aria-label": "Analysis" });
-    fill(summary, stateBadge(now), h("span", { "aria-hidden": !now.finished_at && "true" }, tally(now)));
+    // A screen reader speaks the badge each time it is replaced.
+    if (!badge.querySelector(`.${now.status}`)) fill(badge, stateBadge(now));
+    fill(counted, tally(now));
     fill(state, !now.finished_at && bar);
     if (!now.finished_at) return;
-    fill(controls, deleteButton(now, { faults, then: () => go("#/jobs") }));
+    fill(controls, deleteButton(now, { faults, onDone: () => go("#/jobs") }));
     fill(files, downloadsPanel(now, signal));
   }
 
@@ -142,7 +145,7 @@ export async function batchView(job, { query, signal, fail }) {
     }
   }
 
-  fill(controls, cancelButton(job, { faults, then: () => {} }));
+  fill(controls, cancelButton(job, { faults, onDone: () => {} }));
   showState(job);
   tables.show(await readAllRows(job, signal));
   const opened = left.id === job.id && tables.element.querySelector(`[data-key="row ${left.position}"]`);

@@ -7,18 +7,13 @@ import { h } from "../dom.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
 import { tryWith } from "../pair-draft.js";
 import { sortableTable } from "../table.js";
-import { action, confirmed, emptyState, faultBox, heading } from "../widgets.js";
+import { action, askingButton, emptyState, faultBox, heading } from "../widgets.js";
 import { baseName, count, moment, setTitle } from "../words.js";
 
-function deleteButton(set, { faults, then }) {
-  const remove = async () => {
-    const consequence = "Jobs that used it keep their results. New jobs cannot use it.";
-    if (await confirmed(`Delete “${setTitle(set)}”?`, consequence, { yes: "Delete", no: "Keep it" })) {
-      await change("DELETE", `v1/reference-sets/${set.id}`);
-      then();
-    }
-  };
-  return action("Delete", remove, { faults, class: "quiet", "aria-label": `Delete ${setTitle(set)}` });
+function deleteButton(set, { faults, onDone }) {
+  const remove = () => change("DELETE", `v1/reference-sets/${set.id}`).then(onDone);
+  const consequence = "Jobs that used it keep their results. New jobs cannot use it.";
+  return askingButton("Delete", setTitle(set), remove, { consequence, faults, key: set.id });
 }
 
 export async function setsView({ query, signal, refresh }) {
@@ -30,7 +25,7 @@ export async function setsView({ query, signal, refresh }) {
       href: `#/sets/${set.id}`,
       title: setTitle(set),
       about: [count(set.takes, "recording"), moment(set.created_at)],
-      aside: deleteButton(set, { faults, then: refresh }),
+      aside: deleteButton(set, { faults, onDone: refresh }),
     });
   const why =
     "With a set, you can drop the ZIP from Moodle or Canvas as it is. Intona recognises each sentence.";
@@ -64,7 +59,7 @@ export async function setView({ id, signal }) {
     set.references,
   );
   const aside = [
-    deleteButton(set, { faults, then: () => go("#/sets") }),
+    deleteButton(set, { faults, onDone: () => go("#/sets") }),
     h("a", { class: "button primary", href: `#/class?set=${id}` }, "Run a class with it"),
   ];
   const about = `${count(set.references.length, "sentence")} · ${moment(set.created_at)}`;
