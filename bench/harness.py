@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from bench.corpus import Source
+from bench.classes import Source
 from intona_cli.client import Client
 from intona_cli.sources import batch_files
 from intona_shared.settings import usable_cores

@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 import requests
 
-from bench.corpus import write_class
+from bench.classes import write_class
 from bench.harness import hardware, parser, scratch, submit
 from intona_cli.client import Client
 from tests.classes import numbers

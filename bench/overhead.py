@@ -6,7 +6,7 @@ from typing import Any
 
 import psycopg
 
-from bench.corpus import write_class
+from bench.classes import write_class
 from bench.harness import hardware, parser, run_batch, running, scratch
 from intona_cli.runs import named
 from tests.processes import Program

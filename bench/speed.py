@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from statistics import median, quantiles
 
-from bench.corpus import WORD_SECONDS, Source, write_class, write_pair
+from bench.classes import WORD_SECONDS, Source, write_class, write_pair
 from bench.harness import (
     command_seconds,
     forget,

@@ -55,6 +55,7 @@ def kill_all(processes):
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 action(process)
+    wait_for(lambda: not any(map(is_running, processes)), what="the killed processes to end")
 
 
 class Program:

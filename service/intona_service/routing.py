@@ -20,6 +20,7 @@ Decorator = Callable[[View], View]
 Form = dict[str, Any]
 
 UPLOAD_PROBLEMS = (400, 413, 415, 422, 507)
+LARGEST_KEYLESS_BODY = 4096  # a stranger must not be able to fill the disk
 
 
 class _QueryParser(FlaskParser):
@@ -80,7 +81,7 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
 
         def register(view: View) -> View:
             if form:
-                view = _with_form(view, form())
+                view = _with_form(view, form(), most_bytes=None if self.needs_key else LARGEST_KEYLESS_BODY)
             if query:
                 view = self.arguments(query, location="query")(view)
             view = self.doc(operationId=view.__name__, **documentation)(view)
@@ -94,9 +95,10 @@ def _response(status: int, media_type: str, schema: type[Schema] | None) -> dict
     return {"description": HTTPStatus(status).phrase, **content}
 
 
-def _with_form(view: View, schema: Schema) -> View:
+def _with_form(view: View, schema: Schema, *, most_bytes: int | None) -> View:
     @wraps(view)
     def with_form(**path_values: str) -> Response:
+        request.max_content_length = most_bytes
         with read_body(request, backend().settings) as body:
             return view(_load(schema, body), body, **path_values)
 

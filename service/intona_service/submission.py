@@ -1,6 +1,8 @@
 """From a parsed request to a durable job: store the audio, commit the rows, tell the workers."""
 
+import errno
 import hashlib
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,6 +27,7 @@ from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_
 from intona_shared.store.removal import reserve_blobs
 
 SECONDS_A_DAY = 86_400
+RESERVED_BYTES = 64 << 20
 
 
 def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents]) -> Job:
@@ -100,6 +103,13 @@ def _check_backlog(new_rows: int) -> None:
         raise Problem(429, "too_many_rows_waiting", detail, retry_after=5)
 
 
+def _check_room() -> None:
+    """Stop short of a full disk, on which accepted jobs could neither end nor be deleted."""
+    disk = shutil.disk_usage(backend().settings.scratch)
+    if disk.free < min(RESERVED_BYTES, disk.total // 5):
+        raise OSError(errno.ENOSPC, "The data folder's disk has only its reserve left")
+
+
 def _tags(metadata_json: str) -> set[str]:
     """What the `metadata` filter of the job list can find the job by."""
     tags = set()
@@ -113,6 +123,7 @@ def _tags(metadata_json: str) -> set[str]:
 def _store(job: Job, pack: Pack, contents: Contents) -> Job:
     database, blobs = backend().database, backend().blobs
     pack.file.flush()
+    _check_room()
     reserve_blobs(database, job.id)
     try:
         blobs.put(pack_key(job.id), Path(pack.file.name))

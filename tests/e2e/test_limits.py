@@ -1,10 +1,17 @@
 import http.client
+import io
 import resource
+import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import requests
 
+from intona_service.app import create_app
+from intona_service.context import Service
+from intona_shared.backend import open_backend, prepare
+from intona_shared.settings import Settings
 from tests.classes import RECORDINGS, REFERENCES, csv_sheet, large_class, zipped
 from tests.processes import KEY, example_pair, intona, wait_for
 from tests.sounds import wav_bytes
@@ -94,6 +101,25 @@ def test_a_write_that_finds_no_room_refuses_the_upload_and_leaves_nothing(tmp_pa
             *front.api.get("/v1/jobs").json()["results"],
         ] == []
         assert front.api.post("/v1/comparisons", **example_pair()).status_code == 202
+
+
+def test_uploads_stop_short_of_a_full_disk(tmp_path, monkeypatch):
+    settings = Settings(data=tmp_path, api_key=KEY)
+    prepare(settings).close()
+    client = create_app(Service(open_backend(settings))).test_client()
+
+    def status_with(free):
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10**10, free=free))
+        files = {field: (io.BytesIO(path.read_bytes()), path.name) for field, path in example_pair().items()}
+        return client.post(
+            "/v1/comparisons", data=files, headers={"Authorization": f"Bearer {KEY}"}
+        ).status_code
+
+    assert (status_with(10**7), list(tmp_path.glob("blobs/*")), status_with(10**8)) == (507, [], 202)
+
+
+def test_a_caller_without_a_key_cannot_upload_much(strict):
+    assert strict.post("/sign-in", token=("a.wav", bytes(100_000))).status_code == 400
 
 
 def test_jobs_and_links_expire_but_reference_sets_stay(tmp_path):
