@@ -1,94 +1,92 @@
-"""Classes for the benchmarks, in which no two recordings have the same content."""
+"""What the scoring and recognition benchmarks share: the recordings, and a table of figures with floors."""
 
+import argparse
 import csv
+import functools
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-import numpy as np
-import openpyxl
-import soundfile
-import soxr
+from bench.voices import VOICES, reading
+from intona_shared.limits import Limits
+from intona_worker.analysis.audio import Audio, decode
+from intona_worker.analysis.pipeline import Analysis, analyse_speech
 
-from tests.sounds import encoded, wav_bytes
-
-WORD_SECONDS = 0.6
-PASSAGE_RATE = 16_000
+Pair = tuple[Path, Path]  # a model, and a reading of the same sentence
 
 
 @dataclass(frozen=True)
-class Source:
-    """A class in the usual layout, whose recordings are varied to make new ones."""
+class Figure:
+    name: str
+    ours: float
+    peer: float | None = None
+    target: str = ""
+    at_least: float = float("-inf")
+    at_most: float = float("inf")
 
-    folder: Path
 
-    @property
-    def pairs(self) -> list[tuple[Path, Path]]:
-        return _pairs(self.folder)
+def audio(path: Path) -> Audio:
+    with path.open("rb") as file:
+        return decode(file, max_seconds=Limits().max_audio_seconds)
 
 
-@cache
-def _pairs(folder: Path) -> list[tuple[Path, Path]]:
-    header, *lines = openpyxl.load_workbook(folder / "DTW_audio_list.xlsx").worksheets[0].values
-    rows = [dict(zip(header, line, strict=True)) for line in lines]
+@functools.cache
+def analysed(path: Path) -> Analysis:
+    return analyse_speech(audio(path))
+
+
+def table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def native_sets(speech: Path) -> dict[str, list[list[Pair]]]:
+    """For each folder, lists of pairs in which every sentence occurs once."""
+    contrasts = sorted(speech.glob("contrasts/*/reference.flac"))
+    men = sorted(speech.glob("pitch/rl*.wav"))
+    pitch = [(man, man.with_name(man.name.replace("rl", "sb"))) for man in men]
+    by_student: dict[str, list[Pair]] = {}
+    for path in sorted(speech.glob("class/Students_wav/*.wav")):
+        student, number = path.stem.split("_Sent")
+        by_student.setdefault(student, []).append((speech / f"class/NS_wav/{int(number)}.wav", path))
+    return {
+        "contrasts": [[(model, model.with_name("natural.flac")) for model in contrasts]],
+        "class": list(by_student.values()),
+        "pitch": [pitch, [(woman, man) for man, woman in pitch]],
+    }
+
+
+def learner_sets(speech: Path) -> list[list[Pair]]:
+    """The learners' sentences in sets of 25, against each synthetic voice."""
+    rows = table(speech / "learners/texts.csv")
+    sets = max(len(rows) // 25, 1)
     return [
-        (folder / f"NS_wav/{row['Sent_NO']}.wav", folder / "Students_wav" / row["Audio_File"]) for row in rows
+        [(reading(row["text"], voice=voice), speech / "learners" / row["file"]) for row in rows[first::sets]]
+        for voice in VOICES
+        for first in range(sets)
     ]
 
 
-@cache
-def _read(path: Path) -> tuple[np.ndarray, int]:
-    return soundfile.read(path, dtype="float32")
+def percent(outcomes: Iterable[object]) -> float:
+    hits = [bool(outcome) for outcome in outcomes]
+    return 100 * sum(hits) / len(hits)
 
 
-def varied(samples: np.ndarray, rate: int, seed: int, *, new_rate: int | None = None) -> np.ndarray:
-    """A little faster or slower, at another level, with its own faint noise."""
-    random = np.random.default_rng(seed)
-    changed = soxr.resample(samples, rate * random.uniform(0.95, 1.05), new_rate or rate, quality="LQ")
-    return (
-        changed * random.uniform(0.5, 0.9) + 3e-4 * random.standard_normal(len(changed), np.float32)
-    ).astype(np.float32)
+def run(figures: Callable[[Path], Iterable[Figure]], *, description: str | None, peer: str) -> None:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("speech_dir", type=Path)
+    parser.add_argument("--check", action="store_true", help="fail if a figure passes its fixed limit")
+    arguments = parser.parse_args()
+    if not (arguments.speech_dir / "contrasts/contrasts.csv").is_file():
+        parser.error(f"{arguments.speech_dir} is not the folder of evaluation recordings")
 
-
-def _file(samples: np.ndarray, rate: int, container: str) -> bytes:
-    if container == "wav":
-        return wav_bytes(samples, rate=rate)
-    return encoded(samples, "webm", "libopus", rate=rate, codec_rate=48_000, bit_rate=64_000, streamed=True)
-
-
-def write_class(source: Source, folder: Path, rows: int, *, container: str = "wav", seed: int = 0) -> Path:
-    """Returns the sheet."""
-    for name in ("NS_wav", "Students_wav"):
-        (folder / name).mkdir(parents=True)
-    with (folder / "sheet.csv").open("w", newline="") as file:
-        sheet = csv.writer(file)
-        sheet.writerow(["Sent_NO", "Audio_File"])
-        for row in range(rows):
-            reference, student = source.pairs[row % len(source.pairs)]
-            if not (copy := folder / "NS_wav" / reference.name).exists():
-                copy.write_bytes(reference.read_bytes())
-            samples, rate = _read(student)
-            name = f"L{row // 20}_{row}.{container}"
-            (folder / "Students_wav" / name).write_bytes(
-                _file(varied(samples, rate, seed + row), rate, container)
-            )
-            sheet.writerow([reference.stem, name])
-    return folder / "sheet.csv"
-
-
-def write_pair(source: Source, folder: Path, seconds: float | None, container: str, seed: int) -> Path:
-    """A class of one row: a sentence, or a word or passage of about `seconds`. Returns the sheet."""
-    sides: list[list[np.ndarray]] = [[], []]
-    while not sides[0] or (seconds and max(sum(map(len, side)) for side in sides) < seconds * PASSAGE_RATE):
-        index = len(sides[0])
-        for side, path in zip(sides, source.pairs[(seed + 3 * index) % len(source.pairs)], strict=True):
-            side.append(varied(*_read(path), 1000 * seed + index, new_rate=PASSAGE_RATE))
-    for side, name in zip(sides, ("NS_wav/1", "Students_wav/L"), strict=True):
-        samples = np.concatenate(side[:-1] or side)  # the last sentence would pass the length
-        if seconds and len(side) == 1:
-            loudest = max(0, int(np.abs(samples).argmax()) - PASSAGE_RATE // 5)
-            samples = samples[loudest : loudest + int(seconds * PASSAGE_RATE)]
-        (path := folder / f"{name}.{container}").parent.mkdir(parents=True)
-        path.write_bytes(_file(samples, PASSAGE_RATE, container))
-    (folder / "sheet.csv").write_text(f"Sent_NO,Audio_File\n1,L.{container}\n")
-    return folder / "sheet.csv"
+    print(f"{'':<58}{'Intona':>9}{peer:>13}  Target")
+    failed = []
+    for figure in figures(arguments.speech_dir):
+        theirs = "" if figure.peer is None else f"{figure.peer:.3g}"
+        print(f"{figure.name:<58}{figure.ours:>9.3g}{theirs:>13}  {figure.target}", flush=True)
+        if not figure.at_least <= figure.ours <= figure.at_most:
+            failed.append(f"{figure.name}: {figure.ours:.4g} is not in {figure.at_least}..{figure.at_most}")
+    if arguments.check and failed:
+        sys.exit("\n".join(failed))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .features import Features, word_likeness
+from .features import Features
 from .jit import kernel
 from .records import Float32, Indices, Warp
 
@@ -13,10 +13,11 @@ _STRETCH_PENALTY = 0.45  # for each step that the difference in length does not 
 _FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
 _COARSENING = 3
 _CORRIDOR = 50  # frames on each side of the coarser path
-_SAME_SENTENCE = 0.85
-_SLOWNESS_ALLOWANCE = 0.06
+_SAME_SENTENCE = 0.915
+_SLOWNESS_ALLOWANCE = 0.05
 _WORD_ALLOWANCE = 0.3
-_USUAL_SPREAD = 0.3  # of the similarity between unrelated frames
+_SAMPLED_FRAMES = 200
+_USUAL_BEST = 0.7  # the similarity of a frame to its closest in another speaker's sentence
 
 
 def align(reference: Features, student: Features) -> Warp:
@@ -38,26 +39,29 @@ def rough_distance(reference: Features, student: Features) -> float:
 def same_words(reference: Features, student: Features, distance: float) -> bool:
     """Whether two recordings at this normalised distance say the same thing."""
     # A syllable in another tone and voice is as far away as another syllable, and must not be refused.
-    word = min(single_word(reference), single_word(student))
+    word = single_word(reference, student)
     return allowing_for_pace(reference, student, distance) < _SAME_SENTENCE + _WORD_ALLOWANCE * word
 
 
 def allowing_for_pace(reference: Features, student: Features, distance: float) -> float:
     """The learners whose sounds are farthest from the model's are also the slowest."""
     slowness = len(student.frames) / len(reference.frames)
-    return distance - _SLOWNESS_ALLOWANCE * math.log(min(max(slowness, 0.5), 3))
+    return distance - _SLOWNESS_ALLOWANCE * math.log(min(max(slowness, 1), 3))
 
 
-def single_word(features: Features) -> float:
-    """1 for up to 0.8 s of speech, falling to 0 at 1.2 s."""
-    return min(max((60 - len(features.frames)) / 20, 0.0), 1.0)
+def single_word(reference: Features, student: Features) -> float:
+    """1 where the two hold up to 0.8 s of speech on average, falling to 0 at 1.2 s."""
+    return min(max((120 - len(reference.frames) - len(student.frames)) / 40, 0.0), 1.0)
 
 
 def _chance(reference: Float32, student: Float32) -> float:
-    """The more the similarity of random frames varies, the better the matches that a path finds by luck."""
-    spread = np.sqrt(np.vdot(reference.T @ reference, student.T @ student) / (len(reference) * len(student)))
-    trust = (1 - word_likeness(min(len(reference), len(student)))) ** 2
-    return 1 - 1.1 * float(_USUAL_SPREAD + trust * (min(spread, 0.6) - _USUAL_SPREAD))
+    """Between like voices every frame has a close match somewhere, so a path finds better ones by luck."""
+    ours, theirs = (sounds[:: len(sounds) // _SAMPLED_FRAMES + 1] for sounds in (reference, student))
+    similarity = ours @ theirs.T
+    best = float(similarity.max(axis=0).mean() + similarity.max(axis=1).mean()) / 2
+    # Between two words, close matches are no luck: they are the evidence.
+    trust = min(max((min(len(reference), len(student)) - 20) / 30, 0), 1)
+    return 1 - 0.55 * (_USUAL_BEST + trust * (best - _USUAL_BEST))
 
 
 def _warp(

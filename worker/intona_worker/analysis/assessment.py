@@ -13,9 +13,9 @@ from .records import Assessment, Contour, Float64, Overlay
 
 # Each of these alone, like an unrelated melody, makes a fault of 1.
 _DEPARTURE_SEMITONES = 4
-_ENDING_SEMITONES = 10
+_FINAL_RISE_SEMITONES = 5
 _SENTENCE_SECONDS = 4  # a passage answers for the worst departure of each such stretch
-_SCALE = 1.6
+_SCALE = 1.7
 
 
 def assess(
@@ -29,7 +29,8 @@ def assess(
     melodies = lay_together(fit.reference, fit.student, fit.warp.path)
     overlay = _overlay(reference_contour, student_contour, melodies)
     match = same_words(fit.reference, fit.student, fit.warp.normalized)
-    completeness = len(fit.reference.frames) / len(reference_features.frames)
+    said = len(fit.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
+    completeness = max(said / len(reference_features.frames), 0)
     compared = {**_comparison(melodies), "completeness": completeness}
     measures = {
         **{name: _rounded(value) if match else None for name, value in compared.items()},
@@ -53,10 +54,11 @@ def assess(
 def _score(melodies: Melodies, found: Difference, *, seconds: float) -> float:
     sentences = min(max(round(seconds / _SENTENCE_SECONDS), 1), len(found.departure))
     worst = np.mean([part.max() for part in np.array_split(np.abs(found.departure), sentences)])
+    # In a single word the shape is the whole message.
     faults = (
-        found.shape
-        + (worst / _DEPARTURE_SEMITONES) ** 2
-        + (found.ending / _ENDING_SEMITONES) ** 2 / sentences
+        found.shape * (1 + melodies.word)
+        + (worst * (1 - 0.6 * melodies.word) / _DEPARTURE_SEMITONES) ** 2
+        + (found.final_rise / _FINAL_RISE_SEMITONES) ** 2 / sentences
         + (1.5 * math.log(max(FLAT_RATIO / found.range_ratio, 1))) ** 2
         + (4 * max(LEAST_COVERAGE - melodies.coverage, 0)) ** 2
     )

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .alignment import align, rough_distance, single_word
+from .alignment import align, rough_distance
 from .features import Features, pauses, times
 from .records import Warp
 
 # Among many excerpts one fits a little better by luck, so it must fit well, and much better than the whole.
-_GOOD_FIT = 0.7
-_MUCH_BETTER = 0.88
+_GOOD_FIT = 0.78
+_MUCH_BETTER = 0.89
+_CLOSE_FIT = 0.2  # needs no second look
 _MODEL_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 _PHRASES_AT_EACH_END = 3
+_SHORTEST_SENTENCE = 60  # frames
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,10 @@ class Fit:
 
 def best_fit(reference: Features, student: Features) -> Fit:
     whole = Fit(reference, student, align(reference, student))
+    if whole.warp.normalized < _CLOSE_FIT:
+        return whole
     options = [(reference, part) for part in _without_outer_phrases(student)]
-    if len(student.frames) < 1.2 * len(reference.frames) and not single_word(reference):
+    if len(student.frames) < 1.2 * len(reference.frames) and len(reference.frames) > _SHORTEST_SENTENCE:
         options += [(part, student) for part in _beginnings_and_endings(reference)]
     # A short excerpt of anything sounds like a short excerpt of anything else.
     shortest = min(30, 0.7 * len(reference.frames))

@@ -13,6 +13,7 @@ from .records import SPEECH_RATE, Contour, Float32, Float64, Indices, SpeechSign
 Mask = NDArray[np.bool_]
 
 STEP = 0.02  # seconds between frames
+PAUSE_SECONDS = 0.25
 _HOP = round(STEP * SPEECH_RATE)
 _FFT_SIZE = 512
 _WINDOW = np.pad(np.hanning(400), 56).astype(np.float32)  # 25 ms
@@ -29,12 +30,12 @@ _DCT = scipy.fft.dct(np.eye(_BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTR
 _SPEECH_RANGE_DB = 30  # below the loud vowels
 _ABOVE_NOISE_DB = 6
 _STOP_FRAMES = 7  # a shorter silence is the closure of a stop, and stays
-_PAUSE_FRAMES = 12
 _WORD_FRAMES = 20
 _DRIFT_FRAMES = 15
 _MIDDLE_VOICE_HZ = 170.0
 _SURROUNDING_FRAMES = 21
-_LEAP_SEMITONES = 4  # a frame so far from its surroundings counts half
+_GLIDE_SEMITONES = 1.5  # the most that a glide moves in one frame
+_LEAP_SEMITONES = 4  # a glide so far from its surroundings counts half
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,6 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     )
 
 
-def word_likeness(frames: int) -> float:
-    """Near 1 for a syllable and near 0 for a sentence: how far statistics over so many frames reflect
-    the sounds that were said, and not the voice and the microphone."""
-    return _WORD_FRAMES / (_WORD_FRAMES + frames)
-
-
 def times(features: Features) -> Float64:
     """The second on which each frame is centred."""
     return features.frames.astype(np.float64) * STEP
@@ -87,7 +82,7 @@ def times(features: Features) -> Float64:
 
 def pauses(features: Features) -> Float64:
     """Start and end in seconds of each silence inside the speech, shaped (pauses, 2)."""
-    before = np.flatnonzero(np.diff(features.frames) > _PAUSE_FRAMES)
+    before = np.flatnonzero(np.diff(features.frames) * STEP > PAUSE_SECONDS)
     return times(features)[np.column_stack((before, before + 1))]
 
 
@@ -159,7 +154,7 @@ def _widen(mask: Mask, frames: int) -> Mask:
 
 def _describe(power: Float32) -> tuple[Float32, Float32]:
     """Each frame's spectral shape as a unit vector, and its weight."""
-    short = word_likeness(len(power))
+    short = _WORD_FRAMES / (_WORD_FRAMES + len(power))  # a half for a word, a tenth for a sentence
     # A floor under every band hides the difference between a quiet room and a noisy one.
     average = power.mean(axis=0)
     bands = np.log(power + 0.01 * average + 0.003 * average.mean())
@@ -199,6 +194,11 @@ def _melody(pitch: Float64, level_db: Float32) -> tuple[Float32, Float32]:
     if len(voiced) == 0:
         return np.zeros_like(salience), salience
     surroundings = scipy.ndimage.median_filter(pitch[voiced], _SURROUNDING_FRAMES, mode="mirror")
-    leap = (pitch[voiced] - surroundings) / _LEAP_SEMITONES
+    # A glide is trusted however far it goes, if some part of it lies near its surroundings.
+    breaks = np.concatenate(
+        ([True], (np.diff(voiced) > 1) | (np.abs(np.diff(pitch[voiced])) > _GLIDE_SEMITONES))
+    )
+    nearest = np.minimum.reduceat(np.abs(pitch[voiced] - surroundings), np.flatnonzero(breaks))
+    leap = nearest[np.cumsum(breaks) - 1] / _LEAP_SEMITONES
     salience[voiced] = 10 ** (np.minimum(level_db[voiced] + 6, 0) / 40) / (1 + leap**4)
     return np.interp(np.arange(len(pitch)), voiced, pitch[voiced]).astype(np.float32), salience

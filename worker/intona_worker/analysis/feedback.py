@@ -1,13 +1,15 @@
 """What to tell the student, in plain words and worst first."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .excerpts import Fit
-from .features import STEP, Features, pauses, runs, times
-from .melody import Difference, Melodies, movement
-from .records import Feedback
+from .features import PAUSE_SECONDS, STEP, Features, pauses, runs, times
+from .melody import Difference, Melodies, ending, heard, movement
+from .records import Feedback, Float64
 
 MESSAGES = {
     "other_sentence": "This does not sound like the model's sentence, so it has no score. "
@@ -28,6 +30,7 @@ MESSAGES = {
     "opposite_melody": "Your melody mostly goes the opposite way to the model's. Listen to it again.",
     "little_voice": "Much of the sentence has no pitch to follow. Say all of it aloud, without whispering.",
     "incomplete": "The {part} of the sentence is missing, which lowers the score. Record all of it.",
+    "skipped": "About {seconds:.0f} s of the model's words seem to be missing here, which lowers the score.",
     "extra_speech": "This part sounds like a false start, a repeat or other words. It was not scored.",
     "long_pause": "You pause here for {seconds:.1f} seconds, much longer than the model does.",
     "slow": "You speak at about {percent:.0f}% of the model's speed. Try it faster.",
@@ -38,7 +41,10 @@ MESSAGES = {
 
 FLAT_RATIO = 0.6
 LEAST_COVERAGE = 0.6
-_DEPARTURE_SEMITONES = 2.2
+_GOOD_SCORE = 65
+_DEPARTURE_SEMITONES = 2.3
+_FINAL_RISE_SEMITONES = 2.3
+_RAISED_SEMITONES = 1  # above the speaker's own level
 _MOVEMENT_SEMITONES = 1.5  # a smaller movement is level
 _EXTRA_PAUSE_SECONDS = 0.6
 _NOISY_DB = -20
@@ -46,11 +52,12 @@ _MOST_ITEMS = 12
 
 # How bad, where 1 is only just worth saying.
 Finding = tuple[float, Feedback]
+Frames = NDArray[np.intp]
 
 
 def note(kind: str, start: float | None = None, end: float | None = None, **values: object) -> Feedback:
     if start is not None and end is not None:
-        start, end = round(float(start), 2), round(float(end), 2)
+        start, end = round(max(float(start), 0), 2), round(float(end), 2)
     return Feedback(kind, start, end, MESSAGES[kind].format(**values))
 
 
@@ -63,15 +70,18 @@ def advise(
     student: Features,
     score: float,
 ) -> tuple[Feedback, ...]:
-    """`reference` and `student` are the whole recordings, of which `fit` holds the parts that were compared."""
+    """`reference` and `student` are the whole recordings, and `fit` the parts that were compared."""
     overall = list(_whole_melody(melodies, difference))
     # Beside a fault of the whole melody, one example is enough. A passage gets more than a sentence.
     room = 1 if overall else 2 + int(len(reference.frames) * STEP / 5)
-    local = sorted(_departures(melodies, difference, score), key=_worst_first)[:room]
+    places = _word(melodies, score) if melodies.word > 0.5 else _sentence(melodies, difference, score)
+    local = sorted(places, key=_worst_first)[:room]
     if overall and local:
         local = [(min(local[0][0], max(severity for severity, _ in overall)), local[0][1])]
     long_pauses = sorted(_long_pauses(fit.reference, fit.student, melodies), key=_worst_first)[: room + 1]
-    findings = sorted([*overall, *local, *long_pauses, *_tempo(melodies)], key=_worst_first)[:_MOST_ITEMS]
+    findings = sorted(
+        [*overall, *local, *long_pauses, *_skips(melodies), *_tempo(melodies)], key=_worst_first
+    )[:_MOST_ITEMS]
     findings += [*_left_out(fit, reference, student), *_recording_faults(student)]
     return tuple(item for _, item in sorted(findings, key=_worst_first))
 
@@ -101,61 +111,77 @@ def _worst_first(finding: Finding) -> float:
 def _whole_melody(melodies: Melodies, difference: Difference) -> Iterator[Finding]:
     if melodies.coverage < LEAST_COVERAGE:
         yield 4, note("little_voice")
-    elif melodies.word == 1:
+    elif melodies.word > 0.5:
         return
     elif difference.range_ratio < 0.75 * FLAT_RATIO:
         yield 1 / difference.range_ratio, note("flat")
     elif difference.shape > 1.4:
         yield 1.5 * difference.shape, note("opposite_melody")
-    elif difference.range_ratio > 2.5 and difference.shape < 0.6:
+    elif difference.range_ratio > 2.5 and difference.shape < 0.4:
         yield difference.range_ratio / 2, note("exaggerated")
 
 
-def _departures(melodies: Melodies, difference: Difference, score: float) -> Iterator[Finding]:
-    size = np.abs(difference.departure)
+def _word(melodies: Melodies, score: float) -> Iterator[Finding]:
+    if score < _GOOD_SCORE:
+        frames = heard(melodies)
+        yield 2, _note_over(frames, melodies, _direction(melodies, frames) or "other_tone")
+
+
+def _sentence(melodies: Melodies, difference: Difference, score: float) -> Iterator[Finding]:
     # A low score always comes with its main reason.
-    least = _DEPARTURE_SEMITONES if score >= 65 else min(_DEPARTURE_SEMITONES, float(size.max()))
-    if size.max() < least or least == 0:
-        return
-    heard = np.flatnonzero(melodies.weight > 0.05)
-    if melodies.word == 1:
-        kind = _direction(melodies, heard) or "other_tone"
-        yield size.max() / least, note(kind, melodies.time[heard[0]], melodies.time[heard[-1]] + STEP / 2)
-        return
-
-    # A span never crosses a pause.
-    phrase = np.cumsum(np.diff(melodies.time, prepend=0) > 0.25)
+    largest = float(np.abs(difference.departure).max())
+    least = _DEPARTURE_SEMITONES if score >= _GOOD_SCORE else min(_DEPARTURE_SEMITONES, largest)
+    last = ending(melodies)
+    ending_kind = _direction(melodies, last) if abs(difference.final_rise) > _FINAL_RISE_SEMITONES else None
+    ending_severity = abs(difference.final_rise) / _FINAL_RISE_SEMITONES
     for sign in 1, -1:
-        signed = sign * difference.departure
-        for start, end in runs(signed > least / 2):
-            peak = start + int(signed[start:end].argmax())
-            if signed[peak] < least:
-                continue
-            in_phrase = heard[phrase[heard] == phrase[peak]]
-            span = in_phrase[
-                (in_phrase >= start) & (in_phrase < end) & (signed[in_phrase] > signed[peak] / 2)
-            ]
+        for size, span, phrase in _departures(melodies, sign * difference.departure, least):
+            if ending_kind and span[-1] >= last[0]:
+                ending_severity = max(ending_severity, size / _DEPARTURE_SEMITONES)
+            else:
+                kind = _kind(melodies, span, phrase, higher=sign > 0)
+                yield size / _DEPARTURE_SEMITONES, _note_over(span, melodies, kind)
+    if ending_kind:
+        yield ending_severity, _note_over(last, melodies, ending_kind)
+
+
+def _departures(
+    melodies: Melodies, departure: Float64, least: float
+) -> Iterator[tuple[float, Frames, Frames]]:
+    """Each peak of `least` or more: its size, its frames down to half of that, and its phrase's frames."""
+    frames = heard(melodies)
+    phrases = np.cumsum(np.diff(melodies.time, prepend=0) > PAUSE_SECONDS)
+    for start, end in runs(departure > least / 2):
+        peak = start + int(departure[start:end].argmax())
+        if departure[peak] >= least:
+            phrase = frames[phrases[frames] == phrases[peak]]
+            span = phrase[(phrase >= start) & (phrase < end) & (departure[phrase] > departure[peak] / 2)]
             if len(span):
-                kind = _kind(melodies, span, in_phrase, higher=sign > 0)
-                item = note(kind, melodies.time[span[0]], melodies.time[span[-1]] + STEP / 2)
-                yield signed[peak] / _DEPARTURE_SEMITONES, item
+                yield departure[peak], span, phrase
 
 
-def _kind(melodies: Melodies, span: np.ndarray, phrase: np.ndarray, *, higher: bool) -> str:
-    """Name a departure: by its direction at the end of a phrase, elsewhere by who stands out."""
+def _note_over(frames: Frames, melodies: Melodies, kind: str) -> Feedback:
+    return note(kind, melodies.time[frames[0]] - STEP / 2, melodies.time[frames[-1]])
+
+
+def _kind(melodies: Melodies, span: Frames, phrase: Frames, *, higher: bool) -> str:
+    """Name a departure by the two directions if they explain it, else by which voice stands out."""
     if (phrase > span[-1]).sum() <= 3 * melodies.pace:
-        lead_in = phrase[phrase < span[0]][-max(round(8 * melodies.pace), 1) :]
+        # At the end of a phrase, being higher or lower is the outcome of the movement that leads there.
+        lead_in = phrase[phrase < span[0]][-math.ceil(8 * melodies.pace) :]
         kind = _direction(melodies, np.concatenate((lead_in, phrase[phrase >= span[0]])))
         if kind and higher == (kind in ("rise_for_fall", "extra_rise", "missing_fall")):
             return kind
-    weight = melodies.weight[span]
-    student_stands_out = abs(weight @ melodies.student[span]) > abs(weight @ melodies.reference[span])
+    model, attempt = (
+        np.average(tune[span], weights=melodies.weight[span])
+        for tune in (melodies.reference, melodies.student)
+    )
     if higher:
-        return "extra_accent" if weight @ melodies.student[span] > weight.sum() else "too_high"
-    return "too_low" if student_stands_out else "missing_accent"
+        return "extra_accent" if attempt > _RAISED_SEMITONES else "too_high"
+    return "missing_accent" if model > _RAISED_SEMITONES else "too_low"
 
 
-def _direction(melodies: Melodies, frames: np.ndarray) -> str | None:
+def _direction(melodies: Melodies, frames: Frames) -> str | None:
     """How the two directions differ over `frames`, if they do."""
     model, attempt = (
         "rise" if moved > _MOVEMENT_SEMITONES else "fall" if moved < -_MOVEMENT_SEMITONES else None
@@ -178,6 +204,12 @@ def _long_pauses(reference: Features, student: Features, melodies: Melodies) -> 
         allowed = (model_ends - model_starts)[nearby].sum() * max(melodies.pace, 1)
         if (extra := end - start - allowed) > _EXTRA_PAUSE_SECONDS:
             yield np.sqrt(extra / _EXTRA_PAUSE_SECONDS), note("long_pause", start, end, seconds=end - start)
+
+
+def _skips(melodies: Melodies) -> Iterator[Finding]:
+    for skip in melodies.skips:
+        start, end = melodies.time[[skip.first, skip.last]]
+        yield 2 + skip.seconds, note("skipped", start, end, seconds=skip.seconds)
 
 
 def _tempo(melodies: Melodies) -> Iterator[Finding]:

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .alignment import align, rough_distance, same_words
+from .alignment import align, allowing_for_pace, rough_distance, same_words, single_word
 from .features import Features
 
 _SHORTLIST = 20  # labels that get a full alignment
+_RIVALS = 4
+_SURE, _SURE_OF_A_WORD = 0.8, 0.7  # limits of the distance less the lead
 _TAKE_SOFTNESS = 0.15  # a take this much farther than a label's nearest has a third of its say
 
 
@@ -49,11 +51,20 @@ def recognize(recording: Features, templates: Sequence[Template], *, limit: int 
     distances = {label: [align(take, recording).normalized for take in takes[label]] for label in labels}
     candidates = [Candidate(label, round(_pooled(distances[label]), 4)) for label in labels]
     candidates.sort(key=lambda candidate: candidate.distance)
-    best = candidates[0].label
-    matched = any(
-        same_words(take, recording, d) for take, d in zip(takes[best], distances[best], strict=True)
+    best = candidates[0]
+    distance, nearest = min(
+        zip(distances[best.label], takes[best.label], strict=True), key=lambda pair: pair[0]
     )
-    return Recognition(best, matched, tuple(candidates[:limit]))
+    matched = same_words(nearest, recording, distance) and _stands_out(nearest, recording, candidates)
+    return Recognition(best.label, matched, tuple(candidates[:limit]))
+
+
+def _stands_out(nearest: Features, recording: Features, candidates: list[Candidate]) -> bool:
+    """The nearest of many wrong labels is fairly near by luck, but then the next ones are close behind."""
+    best, *rivals = (candidate.distance for candidate in candidates)
+    lead = sum((rivals + [1.0] * _RIVALS)[:_RIVALS]) / _RIVALS - best
+    word = single_word(nearest, recording)
+    return allowing_for_pace(nearest, recording, best) - lead < _SURE + word * (_SURE_OF_A_WORD - _SURE)
 
 
 def _pooled(distances: list[float]) -> float:
