@@ -18,6 +18,7 @@ _SLOWNESS_ALLOWANCE = 0.05
 _WORD_ALLOWANCE = 0.3
 _SAMPLED_FRAMES = 200
 _USUAL_BEST = 0.7  # the similarity of a frame to its closest in another speaker's sentence
+_ONE_VOICE_BEST = 0.75  # above this the two are mostly one voice, and luck grows faster
 
 
 def align(reference: Features, student: Features) -> Warp:
@@ -36,11 +37,11 @@ def rough_distance(reference: Features, student: Features) -> float:
     return _warp(*ours, *theirs)[0]
 
 
-def same_words(reference: Features, student: Features, distance: float) -> bool:
-    """Whether two recordings at this normalised distance say the same thing."""
+def same_words(reference: Features, student: Features, distance: float, *, margin: float = 0) -> bool:
+    """Whether two recordings at this normalised distance say the same thing, with `margin` to spare."""
     # A syllable in another tone and voice is as far away as another syllable, and must not be refused.
     word = single_word(reference, student)
-    return allowing_for_pace(reference, student, distance) < _SAME_SENTENCE + _WORD_ALLOWANCE * word
+    return allowing_for_pace(reference, student, distance) + margin < _SAME_SENTENCE + _WORD_ALLOWANCE * word
 
 
 def allowing_for_pace(reference: Features, student: Features, distance: float) -> float:
@@ -61,7 +62,8 @@ def _chance(reference: Float32, student: Float32) -> float:
     best = float(similarity.max(axis=0).mean() + similarity.max(axis=1).mean()) / 2
     # Between two words, close matches are no luck: they are the evidence.
     trust = min(max((min(len(reference), len(student)) - 20) / 30, 0), 1)
-    return 1 - 0.55 * (_USUAL_BEST + trust * (best - _USUAL_BEST))
+    best = _USUAL_BEST + trust * (best - _USUAL_BEST)
+    return 1 - 0.55 * best - 0.5 * max(best - _ONE_VOICE_BEST, 0)
 
 
 def _warp(

@@ -15,7 +15,7 @@ from .records import Assessment, Contour, Float64, Overlay
 _DEPARTURE_SEMITONES = 4
 _FINAL_RISE_SEMITONES = 5
 _SENTENCE_SECONDS = 4  # a passage answers for the worst departure of each such stretch
-_SCALE = 1.7
+_SCALE = 1.85
 
 
 def assess(

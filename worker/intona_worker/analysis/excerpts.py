@@ -37,13 +37,15 @@ def best_fit(reference: Features, student: Features) -> Fit:
     # A short excerpt of anything sounds like a short excerpt of anything else.
     shortest = min(30, 0.7 * len(reference.frames))
     options = [pair for pair in options if min(len(side.frames) for side in pair) >= shortest]
-    if not options:
-        return whole
-    pair = min(options, key=lambda pair: rough_distance(*pair))
-    warp = align(*pair)
-    return (
-        Fit(*pair, warp) if warp.normalized < min(_GOOD_FIT, _MUCH_BETTER * whole.warp.normalized) else whole
-    )
+    options.sort(key=lambda pair: rough_distance(*pair))
+    best, limit = whole, min(_GOOD_FIT, _MUCH_BETTER * whole.warp.normalized)
+    for pair in options[:3]:
+        warp = align(*pair)
+        if warp.normalized < limit:
+            best, limit = Fit(*pair, warp), warp.normalized
+        elif best is whole:
+            break
+    return best
 
 
 def _without_outer_phrases(features: Features) -> Iterator[Features]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from .alignment import same_words
 from .excerpts import Fit
 from .features import PAUSE_SECONDS, STEP, Features, pauses, runs, times
 from .melody import Difference, Melodies, ending, heard, movement
@@ -14,6 +15,8 @@ from .records import Feedback, Float64
 MESSAGES = {
     "other_sentence": "This does not sound like the model's sentence, so it has no score. "
     "Check that it is the right one, and complete.",
+    "unclear_words": "The words are hard to match with the model's, so the score is less sure. "
+    "Check that it is the right sentence.",
     "rise_for_fall": "Your voice rises here, where the model's falls.",
     "fall_for_rise": "Your voice falls here, where the model's rises.",
     "extra_rise": "Your voice rises here, where the model's stays level.",
@@ -42,12 +45,13 @@ MESSAGES = {
 FLAT_RATIO = 0.6
 LEAST_COVERAGE = 0.6
 _GOOD_SCORE = 65
-_DEPARTURE_SEMITONES = 2.3
+_DEPARTURE_SEMITONES = 2.1
 _FINAL_RISE_SEMITONES = 2.3
 _RAISED_SEMITONES = 1  # above the speaker's own level
 _MOVEMENT_SEMITONES = 1.5  # a smaller movement is level
 _EXTRA_PAUSE_SECONDS = 0.6
 _NOISY_DB = -20
+_DOUBT_MARGIN = 0.09
 _MOST_ITEMS = 12
 
 # How bad, where 1 is only just worth saying.
@@ -83,6 +87,8 @@ def advise(
         [*overall, *local, *long_pauses, *_skips(melodies), *_tempo(melodies)], key=_worst_first
     )[:_MOST_ITEMS]
     findings += [*_left_out(fit, reference, student), *_recording_faults(student)]
+    if not same_words(fit.reference, fit.student, fit.warp.normalized, margin=_DOUBT_MARGIN):
+        findings.append((0.5, note("unclear_words")))
     return tuple(item for _, item in sorted(findings, key=_worst_first))
 
 

@@ -19,7 +19,8 @@ _SKIP_FRAMES = 50
 _ENDING_FRAMES = 15
 _FULL_RISE_SEMITONES = 4  # a higher rise says no more
 _LOW_KNEE_SEMITONES = 3
-_FREE_GAIN = 1.5  # the same melody this much wider or narrower is only another voice
+# The same melody a little narrower or wider is only another voice. Much narrower, it loses its accents.
+_LEAST_GAIN, _MOST_GAIN = 0.8, 1.5
 
 
 @dataclass(frozen=True)
@@ -95,11 +96,12 @@ def lay_together(reference: Features, student: Features, path: Indices) -> Melod
 def difference(melodies: Melodies) -> Difference:
     weight = melodies.weight
     model, attempt = (_centred(_as_heard(tune), weight) for tune in (melodies.reference, melodies.student))
-    model_power, attempt_power, shared = moments(model, attempt, weight)
+    model_power, attempt_power, _ = moments(model, attempt, weight)
     # Movements too small to hear neither agree nor disagree. Even a level tone wavers.
     slight = (0.25 + 0.4 * melodies.word) ** 2
-    gain = min(max((shared + slight) / (model_power + slight), 1 / _FREE_GAIN), _FREE_GAIN)
-    gap = attempt - gain * model
+    _, gap = _fit(model, attempt, weight, slight)
+    # Fit again on the parts that agree, so that one wrong accent does not tilt the rest of a sentence.
+    gain, gap = _fit(model, attempt, weight / (1 + (1 - melodies.word) * gap**2) ** 2, slight)
 
     width = _SYLLABLE_WIDTH * melodies.pace
     # The mean absolute deviation, scaled to match a standard deviation: one deep fall moves it less.
@@ -116,6 +118,14 @@ def difference(melodies: Melodies) -> Difference:
         departure=_blur(gap * weight, width) / (_blur(weight, width) + 0.2),
         final_rise=attempt_rise - model_rise,
     )
+
+
+def _fit(model: Float64, attempt: Float64, weight: Float64, slight: float) -> tuple[float, Float64]:
+    """The gain that brings the model's melody closest to the attempt, and the semitones left over."""
+    model, attempt = _centred(model, weight), _centred(attempt, weight)
+    power, _, shared = moments(model, attempt, weight)
+    gain = min(max((shared + slight) / (power + slight), _LEAST_GAIN), _MOST_GAIN)
+    return gain, attempt - gain * model
 
 
 def ending(melodies: Melodies) -> NDArray[np.intp]:

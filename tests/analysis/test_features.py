@@ -1,0 +1,58 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from intona_worker.analysis.features import extract_features, pauses, times
+from intona_worker.analysis.records import Contour, SpeechSignal
+from tests.analysis.sentences import analysed, features, quiet, say
+from tests.sounds import voice
+
+
+def test_silence_at_the_ends_is_left_out():
+    spoken = times(features(np.concatenate([quiet(5), say(), quiet(20)])))
+    assert (spoken[0], spoken[-1]) == pytest.approx((5.3, 7.9), abs=0.06)
+
+
+def test_a_click_far_from_the_voice_is_not_speech():
+    samples = np.concatenate([quiet(1), say()])
+    samples[4000:4200] = np.random.default_rng(0).uniform(-1, 1, 200)
+    assert times(features(samples))[0] > 1.2
+
+
+def test_loud_noise_around_the_sentence_is_not_speech():
+    samples = np.concatenate([quiet(1), say(), quiet(1)])
+    noisy = features(samples + np.random.default_rng(0).normal(0, 0.07, len(samples)))
+    assert times(noisy)[[0, -1]] == pytest.approx((1.3, 3.9), abs=0.12)
+
+
+def test_a_pause_is_found_where_it_is():
+    assert pauses(features(say("sa hi _ xo se"))).tolist() == [pytest.approx([0.82, 2.02], abs=0.06)]
+
+
+def test_a_word_trimmed_to_its_vowel_is_not_taken_for_noise():
+    assert features(voice(seconds=0.5)).noise_db == -100
+
+
+def test_a_blip_an_octave_off_counts_for_little_but_a_glide_as_high_counts_in_full():
+    samples = voice((120,), seconds=2)
+    f0_hz = np.full(201, 120.0)
+    f0_hz[60:68] = 240
+    f0_hz[180:] = np.geomspace(120, 240, 21)
+    salience = extract_features(SpeechSignal(samples, 0.0), Contour(f0_hz, 0.01, 2.0)).salience
+    assert salience[30:34].max() < 0.05
+    assert salience[90:99].min() > 0.9
+
+
+def test_speech_with_no_pitch_is_still_described():
+    samples = say()
+    unvoiced = Contour(np.full(len(samples) // 160 + 1, np.nan), 0.01, len(samples) / 16_000)
+    found = extract_features(SpeechSignal(samples, 0.0), unvoiced)
+    assert len(found.frames) == pytest.approx(130, abs=5)
+    assert not found.salience.any()
+
+
+def test_features_are_small_arrays_and_floats():
+    values = dataclasses.astuple(analysed(say())[1])
+    assert {type(value) for value in values} == {np.ndarray, float}
+    assert sum(np.asarray(value).nbytes for value in values) < 16_000
