@@ -26,7 +26,7 @@ from intona_shared.records import (
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.rows import read_rows, read_takes
 from intona_worker.analysis.features import Features
-from intona_worker.analysis.pipeline import Analysis, Comparison, compare, require_melody
+from intona_worker.analysis.pipeline import Analysis, Comparison, compare, require_melody, require_speech
 from intona_worker.analysis.recognition import Recognition, Template, recognize
 from intona_worker.analysis.records import Warp
 from intona_worker.library import Library
@@ -72,11 +72,6 @@ def _audio(row: Row) -> Extent:
     return row.audio
 
 
-def _features(analysis: Analysis) -> Features:
-    assert analysis.features is not None, "the speech profile always has features"
-    return analysis.features
-
-
 class _Chunk:
     def __init__(self, bench: Workbench, rows: Sequence[Row]) -> None:
         self.bench, self.job, self.profile = bench, bench.job, Profile(bench.job.profile)
@@ -95,7 +90,7 @@ class _Chunk:
         row = replace(row, document=amended(row.document, algorithm_version=ALGORITHM_VERSIONS[self.profile]))
         try:
             if self.job.kind == JobKind.REFERENCE_SET:
-                self._melody("reference", row.document["audio_file"], self.job.id, _audio(row))
+                self._speech("reference", row.document["audio_file"], self.job.id, _audio(row))
             elif row.takes is not None:
                 return self._compared(row, [self.takes[position] for position in row.takes])
             else:
@@ -124,6 +119,10 @@ class _Chunk:
             require_melody(analysis)
         return analysis
 
+    def _speech(self, role: str, name: str | None, holder: str, extent: Extent) -> Features:
+        with _blaming(role, name):
+            return require_speech(self.library.analysis(Profile.SPEECH, holder, extent))
+
     def _compared(self, row: Row, takes: Sequence[Take]) -> RowOutcome:
         usable, failures = [], []
         for take in takes:
@@ -145,12 +144,9 @@ class _Chunk:
 
     def _recognized(self, row: Row) -> tuple[Recognition, list[Take]]:
         loaded = self._loaded_set()
-        with _blaming("student's recording", row.document["audio_file"]):
-            analysis = self.library.analysis(Profile.SPEECH, self.job.id, _audio(row))
-            with self.bench.stage("recognize"):
-                recognition = recognize(_features(analysis), loaded.templates)
-            if not recognition.matched:
-                require_melody(analysis)  # "it holds no voice" helps more than "it matches nothing"
+        features = self._speech("student's recording", row.document["audio_file"], self.job.id, _audio(row))
+        with self.bench.stage("recognize"):
+            recognition = recognize(features, loaded.templates)
         return recognition, [take for take in loaded.takes if take.label == recognition.label]
 
     def _loaded_set(self) -> _LoadedSet:
@@ -158,11 +154,7 @@ class _Chunk:
         if holder not in _loaded_sets:
             takes = read_takes(self.bench.backend.database, holder)
             self.library.fetch(Profile.SPEECH, [take.audio for take in takes])
-            templates = []
-            for take in takes:
-                with _blaming("reference", take.name):
-                    analysis = self.library.analysis(Profile.SPEECH, holder, take.audio)
-                templates.append(Template(take.label, _features(analysis)))
+            templates = [Template(t.label, self._speech("reference", t.name, holder, t.audio)) for t in takes]
             _loaded_sets[holder] = _LoadedSet(takes, templates)
         return _loaded_sets[holder]
 

@@ -7,18 +7,17 @@ import numpy as np
 from intona_shared.errors import AudioFault, RowErrorCode
 from intona_worker.analysis.assessment import assess
 from intona_worker.analysis.audio import Audio, classic_signal, speech_signal
-from intona_worker.analysis.features import Features, extract_features
+from intona_worker.analysis.features import STEP, Features, extract_features
 from intona_worker.analysis.pyin import track_classic
-from intona_worker.analysis.records import Assessment, Contour, Warp
+from intona_worker.analysis.records import Assessment, Contour, Float64, Warp
 from intona_worker.analysis.speech_pitch import track_speech
 from intona_worker.analysis.warping import standardize, warp
 
 FEWEST_SPEECH_FRAMES = 5
-# A held tone's first and last frames, which also cover silence, can come out at another pitch.
-EDGE_FRAMES = 2
-LONG_ENOUGH_TO_TRIM = 20
-# Even a deliberate monotone wavers far more than this.
-STEADY_SEMITONES = 0.02
+# A level syllable can be nearly as steady as a beep, but no voice stays so for a second.
+STEADY_SEMITONES, STEADY_SEMITONES_IF_LONG, LONG_SECONDS = 0.02, 0.06, 1.0
+EDGE_FRAMES = 2  # these also cover silence, so a beep's can come out at another pitch
+SHORTEST_WORD_SECONDS, LONGEST_WORD_SECONDS = 0.12, 0.8
 
 
 @dataclass(frozen=True)
@@ -59,10 +58,30 @@ def require_melody(analysis: Analysis) -> None:
             "holds no voice whose pitch can be followed. Record it again, aloud and nearer the microphone."
         )
         raise AudioFault(RowErrorCode.NO_SPEECH, reason)
-    body = voiced[EDGE_FRAMES:-EDGE_FRAMES] if len(voiced) >= LONG_ENOUGH_TO_TRIM else voiced
-    if np.log2(body).std() * 12 < STEADY_SEMITONES:
+    if _is_steady(voiced, analysis):
         reason = "holds one steady pitch, like a beep or a hum, and no melody. Record the sentence again."
         raise AudioFault(RowErrorCode.STEADY_PITCH, reason)
+
+
+def _is_steady(voiced_hz: Float64, analysis: Analysis) -> bool:
+    semitones = 12 * np.log2(voiced_hz)
+    if len(semitones) * analysis.contour.hop >= LONG_SECONDS:
+        return bool(semitones[EDGE_FRAMES:-EDGE_FRAMES].std() < STEADY_SEMITONES_IF_LONG)
+    if analysis.features is None:  # `classic` gives the notebook's number wherever that has one
+        return bool(np.ptp(voiced_hz) == 0)
+    return bool(semitones[EDGE_FRAMES:-EDGE_FRAMES].std() < STEADY_SEMITONES)
+
+
+def require_speech(analysis: Analysis) -> Features:
+    """The features to recognise by. A word that is all creak has no melody, but is still a word."""
+    features, contour = analysis.features, analysis.contour
+    assert features is not None, "only the speech profile recognises"
+    spoken = len(features.frames) * STEP
+    # Steady noise fills its file, and a click is shorter than any word.
+    is_word = SHORTEST_WORD_SECONDS <= spoken <= LONGEST_WORD_SECONDS and spoken < contour.duration - STEP
+    if not is_word or np.count_nonzero(~np.isnan(contour.f0_hz)) >= FEWEST_SPEECH_FRAMES:
+        require_melody(analysis)
+    return features
 
 
 def compare(reference: Analysis, student: Analysis) -> Comparison:
