@@ -1,7 +1,8 @@
 """Reads a multipart body into one file on disk, however many parts it has.
 
-Werkzeug's own form parser keeps a buffer or an open file for each part. Here the parts are laid end
-to end in the pack that becomes the job's audio blob, so memory and descriptors stay flat.
+Werkzeug's own form parser keeps a buffer or an open file for each part, and is slow to find their ends.
+Here the parts are laid end to end in the pack that becomes the job's audio blob, so memory and
+descriptors stay flat.
 """
 
 import hashlib
@@ -9,12 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from flask import Request
 from gunicorn.http.errors import ParseException
+from multipart import MultipartError, MultipartSegment, PushMultipartParser
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
-from werkzeug.sansio.multipart import Data, Epilogue, Event, Field, File, MultipartDecoder, NeedData
+from werkzeug.http import parse_options_header
 
 from intona_service.intake.refusals import over_limit
 from intona_shared.blobs import read_range, scratch_file
@@ -65,24 +67,24 @@ def read_body(request: Request, settings: Settings) -> Iterator[Body]:
         pack = Pack(files.enter_context(scratch_file(settings)))
         parts: dict[str, list[str | Upload]] = defaultdict(list)
         text_bytes = 0
-        for header, chunks in _parts(request, settings):
-            if isinstance(header, File):
+        for field, file_name, chunks in _parts(request, settings):
+            if file_name is not None:
                 # An archive is read and dropped, so it stays out of the pack.
-                is_archive = header.name == "archive" and not parts["archive"]
+                is_archive = field == "archive" and not parts["archive"]
                 target = Pack(files.enter_context(scratch_file(settings))) if is_archive else pack
-                upload = Upload(header.filename, target.append(chunks), target)
+                upload = Upload(file_name, target.append(chunks), target)
                 if len(upload.name) > LONGEST_NAME:
-                    raise Problem(422, "invalid_field", "A file's name is too long.", field=header.name)
+                    raise Problem(422, "invalid_field", "A file's name is too long.", field=field)
                 if upload.name or upload.extent.size:  # a form sends neither for an input left empty
-                    parts[header.name].append(upload)
+                    parts[field].append(upload)
                 text_bytes += len(upload.name)
             else:
-                text = _text(header.name, chunks, MOST_TEXT_BYTES - text_bytes)
-                parts[header.name] += [text] if text else []
+                text = _text(field, chunks, MOST_TEXT_BYTES - text_bytes)
+                parts[field] += [text] if text else []
                 text_bytes += len(text)
-            text_bytes += len(header.name)
+            text_bytes += len(field)
             if text_bytes > MOST_TEXT_BYTES:
-                raise _too_much_text(header.name)
+                raise _too_much_text(field)
         yield Body({name: values for name, values in parts.items() if values}, pack)
 
 
@@ -104,55 +106,39 @@ def _text(field: str, chunks: Iterator[bytes], room: int) -> str:
         raise Problem(422, "invalid_field", detail, field=field) from None
 
 
-def _parts(request: Request, settings: Settings) -> Iterator[tuple[Field | File, Iterator[bytes]]]:
-    """Each part's header and content. The content must be read before the next part."""
+def _parts(request: Request, settings: Settings) -> Iterator[tuple[str, str | None, Iterator[bytes]]]:
+    """Each part's field, file name and content. The content must be read before the next part."""
     events = _events(request, settings)
-
-    def content() -> Iterator[bytes]:
-        for event in events:
-            assert isinstance(event, Data)
-            yield event.data
-            if not event.more_data:
-                return
-
-    count = 0
-    for event in events:
-        if isinstance(event, Field | File):
-            count += 1
-            if event.name is None:
-                raise Problem(400, "malformed_body", "A part of the body has no name.")
-            if count > settings.limits.max_archive_entries:
-                raise over_limit(
-                    "The upload has", "max_archive_entries", settings.limits, unit="parts", field=event.name
-                )
-            yield event, content()
+    for count, segment in enumerate(events, 1):
+        assert isinstance(segment, MultipartSegment)
+        # Werkzeug also knows `filename*`, in which .NET clients send names that are not ASCII.
+        options = parse_options_header(segment.header("Content-Disposition"))[1]
+        field = options.get("name", "")
+        if count > settings.limits.max_archive_entries:
+            raise over_limit(
+                "The upload has", "max_archive_entries", settings.limits, unit="parts", field=field
+            )
+        yield field, options.get("filename"), iter(lambda: cast("bytes", next(events)), None)
 
 
-def _events(request: Request, settings: Settings) -> Iterator[Event]:
+def _events(request: Request, settings: Settings) -> Iterator[MultipartSegment | bytes | None]:
+    """For each part: its header, its chunks, then None."""
     if not request.mimetype and not request.content_length:
         return  # no body at all: the schema names the missing fields
     boundary = request.mimetype_params.get("boundary")
     if request.mimetype != "multipart/form-data" or not boundary:
         raise Problem(415, "unsupported_media_type", "Send the fields as multipart/form-data.")
     too_large = over_limit("The upload has", "max_upload_bytes", settings.limits, unit="bytes", field="body")
-    if (request.content_length or 0) > settings.limits.max_upload_bytes:
+    room = settings.limits.max_upload_bytes
+    if (request.content_length or 0) > room:
         raise too_large
-    decoder = MultipartDecoder(boundary.encode(), max_form_memory_size=4 * READ_BYTES)
-    received = 0
-    while True:
-        try:
-            event = decoder.next_event()
-            if isinstance(event, NeedData):
-                data = request.stream.read(READ_BYTES)
-                received += len(data)
-                decoder.receive_data(data or None)
-        except (ValueError, OSError, ParseException, ClientDisconnected, RequestEntityTooLarge) as error:
-            raise Problem(
-                400, "malformed_body", "The multipart body is malformed or was cut short."
-            ) from error
-        if received > settings.limits.max_upload_bytes:
-            raise too_large
-        if isinstance(event, Epilogue):
-            return
-        if not isinstance(event, NeedData):
-            yield event
+    try:
+        parser = PushMultipartParser(boundary)
+        while not parser.closed:
+            data = request.stream.read(READ_BYTES)
+            if (room := room - len(data)) < 0:
+                raise too_large
+            yield from parser.parse(data)
+    except (MultipartError, OSError, ParseException, ClientDisconnected, RequestEntityTooLarge) as error:
+        detail = "The multipart body is malformed, was cut short, or has a file name that is not UTF-8."
+        raise Problem(400, "malformed_body", detail) from error

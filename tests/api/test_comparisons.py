@@ -150,6 +150,26 @@ def test_a_bad_request_gets_a_problem_that_names_the_field(api, change, field):
     assert api.get("/v1/jobs").json()["results"] == []
 
 
+def test_a_file_name_sent_as_dotnet_sends_it_is_read(api):
+    pair = example_pair()
+    parts = [
+        (b"name=reference; filename=1.wav; filename*=utf-8''1.wav", pair["reference"]),
+        (
+            b"name=student; filename=\"=?utf-8?B?6rmALndhdg==?=\"; filename*=utf-8''%EA%B9%80.wav",
+            pair["student"],
+        ),
+    ]
+    head = b"--x-1\r\nContent-Disposition: form-data; "
+    body = (
+        b"".join(head + names + b"\r\n\r\n" + path.read_bytes() + b"\r\n" for names, path in parts)
+        + b"--x-1--\r\n"
+    )
+    answer = api.call(
+        "POST", ROUTE, data=body, headers={"Content-Type": 'multipart/form-data; boundary="x-1"'}
+    )
+    assert api.ended(answer.json())["result"]["audio_file"] == "김.wav"
+
+
 def test_a_body_that_is_not_whole_multipart_is_refused(api):
     assert api.call("POST", ROUTE, json={"student": "a.wav"}).status_code == 415
     cut = b'--x\r\nContent-Disposition: form-data; name="student"; filename="a.wav"\r\n\r\nRIFF'
