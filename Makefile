@@ -38,7 +38,8 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter intona,$*),,[$*])'
+	@echo 'Installing into .venv ...'
+	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter intona,$*),,[$*])'
 	@touch $@
 
 .peers/has-peers: constraints.txt

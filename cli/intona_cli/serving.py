@@ -40,7 +40,7 @@ def _greet(settings: Settings, url: str) -> None:
         if not settings.api_key and not any(key.kind == KeyKind.API for key in list_keys(database)):
             click.echo(f"API key, shown only now: {create_key(database, DEFAULT_OWNER)[1]}")
         click.echo(f"Open the page: {sign_in_link(database, settings.public_url or url, DEFAULT_OWNER)}")
-    click.echo("Warming up. The first start compiles the analysis, which takes a minute or so.")
+    click.echo("Warming up. The first start also compiles the analysis, so it takes longer.")
 
 
 def serve_both(settings: Settings, host: str, port: int) -> None:
