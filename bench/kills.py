@@ -70,6 +70,11 @@ def ended_rows(api: Api, job: Any) -> int:
     return -1
 
 
+def rows_past(api: Api, job: Any, least: int) -> int:
+    """Wait until that many rows have ended, and return how many have."""
+    return wait_for(lambda: (ended := ended_rows(api, job)) >= least and ended, 300)
+
+
 def disturb(installation: Installation, job: Any, kills: int) -> None:
     api, chance, made, slowest = installation.front.api, random.Random(0), Counter(), 0.0
     victims = (
@@ -77,12 +82,11 @@ def disturb(installation: Installation, job: Any, kills: int) -> None:
         + ["worker", "API", "everything"]
         + (["Redis", "PostgreSQL"] if installation.redis else [])
     )
+    total = job["counts"]["total"]
     for kill in range(kills):
         # Paced by rows, over the first half, since rows go on ending while a victim restarts.
-        due = (kill + 1) * job["counts"]["total"] // (2 * kills)
-        if (before := wait_for(lambda due=due: (ended := ended_rows(api, job)) >= due and ended, 300)) == job[
-            "counts"
-        ]["total"]:
+        due = (kill + 1) * total // (2 * kills)
+        if rows_past(api, job, due) == total:
             break
         time.sleep(chance.uniform(0, 0.05))
         victim = chance.choice(victims)
@@ -90,7 +94,7 @@ def disturb(installation: Installation, job: Any, kills: int) -> None:
         made[victim] += 1
         if victim not in ("pool child", "API"):
             restarted = time.monotonic()
-            wait_for(lambda before=before: ended_rows(api, job) > before, 300)
+            rows_past(api, job, min(rows_past(api, job, 1) + 1, total))
             slowest = max(slowest, time.monotonic() - restarted)
     print(f"{made.total()} kills: {dict(made)}. Work resumed within {slowest:.1f} s of each restart.")
 

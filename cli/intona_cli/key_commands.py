@@ -33,10 +33,12 @@ def create(owner: str, data: Path) -> None:
     """Print a new key. It is stored hashed, and cannot be shown again."""
     from intona_shared.store.keys import create_key, webhook_secrets
 
-    with opened(data) as (_, database):
+    with opened(data) as (settings, database):
         key_id, key = create_key(database, owner)
+        store = "the database" if settings.database_url else settings.data
         click.echo(
-            f"Key {key_id} of {owner}, whose webhook secret is {webhook_secrets(database)[owner]}", err=True
+            f"Key {key_id} of {owner}, in {store}. Webhook secret: {webhook_secrets(database)[owner]}",
+            err=True,
         )
         click.echo(key)
 

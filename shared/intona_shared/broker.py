@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from celery import Celery
+from kombu import Connection
 
 from intona_shared.records import Queue, Task
 from intona_shared.settings import Settings
@@ -13,6 +14,7 @@ from intona_shared.settings import Settings
 RUN_TASK = "intona.run"
 FOLDER_POLL_SECONDS = 0.005
 REDIS_TIMEOUT_SECONDS = 3  # must exceed the consumer's 1 s BRPOP
+RECONNECT_SECONDS = 4
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +42,13 @@ def _transport(settings: Settings, installation: str) -> dict[str, Any]:
     }
 
 
+class _EagerConnection(Connection):  # type: ignore[misc]
+    """Celery has no setting for the pause between reconnections, which grows to 30 s."""
+
+    def ensure_connection(self, *arguments: Any, **options: Any) -> Any:
+        return super().ensure_connection(*arguments, **options | {"interval_max": RECONNECT_SECONDS})
+
+
 class Broker:
     def __init__(self, settings: Settings, installation: str) -> None:
         self.app = Celery("intona", set_as_current=False, fixups=[])
@@ -56,6 +65,7 @@ class Broker:
             worker_cancel_long_running_tasks_on_connection_loss=False,
             worker_enable_remote_control=False,
         )
+        self.app.amqp.Connection = _EagerConnection
         self._sender = ThreadPoolExecutor(1, thread_name_prefix="publisher")
 
     def publish(self, tasks: Sequence[Task]) -> None:
