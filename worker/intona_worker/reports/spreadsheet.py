@@ -13,6 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 Cell = str | float | None
 
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
+_LINE_POINTS, _MOST_LINES = 15, 10
 _HEADER_STYLE = {
     "bold": True,
     "font_color": "#FFFFFF",
@@ -47,6 +48,9 @@ class Spreadsheet:
         for number, cells in enumerate(rows, start=1):
             for index, cell in enumerate(cells):
                 write_cell(sheet, number, index, cell)
+            # LibreOffice leaves a row one line high, and its wrapped text then runs over the next.
+            if (lines := _wrapped_lines(columns, cells)) > 1:
+                sheet.set_row(number, _LINE_POINTS * min(lines, _MOST_LINES))
         sheet.set_row(0, 34)
         sheet.freeze_panes(1, frozen_columns)
         sheet.set_landscape()
@@ -68,6 +72,11 @@ class Spreadsheet:
         if column.decimals is not None:
             style |= {"num_format": f"{0:.{column.decimals}f}", "align": "center"}
         return self._book.add_format(style | _HEADER_STYLE if header else style)
+
+
+def _wrapped_lines(columns: Sequence[Column], cells: Sequence[Cell]) -> int:
+    wrapped = [(column, cell) for column, cell in zip(columns, cells, strict=False) if column.wrap]
+    return max((math.ceil(len(str(cell or "")) / column.width) for column, cell in wrapped), default=1)
 
 
 def id_cell(sent_no: str | None) -> Cell:
