@@ -191,6 +191,26 @@ def test_the_overlay_puts_the_model_on_the_students_clock():
     assert np.isnan(overlay.reference_semitones[overlay.time < 1.2]).all()
 
 
+def test_the_overlay_draws_a_glide_without_steps():
+    glide = (-6, 6)
+    overlay = compare(woman(melody=glide, slowness=1.6), say(melody=glide)).overlay
+    steps = np.diff(overlay.reference_semitones)
+    assert np.isfinite(steps).sum() > 200
+    assert (steps == 0).sum() < 5
+
+
+def test_a_recording_coincides_with_itself_in_the_overlay():
+    overlay = compare(say(), say()).overlay
+    np.testing.assert_allclose(overlay.reference_semitones, overlay.student_semitones, atol=1e-6)
+
+
+def test_a_late_peak_and_then_a_fall_ends_as_a_fall_in_the_measures_and_the_feedback():
+    late_peak = (*np.interp(np.linspace(0, 7.5, 16), range(11), STATEMENT), -3, -3, 1, 0, -4)
+    result = compare(woman(melody=QUESTION), say(melody=late_peak))
+    assert result.measures["reference_final_semitones"] < -2
+    assert result.feedback[0].kind == "rise_for_fall"
+
+
 def passage(speaker, melodies):
     return np.concatenate([speaker(random_words(10, seed=seed), tune) for seed, tune in melodies.items()])
 

@@ -90,7 +90,10 @@ def _overlay(reference: Contour, student: Contour, melodies: Melodies) -> Overla
     outside = time - np.clip(time, melodies.time[0], melodies.time[-1])
     matching = np.interp(time, melodies.time, melodies.reference_time)
     reference_time = np.clip(matching + outside, 0, reference.duration)
-    model = _semitones(reference).take(np.rint(reference_time / reference.hop).astype(int), mode="clip")
+    tune = _semitones(reference)
+    voiced = ~np.isnan(tune)
+    model = np.interp(reference_time, reference.times[voiced], tune[voiced])
+    model[~voiced.take(np.rint(reference_time / reference.hop).astype(int), mode="clip")] = np.nan
     # Where the student is silent, the model's last pitch would be drawn out into a line that nobody said.
     spoken = np.interp(time, melodies.time, np.arange(len(melodies.time))).round().astype(int)
     model[np.abs(time - melodies.time[spoken]) > 1.25 * STEP] = np.nan

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .alignment import same_words
 from .excerpts import Fit
 from .features import PAUSE_SECONDS, STEP, Features, pauses, runs, times
-from .melody import Difference, Melodies, ending, heard, movement
+from .melody import LEVEL_SEMITONES, Difference, Melodies, closing_movement, ending, heard, movement
 from .records import Feedback, Float64
 
 MESSAGES = {
@@ -48,7 +48,6 @@ _GOOD_SCORE = 65
 _DEPARTURE_SEMITONES = 2.1
 _FINAL_RISE_SEMITONES = 2.3
 _RAISED_SEMITONES = 1  # above the speaker's own level
-_MOVEMENT_SEMITONES = 1.5  # a smaller movement is level
 _EXTRA_PAUSE_SECONDS = 0.6
 _NOISY_DB = -20
 _DOUBT_MARGIN = 0.09
@@ -189,10 +188,11 @@ def _kind(melodies: Melodies, span: Frames, phrase: Frames, *, higher: bool) -> 
 
 def _direction(melodies: Melodies, frames: Frames) -> str | None:
     """How the two directions differ over `frames`, if they do."""
+    measure = movement if melodies.word > 0.5 else closing_movement
     model, attempt = (
-        "rise" if moved > _MOVEMENT_SEMITONES else "fall" if moved < -_MOVEMENT_SEMITONES else None
+        "rise" if moved > LEVEL_SEMITONES else "fall" if moved < -LEVEL_SEMITONES else None
         for moved in (
-            movement(tune[frames], melodies.weight[frames]) for tune in (melodies.reference, melodies.student)
+            measure(tune[frames], melodies.weight[frames]) for tune in (melodies.reference, melodies.student)
         )
     )
     if model == attempt:

@@ -10,8 +10,10 @@ from .alignment import single_word
 from .features import STEP, Features, runs, times
 from .records import Float32, Float64, Indices
 
+LEVEL_SEMITONES = 1.5  # a smaller movement is level
 # Widths are the deviations of Gaussian windows, in frames at the model's pace.
 _RIPPLE_WIDTH = 1  # what consonants do to the pitch
+_STAIR_WIDTH = 1.5
 _SYLLABLE_WIDTH = 3.5
 _REGISTER_WIDTH = 60
 _SENTENCE_FRAMES = 250  # a longer model is a passage
@@ -78,11 +80,16 @@ def lay_together(reference: Features, student: Features, path: Indices) -> Melod
         model -= passage * _smooth(model, weight, _REGISTER_WIDTH * pace)
         attempt -= passage * _smooth(attempt, weight, _REGISTER_WIDTH * pace)
 
+    # A path is a staircase, which would draw steps into the model's line in the overlay.
+    own = np.arange(len(matching))
+    gliding = own + gaussian_filter1d(matching - own, _STAIR_WIDTH, mode="nearest")
+    reference_time = np.interp(gliding, np.arange(len(reference.frames)), times(reference))
+
     near_a_pitch = _blur(student.salience > 0, _SYLLABLE_WIDTH * pace)[path[:, 1]] > 0.1
     owed = reference.salience[path[:, 0]] / np.bincount(path[:, 0])[path[:, 0]] + 1e-9
     return Melodies(
         time=times(student),
-        reference_time=np.maximum.accumulate(on_student_clock(times(reference))),
+        reference_time=np.maximum.accumulate(reference_time),
         reference=_centred(model, weight),
         student=_centred(attempt, weight),
         weight=weight,
@@ -154,10 +161,24 @@ def movement(semitones: Float32 | Float64, weight: Float32 | Float64) -> float:
     return float(share @ (position * semitones) / (share @ position**2 + 1e-12))
 
 
+def closing_movement(semitones: Float32 | Float64, weight: Float32 | Float64) -> float:
+    """The largest movement that lasts to the end of a stretch, in the direction of its second half.
+
+    A line through the whole would call a rise and then a fall level, where a listener hears the fall.
+    """
+    starts = (0, len(weight) // 4, len(weight) // 2)
+    moves = [movement(semitones[start:], weight[start:]) for start in starts]
+    if abs(moves[-1]) > LEVEL_SEMITONES:
+        moves = [move for move in moves if move * moves[-1] > 0]
+    return max(moves, key=abs)
+
+
 def final_movement(features: Features) -> float | None:
-    """The movement over the last 0.4 s of voice. None where there is too little of it."""
+    """The closing movement of the last 0.4 s of voice. None where there is too little of it."""
     voiced = np.flatnonzero(features.salience)[-round(0.4 / STEP) :]
-    return movement(features.semitones[voiced], features.salience[voiced]) if len(voiced) > 2 else None
+    return (
+        closing_movement(features.semitones[voiced], features.salience[voiced]) if len(voiced) > 2 else None
+    )
 
 
 def _skips(matching: Float64, pace: float) -> tuple[Skip, ...]:
