@@ -14,6 +14,7 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+import psutil
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -101,13 +102,14 @@ def _explain(error: BaseException) -> Problem:
     return bad_sheet("The sheet is damaged, or is not a workbook. Save it again as xlsx, ods or CSV.")
 
 
-def _peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+def _resident_bytes() -> int:
+    # Not getrusage's peak, which on Linux starts at the parent's.
+    return int(psutil.Process().memory_info().rss)
 
 
 def _exit_above(ceiling: int) -> None:
     # macOS ignores RLIMIT_AS. calamine releases the GIL while it reads, so a thread can keep watch.
-    while _peak_bytes() < ceiling:
+    while _resident_bytes() < ceiling:
         time.sleep(0.01)
     os.abort()
 
@@ -115,7 +117,7 @@ def _exit_above(ceiling: int) -> None:
 def main() -> None:
     request = json.loads(sys.argv[1])
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    threading.Thread(target=_exit_above, args=[_peak_bytes() + request["memory"]], daemon=True).start()
+    threading.Thread(target=_exit_above, args=[_resident_bytes() + request["memory"]], daemon=True).start()
     answer: dict[str, object]
     try:
         rows = read_workbook(sys.stdin.buffer.read(), request["required"], Limits(**request["limits"]))
