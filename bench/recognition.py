@@ -51,6 +51,13 @@ def digit_trials(speech: Path, *, same_speaker: bool, model_takes: str) -> Itera
                 yield (digit, path), chosen
 
 
+def syllable_trials(speech: Path) -> Iterator[Trial]:
+    """The references are another speaker's, in the three other tones, so that pitch can only mislead."""
+    models = sorted(speech.glob("tones/chenwang/*.mp3"))
+    for path in sorted(speech.glob("tones/fifield/*.mp3")):
+        yield (path.stem[:-1], path), [(m.stem[:-1], m) for m in models if m.stem[-1] != path.stem[-1]]
+
+
 def sentence_trials(sets: list[list[Pair]]) -> Iterator[Trial]:
     for pairs in sets:
         references = [(model.as_posix(), model) for model, _ in pairs]
@@ -90,17 +97,19 @@ def speed(speech: Path) -> Iterator[Figure]:
 
 def figures(speech: Path) -> Iterator[Figure]:
     for name, same_speaker, model_takes, target, floors in (
-        ("Digits, the same speaker's take 0", True, "0", "97", (96, 97, 10)),
-        ("Digits, the same speaker's takes 1 to 4 in turn", True, "1234", "", (95,)),
-        ("Digits, five other speakers' take 0", False, "0", "85", (85, 90, 40)),
-        ("Digits, five other speakers' takes 1 to 4 in turn", False, "1234", "", (83,)),
+        ("Digits, the same speaker's take 0", True, "0", "97", (98, 97, 30)),
+        ("Digits, the same speaker's takes 1 to 4 in turn", True, "1234", "", (96.5,)),
+        ("Digits, five other speakers' take 0", False, "0", "85", (90, 90, 45)),
+        ("Digits, five other speakers' takes 1 to 4 in turn", False, "1234", "", (88,)),
     ):
         trials = list(digit_trials(speech, same_speaker=same_speaker, model_takes=model_takes))
         yield from measure(name, trials, target=target, floors=floors)
+    syllables = list(syllable_trials(speech))
+    yield from measure("Mandarin syllables in other tones, 55 candidates", syllables, target="", floors=(50,))
     natives = list(sentence_trials([pairs for sets in native_sets(speech).values() for pairs in sets]))
-    yield from measure("Sentences, natives, 20 or 40 candidates", natives, target="99", floors=(99, 96, 90))
+    yield from measure("Sentences, natives, 20 or 40 candidates", natives, target="99", floors=(99, 98, 93))
     learners = list(sentence_trials(learner_sets(speech)))
-    yield from measure("Sentences, learners, 25 candidates", learners, target="98", floors=(92, 88, 75))
+    yield from measure("Sentences, learners, 25 candidates", learners, target="98", floors=(95, 91, 88))
     yield from speed(speech)
 
 

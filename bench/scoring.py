@@ -138,7 +138,7 @@ def tones(speech: Path) -> Iterator[Figure]:
 
 def sentence_match(speech: Path) -> Iterator[Figure]:
     natives = [pairs for sets in native_sets(speech).values() for pairs in sets]
-    for who, sets, floor in ("natives", natives, 95), ("learners", learner_sets(speech), 86):
+    for who, sets, floor in ("natives", natives, 97), ("learners", learner_sets(speech), 94):
         true = [result(*pair) for pairs in sets for pair in pairs]
         others = (
             assessed(analysed(pairs[index - step][0]), analysed(attempt))

@@ -19,7 +19,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "intona
 
 
 @functools.cache
-def _load(voice: str):
+def load(voice: str):
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from piper import PiperConfig, PiperVoice
@@ -44,6 +44,6 @@ def reading(text: str, *, voice: str) -> Path:
         with wave.open(str(unfinished), "wb") as file:
             # Words in capitals would be spelled out, and the model's noise cannot be seeded.
             without_noise = SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0)
-            _load(voice).synthesize_wav(text.capitalize() + ".", file, without_noise)
+            load(voice).synthesize_wav(text.capitalize() + ".", file, without_noise)
         unfinished.replace(path)
     return path

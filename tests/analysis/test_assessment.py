@@ -248,7 +248,7 @@ def test_most_wrong_sentences_of_the_example_class_are_refused():
         ).sentence_match
         for said, asked in itertools.permutations(range(1, 5), 2)
     ]
-    assert sum(refused) >= 8
+    assert sum(refused) >= 9
 
 
 @st.composite

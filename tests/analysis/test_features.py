@@ -55,4 +55,4 @@ def test_speech_with_no_pitch_is_still_described():
 def test_features_are_small_arrays_and_floats():
     values = dataclasses.astuple(analysed(say())[1])
     assert {type(value) for value in values} == {np.ndarray, float}
-    assert sum(np.asarray(value).nbytes for value in values) < 16_000
+    assert sum(np.asarray(value).nbytes for value in values) < 30_000  # 48 floats a frame, and little else

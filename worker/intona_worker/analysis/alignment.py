@@ -13,12 +13,11 @@ _STRETCH_PENALTY = 0.45  # for each step that the difference in length does not 
 _FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
 _COARSENING = 3
 _CORRIDOR = 50  # frames on each side of the coarser path
-_SAME_SENTENCE = 0.915
-_SLOWNESS_ALLOWANCE = 0.06
+_SAME_SENTENCE = 0.885
+_SLOWNESS_ALLOWANCE = 0.1
 _WORD_ALLOWANCE = 0.3
 _SAMPLED_FRAMES = 200
-_USUAL_BEST = 0.7  # the similarity of a frame to its closest in another speaker's sentence
-_ONE_VOICE_BEST = 0.75  # above this the two are mostly one voice, and luck grows faster
+_USUAL_BEST = 0.65  # the similarity of a frame to its closest in another speaker's sentence
 
 
 def align(reference: Features, student: Features) -> Warp:
@@ -63,7 +62,7 @@ def _chance(reference: Float32, student: Float32) -> float:
     # Between two words, close matches are no luck: they are the evidence.
     trust = min(max((min(len(reference), len(student)) - 20) / 30, 0), 1)
     best = _USUAL_BEST + trust * (best - _USUAL_BEST)
-    return 1 - 0.55 * best - 0.5 * max(best - _ONE_VOICE_BEST, 0)
+    return 0.82 - 0.33 * best
 
 
 def _warp(

@@ -10,7 +10,7 @@ from .features import Features, pauses, times
 from .records import Warp
 
 # Among many excerpts one fits a little better by luck, so it must fit well, and much better than the whole.
-_GOOD_FIT = 0.78
+_GOOD_FIT = 0.74
 _MUCH_BETTER = 0.89
 _CLOSE_FIT = 0.2  # needs no second look
 _MODEL_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)

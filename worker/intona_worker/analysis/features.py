@@ -1,6 +1,7 @@
 """What was said in one recording, frame by frame, with as little as possible of who said it and where."""
 
 import functools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,29 +10,24 @@ import scipy.ndimage
 from numpy.typing import NDArray
 
 from .records import SPEECH_RATE, Contour, Float32, Float64, Indices, SpeechSignal
+from .sounds import BANDS, describe
 
 Mask = NDArray[np.bool_]
 
 STEP = 0.02  # seconds between frames
 PAUSE_SECONDS = 0.25
 _HOP = round(STEP * SPEECH_RATE)
-_FFT_SIZE = 512
-_WINDOW = np.pad(np.hanning(400), 56).astype(np.float32)  # 25 ms
+FFT_SIZE = 512
+WINDOW = np.pad(np.hanning(400), 56).astype(np.float32)  # 25 ms
 _BLOCK = 1024  # frames transformed at once, which bounds the memory that a long recording takes
 
-_BANDS = 28
-_TELEPHONE_BANDS = 20  # those below 3.4 kHz, which even an 8 kHz file holds
-_CENTRES_HZ = np.geomspace(80 + 700, 7000 + 700, _BANDS + 2)[1:-1] - 700  # HTK's mel scale
+_CENTRES_HZ = np.geomspace(80 + 700, 7000 + 700, BANDS + 2)[1:-1] - 700  # HTK's mel scale
 # 4.5 dB an octave, so that fricatives count as speech and hum does not.
-_LIFT = (np.hypot(1, _CENTRES_HZ / 500) ** 1.5).astype(np.float32)
-_CEPSTRA = 12
-_DCT = scipy.fft.dct(np.eye(_BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA]
+LIFT = (np.hypot(1, _CENTRES_HZ / 500) ** 1.5).astype(np.float32)
 
 _SPEECH_RANGE_DB = 30  # below the loud vowels
 _ABOVE_NOISE_DB = 6
 _STOP_FRAMES = 7  # a shorter silence is the closure of a stop, and stays
-_WORD_FRAMES = 20
-_DRIFT_FRAMES = 15
 _MIDDLE_VOICE_HZ = 170.0
 _SURROUNDING_FRAMES = 21
 _GLIDE_SEMITONES = 1.5  # the most that a glide moves in one frame
@@ -42,7 +38,7 @@ _LEAP_SEMITONES = 4  # a glide so far from its surroundings counts half
 class Features:
     """The spoken frames of a recording: silence at the ends and in the pauses is left out."""
 
-    sounds: Float32  # (frames, 24): cepstra and their slopes, each row of length 1
+    sounds: Float32  # (frames, 48): from `describe`, each row of length 1
     weights: Float32  # how much each frame says about the words; their mean is 1
     frames: Indices  # frame `k` is centred on `frames[k] * STEP` seconds
     semitones: Float32  # about the speaker's median, drawn straight through unvoiced frames
@@ -59,16 +55,15 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     voiced = ~np.isnan(pitch)
     median_pitch = _quantile(pitch[voiced], 0.5) if voiced.any() else 0.0
 
-    # Higher voices come from shorter vocal tracts, whose formants rise about a quarter as fast as the pitch.
-    formant_shift = round(median_pitch / 4 * 2) / 2
-    plain = _band_power(signal.samples, _mel_filters(formant_shift))
-    power = plain * _LIFT
+    shift = formant_shift(_MIDDLE_VOICE_HZ * 2 ** (median_pitch / 12))
+    plain = _band_power(signal.samples, mel_filters(round(2 * shift) / 2))
+    power = plain * LIFT
     level_db, lifted_db = _level_db(plain, voiced), _level_db(power, voiced)
     noise_db, lifted_noise_db = _noise_db(level_db, voiced), _noise_db(lifted_db, voiced)
     loud = _stands_out(lifted_db, lifted_noise_db) | (voiced & _stands_out(level_db, noise_db))
     frames = np.flatnonzero(_speech(loud, voiced)).astype(np.int32)
 
-    sounds, weights = _describe(power[frames])
+    sounds, weights = describe(power[frames])
     semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
     return Features(
         sounds, weights, frames, semitones, salience, (noise_db + lifted_noise_db) / 2, signal.clipped_share
@@ -97,26 +92,31 @@ def _quantile(values: NDArray[np.floating], share: float) -> float:
     return float(np.sort(values)[round(share * (len(values) - 1))])
 
 
+def formant_shift(median_hz: float) -> float:
+    """In semitones. Higher voices come from shorter vocal tracts, whose formants rise a quarter as fast."""
+    return 12 * math.log2(median_hz / _MIDDLE_VOICE_HZ) / 4
+
+
 @functools.cache
-def _mel_filters(shift_semitones: float) -> Float32:
+def mel_filters(shift_semitones: float) -> Float32:
     """Shaped (bins, bands)."""
     import librosa.filters  # slow to import, so left until it is needed
 
     scale = 2 ** (shift_semitones / 12)
     top = min(7000 * scale, SPEECH_RATE / 2)
     filters = librosa.filters.mel(
-        sr=SPEECH_RATE, n_fft=_FFT_SIZE, n_mels=_BANDS, fmin=80 * scale, fmax=top, htk=True, norm="slaney"
+        sr=SPEECH_RATE, n_fft=FFT_SIZE, n_mels=BANDS, fmin=80 * scale, fmax=top, htk=True, norm="slaney"
     )
     return np.ascontiguousarray(filters.T, dtype=np.float32)
 
 
 def _band_power(samples: Float32, filters: Float32) -> Float32:
-    padded = np.zeros(len(samples) + _FFT_SIZE, np.float32)
-    padded[_FFT_SIZE // 2 : -_FFT_SIZE // 2] = samples
-    windows = np.lib.stride_tricks.sliding_window_view(padded, _FFT_SIZE)[::_HOP]
-    power = np.empty((len(windows), _BANDS), np.float32)
+    padded = np.zeros(len(samples) + FFT_SIZE, np.float32)
+    padded[FFT_SIZE // 2 : -FFT_SIZE // 2] = samples
+    windows = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[::_HOP]
+    power = np.empty((len(windows), BANDS), np.float32)
     for start in range(0, len(windows), _BLOCK):
-        spectrum = scipy.fft.rfft(windows[start : start + _BLOCK] * _WINDOW)
+        spectrum = scipy.fft.rfft(windows[start : start + _BLOCK] * WINDOW)
         power[start : start + _BLOCK] = np.abs(spectrum) ** 2 @ filters
     return power + np.float32(1e-10)
 
@@ -150,41 +150,6 @@ def _speech(loud: Mask, voiced: Mask) -> Mask:
 
 def _widen(mask: Mask, frames: int) -> Mask:
     return np.convolve(mask, np.ones(2 * frames + 1))[frames:-frames] > 0
-
-
-def _describe(power: Float32) -> tuple[Float32, Float32]:
-    """Each frame's spectral shape as a unit vector, and its weight."""
-    short = _WORD_FRAMES / (_WORD_FRAMES + len(power))  # a half for a word, a tenth for a sentence
-    # A floor under every band hides the difference between a quiet room and a noisy one.
-    average = power.mean(axis=0)
-    bands = np.log(power + 0.01 * average + 0.003 * average.mean())
-
-    # The average spectrum of a sentence is the speaker's and the microphone's. A word's is partly its vowel.
-    colour = bands.mean(axis=0)
-    low = colour[:_TELEPHONE_BANDS]
-    low -= short * (low - low.mean())
-    cepstra = (bands - colour) @ _DCT
-    # Slow changes are a voice that trails off or a head that turns, and not words.
-    drift = scipy.ndimage.gaussian_filter1d(cepstra, _DRIFT_FRAMES, axis=0, truncate=3)
-    cepstra -= 0.7 * (1 - short) * (drift - drift.mean(axis=0))
-
-    # Without this, the rise and fall of loudness would be all that there is to a word.
-    cepstra /= (cepstra.std(axis=0) + 1e-3) ** (0.3 + 0.7 * short)
-    cepstra[:, 0] *= 0.7
-    cepstra = _to_unit_power(cepstra)
-
-    padded = np.concatenate((cepstra[:1], cepstra, cepstra[-1:]))
-    slopes = padded[2:] - padded[:-2]
-    sounds = np.hstack((cepstra, 0.6 * _to_unit_power(slopes)))
-    sounds /= np.linalg.norm(sounds, axis=1, keepdims=True) + 1e-9
-
-    # Learners draw sounds out, so a held sound counts for less than a change.
-    weights = np.linalg.norm(slopes, axis=1) + 0.2
-    return sounds, weights / weights.mean()
-
-
-def _to_unit_power(vectors: Float32) -> Float32:
-    return vectors / np.float32(np.sqrt(np.vdot(vectors, vectors) / len(vectors)) + 1e-9)
 
 
 def _melody(pitch: Float64, level_db: Float32) -> tuple[Float32, Float32]:

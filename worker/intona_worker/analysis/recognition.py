@@ -10,7 +10,7 @@ from .features import Features
 
 _SHORTLIST = 20  # labels that get a full alignment
 _RIVALS = 4
-_SURE, _SURE_OF_A_WORD = 0.8, 0.7  # limits of the distance less the lead
+_SURE, _SURE_OF_A_WORD = 0.72, 0.55  # limits of the distance less the lead
 _TAKE_SOFTNESS = 0.15  # a take this much farther than a label's nearest has a third of its say
 
 
