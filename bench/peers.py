@@ -1,4 +1,4 @@
-"""The best scripts that a user could write: python peers.py librosa|praat SHEET...
+"""The best scripts that a user could write: python peers.py librosa|praat [--one-core] SHEET...
 
 Each tracks every file once, on all cores, and takes both distances from dtaidistance's C code. For
 each sheet it prints the seconds of that work alone, without imports and compiling. It runs in an
@@ -66,11 +66,12 @@ def read_pairs(sheet):
         ]
 
 
-def main(tracker, *sheets):
+def main(tracker, *arguments):
+    sheets = [word for word in arguments if word != "--one-core"]
     pitch = {"librosa": librosa_pitch, "praat": praat_pitch}[tracker]
     batches = [read_pairs(Path(sheet)) for sheet in sheets]
     pitch(min(batches[0][0], key=lambda path: path.stat().st_size))
-    with multiprocessing.get_context("fork").Pool() as pool:
+    with multiprocessing.get_context("fork").Pool(1 if "--one-core" in arguments else None) as pool:
         for pairs in batches:
             start = time.perf_counter()
             files = sorted({path for pair in pairs for path in pair})

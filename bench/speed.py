@@ -60,9 +60,9 @@ class Bench:
             write_pair(self.source, self.folder / f"{name}-{n}", seconds, container, n) for n in range(count)
         ]
 
-    def peer(self, tracker: str, sheets: list[Path]) -> float:
+    def peer(self, tracker: str, sheets: list[Path], *options: str) -> float:
         run = subprocess.run(
-            [self.peer_python, PEER_SCRIPT, tracker, *sheets], check=True, capture_output=True
+            [self.peer_python, PEER_SCRIPT, tracker, *options, *sheets], check=True, capture_output=True
         )
         return median(map(float, run.stdout.split()))
 
@@ -170,15 +170,20 @@ def commands(bench: Bench) -> None:
 
 
 def load(bench: Bench) -> None:
-    """While 10,000 rows run"""
+    """Idle, and while 10,000 rows run"""
     sheets, large = bench.pairs("load", 200), bench.large
     with running() as (_, client):
         idle = median(compare(client, sheet)[0] for sheet in sheets[:100])
+        alone, on_all = (bench.peer("librosa", sheets[:100], *options) for options in (["--one-core"], []))
+        print(
+            f"  one pair, idle: {1e3 * idle:.0f} ms; librosa alone {1e3 * alone:.0f} ms "
+            f"({alone / idle:.1f}x), on all cores {1e3 * on_all:.0f} ms ({on_all / idle:.1f}x)"
+        )
         job = submit(client, large)
         wait_for(lambda: client.read_job(job)["counts"]["succeeded"])
         busy = [compare(client, sheet)[0] for sheet in sheets[100:]]
         print(
-            f"  one pair: idle median {1e3 * idle:.0f} ms; median {1e3 * median(busy):.0f} ms, "
+            f"  one pair, busy: median {1e3 * median(busy):.0f} ms, "
             f"slowest of 100 {1e3 * max(busy):.0f} ms ({max(busy) / idle:.1f}x)"
         )
         polls = poll(job["links"]["self"], KEY, clients=100, per_second=500, seconds=10)

@@ -24,7 +24,7 @@ from intona_shared.errors import Problem
 from intona_shared.records import Extent
 from intona_shared.settings import Settings
 
-READ_BYTES = 256 << 10
+READ_BYTES = 1 << 20  # smaller reads nearly double the time of a large upload
 MOST_TEXT_BYTES = 16 << 20  # of all text fields and file names together
 LONGEST_NAME = 1000
 

@@ -13,7 +13,7 @@ from intona_shared.records import Job
 from intona_shared.store.jobs import find_job
 
 LONGEST_WAIT_SECONDS = 300
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.05
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
 _PREFER_WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]{1,9})', re.IGNORECASE)
 
 
@@ -24,7 +24,7 @@ def wait_until(is_done: Callable[[], bool], seconds: float) -> bool:
         waited = time.monotonic() - start
         if waited >= seconds or service().is_stopping():
             return False
-        time.sleep(min(max(waited / 10, SHORTEST_PAUSE), LONGEST_PAUSE))
+        time.sleep(min(max(waited / 20, SHORTEST_PAUSE), LONGEST_PAUSE))
     return True
 
 

@@ -94,7 +94,7 @@ def scratch_file(settings: Settings) -> Iterator[BinaryIO]:
     descriptor, name = tempfile.mkstemp(dir=settings.scratch)
     os.close(descriptor)
     try:
-        with Path(name).open("w+b") as file:
+        with Path(name).open("r+b") as file:
             yield file
     finally:
         Path(name).unlink(missing_ok=True)

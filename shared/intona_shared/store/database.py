@@ -9,12 +9,13 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, TimeoutError
+from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, OperationalError, TimeoutError
 
 from intona_shared.settings import SettingError, Settings
 
 # What the database or the blobs raise while they are down or full: no fault of the work at hand.
-OUTAGES = (OperationalError, InterfaceError, TimeoutError, OSError)
+# InternalError is how PostgreSQL says that it ended a stalled transaction.
+OUTAGES = (OperationalError, InterfaceError, InternalError, TimeoutError, OSError)
 
 
 def describe_outage(error: BaseException) -> str:
@@ -63,13 +64,16 @@ class Database:
         if self.is_sqlite:
             self._engine = create_engine(url, connect_args={"timeout": 30}, **common)
             event.listen(self._engine, "connect", _set_up_sqlite)
+            self._reader = self._engine
         else:
             # The timeout frees a job's lock if its holder is paused in mid-transaction.
             options = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=10s"}
             self._engine = create_engine(url, pool_pre_ping=True, connect_args=options, **common)
+            # A read needs no BEGIN, and its ROLLBACK would discard psycopg's prepared statements.
+            self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
 
     def read(self) -> AbstractContextManager[Connection]:
-        return self._engine.connect()
+        return self._reader.connect()
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

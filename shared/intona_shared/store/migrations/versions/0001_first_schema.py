@@ -162,3 +162,7 @@ def upgrade() -> None:
         op.f("ix_tasks_job_id_kind_state_id"), "tasks", ["job_id", "kind", "state", "id"], unique=False
     )
     op.create_index(op.f("ix_tasks_state"), "tasks", ["state"], unique=False)
+    if op.get_bind().dialect.name == "postgresql":
+        # Arrays of floats hardly compress, and trying is most of what a row costs the server.
+        for table in ("analyses", "details"):
+            op.execute(f"ALTER TABLE {table} ALTER COLUMN data SET STORAGE EXTERNAL")
