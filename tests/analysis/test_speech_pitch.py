@@ -160,7 +160,8 @@ def test_a_reader_who_leans_away_from_the_microphone_is_still_followed():
     "file",
     [
         pytest.param(lambda: wav_bytes(voice(MELODY, rate=8000), rate=8000), id="8 kHz"),
-        pytest.param(lambda: encoded(voice(MELODY), "mp3", "libmp3lame"), id="MP3"),
+        # By libsndfile: PyAV 19 understates the encoder's delay, so its file starts 33 ms late.
+        pytest.param(lambda: wav_bytes(voice(MELODY), subtype="MPEG_LAYER_III", container="MP3"), id="MP3"),
         pytest.param(lambda: encoded(voice(MELODY), "ogg", "libopus", bit_rate=16_000), id="Opus"),
     ],
 )
