@@ -11,7 +11,6 @@ import hashlib
 import inspect
 import random
 import sys
-import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -21,9 +20,9 @@ import numpy as np
 import parselmouth
 from tqdm import tqdm
 
+from bench.corpus import audio, least_cpu_ms
 from intona_shared.errors import AudioFault
-from intona_shared.limits import Limits
-from intona_worker.analysis.audio import classic_signal, decode
+from intona_worker.analysis.audio import classic_signal
 from intona_worker.analysis.pyin import HIGHEST_HZ, HOP, LOWEST_HZ, RATE, track_classic
 from intona_worker.analysis.records import Float32, Float64
 from intona_worker.analysis.warping import standardize, warp
@@ -48,8 +47,7 @@ def praat(samples: Float32) -> None:
 
 
 def load(path: Path) -> Float32:
-    with path.open("rb") as file:
-        return classic_signal(decode(file, max_seconds=Limits.max_audio_seconds))
+    return classic_signal(audio(path))
 
 
 def choose_recordings(folder: Path, sample: int | None) -> dict[Path, Float32]:
@@ -108,13 +106,8 @@ def class_error(folder: Path) -> float:
 def cpu_cost(tracker: Callable[[Float32], object], signals: list[Float32], *, rounds: int) -> float:
     """Milliseconds for a second of audio in the best round, after a first call that may compile."""
     tracker(signals[0])
-    spent = []
-    for _ in range(rounds):
-        start = time.process_time()
-        for samples in signals:
-            tracker(samples)
-        spent.append(time.process_time() - start)
-    return 1000 * min(spent) / (sum(map(len, signals)) / RATE)
+    spent = least_cpu_ms(lambda: [tracker(samples) for samples in signals], rounds=rounds)
+    return spent / (sum(map(len, signals)) / RATE)
 
 
 def print_speeds(signals: list[Float32]) -> None:

@@ -1,9 +1,10 @@
-"""What the scoring and recognition benchmarks share: the recordings, and a table of figures with floors."""
+"""What the analysis benchmarks share: the recordings, a stopwatch, and a table of figures with floors."""
 
 import argparse
 import csv
 import functools
 import sys
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +67,16 @@ def learner_sets(speech: Path) -> list[list[Pair]]:
         for voice in VOICES
         for first in range(sets)
     ]
+
+
+def least_cpu_ms(work: Callable[..., object], *arguments: object, rounds: int) -> float:
+    """The CPU time of `work(*arguments)` in the best of several rounds."""
+    spent = []
+    for _ in range(rounds):
+        start = time.process_time()
+        work(*arguments)
+        spent.append(time.process_time() - start)
+    return 1000 * min(spent)
 
 
 def percent(outcomes: Iterable[object]) -> float:

@@ -6,14 +6,13 @@ Needs piper-tts and huggingface_hub.
 """
 
 import functools
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import librosa
 import numpy as np
 
-from bench.corpus import Figure, Pair, analysed, audio, learner_sets, native_sets, percent, run
+from bench.corpus import Figure, Pair, analysed, audio, learner_sets, least_cpu_ms, native_sets, percent, run
 from intona_worker.analysis.audio import speech_signal
 from intona_worker.analysis.recognition import Recognition, Template, recognize
 from intona_worker.analysis.records import SPEECH_RATE
@@ -84,14 +83,8 @@ def speed(speech: Path) -> Iterator[Figure]:
     recording = speech / "class/NS_wav/1.wav"
     for count in 30, 500:
         references = [(str(number), path) for number, path in enumerate(paths[:count])]
-        best = []
-        for find in ours, peer:
-            rounds = []
-            for _ in range(3):  # the first also analyses the files
-                start = time.process_time()
-                find(recording, references)
-                rounds.append(time.process_time() - start)
-            best.append(1000 * min(rounds))
+        # The first round also analyses the files.
+        best = [least_cpu_ms(find, recording, references, rounds=3) for find in (ours, peer)]
         yield Figure(f"CPU ms against {len(references)} sentences", *best, "under 500")
 
 

@@ -6,21 +6,31 @@ A failed or unscored row is a miss. Needs praat-parselmouth, piper-tts and huggi
 """
 
 import functools
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from bench.corpus import Figure, Pair, analysed, audio, learner_sets, native_sets, percent, run, table
+from bench.corpus import (
+    Figure,
+    Pair,
+    analysed,
+    audio,
+    learner_sets,
+    least_cpu_ms,
+    native_sets,
+    percent,
+    run,
+    table,
+)
 from bench.edits import Span, edited
 from intona_shared.errors import AudioFault
 from intona_worker.analysis.assessment import assess
 from intona_worker.analysis.audio import speech_signal
 from intona_worker.analysis.features import extract_features
 from intona_worker.analysis.pipeline import Analysis, analyse_classic, require_melody
-from intona_worker.analysis.records import SPEECH_RATE, Assessment, SpeechSignal
+from intona_worker.analysis.records import SPEECH_RATE, Assessment, Contour, SpeechSignal
 from intona_worker.analysis.speech_pitch import track_speech
 from intona_worker.analysis.warping import standardize, warp
 
@@ -173,18 +183,18 @@ def other_speakers(pairs: list[Pair], *, folder: str, floor: float) -> Iterator[
     yield Figure("  local errors located, %", found, at_least=65)
 
 
+def describe_and_assess(reference: Analysis, attempt: SpeechSignal, contour: Contour) -> None:
+    assess(reference.contour, reference.features, contour, extract_features(attempt, contour))
+
+
 def speed(pairs: list[Pair]) -> Iterator[Figure]:
     sides = [[speech_signal(audio(path)).samples for path in side] for side in zip(*pairs, strict=True)]
     for name, sentences in ("a sentence", 1), ("10 sentences", 10), ("100 sentences", 100):
         model, attempt = (SpeechSignal(np.concatenate((side * 3)[:sentences]), 0.0) for side in sides)
         reference, contour = analysis_of(model), track_speech(attempt.samples)
-        rounds = []
-        for _ in range(5):
-            start = time.process_time()
-            assess(reference.contour, reference.features, contour, extract_features(attempt, contour))
-            rounds.append(time.process_time() - start)
+        spent = least_cpu_ms(describe_and_assess, reference, attempt, contour, rounds=5)
         seconds = len(attempt.samples) / SPEECH_RATE
-        yield Figure(f"CPU ms for features and score, {name} ({seconds:.0f} s)", 1000 * min(rounds))
+        yield Figure(f"CPU ms for features and score, {name} ({seconds:.0f} s)", spent)
 
 
 def figures(speech: Path) -> Iterator[Figure]:

@@ -8,7 +8,6 @@ share of laryngograph lines whose nearest frame has the wrong voicing or a pitch
 
 import argparse
 import sys
-import time
 from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
@@ -17,8 +16,8 @@ import numpy as np
 import parselmouth
 from swift_f0 import SwiftF0
 
-from intona_shared.limits import Limits
-from intona_worker.analysis.audio import decode, speech_signal
+from bench.corpus import audio, least_cpu_ms
+from intona_worker.analysis.audio import speech_signal
 from intona_worker.analysis.records import SPEECH_RATE, Float32, Float64
 from intona_worker.analysis.speech_pitch import track_speech
 
@@ -52,8 +51,7 @@ def trackers() -> dict[str, Tracker]:
 
 
 def load(path: Path) -> Float32:
-    with path.open("rb") as file:
-        return speech_signal(decode(file, max_seconds=Limits.max_audio_seconds)).samples
+    return speech_signal(audio(path)).samples
 
 
 def mix(voice: Float32, other: Float32 | Float64, *, under_db: float) -> Float32:
@@ -93,13 +91,8 @@ def frame_error(track: Tracker, recordings: list[Float32], truths: list[Float64]
 
 def cpu_ms_a_second(track: Tracker, recordings: list[Float32]) -> float:
     """The best of a few rounds."""
-    rounds = []
-    for _ in range(TIMING_ROUNDS):
-        start = time.process_time()
-        for samples in recordings:
-            track(samples)
-        rounds.append(time.process_time() - start)
-    return 1000 * min(rounds) * SPEECH_RATE / sum(map(len, recordings))
+    spent = least_cpu_ms(lambda: [track(samples) for samples in recordings], rounds=TIMING_ROUNDS)
+    return spent * SPEECH_RATE / sum(map(len, recordings))
 
 
 def failures(errors: dict[str, dict[str, float]]) -> list[str]:
