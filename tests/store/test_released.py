@@ -4,11 +4,9 @@ import tarfile
 import pytest
 import requests
 
-from intona_shared.store.installation import MIGRATIONS
+from intona_shared.store.installation import known_schemas
 from tests.processes import Api, intona
 from tests.store.write_released import RELEASED, everything
-
-SCHEMAS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/*.py"))
 
 
 def restricted(now, then):
@@ -20,7 +18,7 @@ def restricted(now, then):
     return now
 
 
-@pytest.mark.parametrize("schema", SCHEMAS)
+@pytest.mark.parametrize("schema", known_schemas())
 def test_a_data_folder_of_a_released_schema_opens_whole(tmp_path, schema):
     kept = json.loads((RELEASED / f"{schema}.json").read_text())
     with tarfile.open(RELEASED / f"{schema}.tar.xz") as archive:

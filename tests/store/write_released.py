@@ -10,7 +10,7 @@ from pathlib import Path
 
 import requests
 
-from intona_shared.store.installation import MIGRATIONS
+from intona_shared.store.installation import known_schemas
 from tests.classes import csv_sheet, numbers
 from tests.processes import Api, intona, run_command
 from tests.sounds import voice, wav_bytes
@@ -57,7 +57,7 @@ def write(folder):
             api.run("/v1/recognitions", recording=attempt, reference_set=set_id, metadata=ended)
             expected = everything(api)
         waiting = api.submit("/v1/comparisons", student=attempt, reference_set=set_id, sent_no="1")
-    schema = max(path.name for path in MIGRATIONS.glob("versions/*.py")).partition("_")[0]
+    schema = known_schemas()[-1]
     with tarfile.open(RELEASED / f"{schema}.tar.xz", "x:xz") as archive:
         # Without the made files, so that the test has to make them from what is stored.
         for path in [*folder.glob("data/intona.sqlite3*"), *folder.glob("data/blobs/*/audio.pack")]:

@@ -21,9 +21,14 @@ class Installation:
     link_secret: bytes
 
 
+def known_schemas() -> list[str]:
+    """Oldest first. Read from the file names, so that a current database needs no Alembic."""
+    return sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/*.py"))
+
+
 def migrate(database: Database) -> None:
     """Safe to call from many processes at once."""
-    known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/*.py"))
+    known = known_schemas()
     database.pragma("journal_mode=WAL")
     with database.write() as connection:
         if not database.is_sqlite:
