@@ -82,8 +82,8 @@ class _Chunk:
         # A set keeps analyses of its own, since another job's would expire with that job.
         if self.job.kind != JobKind.REFERENCE_SET:
             self.library.fetch(self.profile, [*map(_audio, rows), *(take.audio for take in takes)])
-        if any(row.takes is None for row in rows) and self.job.kind != JobKind.REFERENCE_SET:
-            self.library.fetch(Profile.SPEECH, map(_audio, rows))
+        if self.profile != Profile.SPEECH:  # recognition uses `speech` under any profile
+            self.library.fetch(Profile.SPEECH, [_audio(row) for row in rows if row.takes is None])
 
     def outcome(self, row: Row) -> RowOutcome:
         # The worker's own version: an upgrade may have come between accepting and running.
@@ -103,10 +103,10 @@ class _Chunk:
             return RowOutcome(row.position, amended(row.document, status=Status.SUCCEEDED))
         except _RowFailed as failure:
             return RowOutcome(row.position, failed(row.document, failure.code, failure.message))
-        except Exception as error:
+        except OUTAGES:
             # Missing audio is an outage too: a volume that is not mounted must not fail rows for good.
-            if isinstance(error, OUTAGES):
-                raise
+            raise
+        except Exception:
             log.exception("A row's analysis raised", extra={"fields": {"position": row.position}})
             message = (
                 f"The analysis of “{row.document['audio_file']}” failed. The workers' log has the cause."
