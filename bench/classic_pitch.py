@@ -21,11 +21,11 @@ import parselmouth
 from tqdm import tqdm
 
 from bench.corpus import audio, least_cpu_ms
-from intona_shared.errors import AudioFault
-from intona_worker.analysis.audio import classic_signal
-from intona_worker.analysis.pyin import HIGHEST_HZ, HOP, LOWEST_HZ, RATE, track_classic
-from intona_worker.analysis.records import Float32, Float64
-from intona_worker.analysis.warping import standardize, warp
+from intona.alignment.warping import standardize, warp
+from intona.arrays import Float32, Float64
+from intona.audio.signals import classic_signal
+from intona.errors import AudioError
+from intona.tracking.pyin import HIGHEST_HZ, HOP, LOWEST_HZ, RATE, track_classic
 
 REQUIRED_AGREEMENT = 0.99
 REQUIRED_PRECISION = 1e-9
@@ -60,7 +60,7 @@ def choose_recordings(folder: Path, sample: int | None) -> dict[Path, Float32]:
             break
         try:
             recordings[path.relative_to(folder)] = load(path)
-        except AudioFault:
+        except AudioError:
             continue  # tables, labels, and the containers that hold no sound
     return recordings
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.voices import VOICES, reading
-from intona_shared.limits import Limits
-from intona_worker.analysis.audio import Audio, decode
-from intona_worker.analysis.pipeline import Analysis, analyse_speech
+from intona.analysis import Analysis, analyse_speech
+from intona.audio.decoding import Audio, decode
+from intona.limits import Limits
 
 Pair = tuple[Path, Path]  # a model, and a reading of the same sentence
 

@@ -6,7 +6,8 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from intona_worker.analysis.records import SPEECH_RATE, Contour, SpeechSignal
+from intona.audio.signals import SPEECH_RATE, SpeechSignal
+from intona.tracking.contour import Contour
 
 Span = tuple[float, float] | None
 

@@ -14,12 +14,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from intona_worker.analysis.audio import speech_signal
-from intona_worker.analysis.decoding import decode
-from intona_worker.analysis.records import CostSurface, Float64, Warp
-from intona_worker.analysis.speech_pitch import track_speech
-from intona_worker.analysis.warping import Method, cost_surface, standardize, warp
-from intona_worker.reports.figures import Caption, warp_figure
+from intona.alignment.warping import CostSurface, Method, Warp, cost_surface, standardize, warp
+from intona.arrays import Float64
+from intona.audio.decoding import decode
+from intona.audio.signals import speech_signal
+from intona.export.figures import Caption, warp_figure
+from intona.tracking.speech import track_speech
 
 METHODS: tuple[Method, ...] = ("dtw", "ddtw")
 Pair = tuple[Float64, Float64, Caption]

@@ -13,9 +13,8 @@ import librosa
 import numpy as np
 
 from bench.corpus import Figure, Pair, analysed, audio, learner_sets, least_cpu_ms, native_sets, percent, run
-from intona_worker.analysis.audio import speech_signal
-from intona_worker.analysis.recognition import Recognition, Template, recognize
-from intona_worker.analysis.records import SPEECH_RATE
+from intona.alignment.recognition import Recognition, Template, recognize
+from intona.audio.signals import SPEECH_RATE, speech_signal
 
 Labelled = tuple[str, Path]
 Trial = tuple[Labelled, list[Labelled]]  # a recording, and the reference set

@@ -25,14 +25,14 @@ from bench.corpus import (
     table,
 )
 from bench.edits import Span, edited
-from intona_shared.errors import AudioFault
-from intona_worker.analysis.assessment import assess
-from intona_worker.analysis.audio import speech_signal
-from intona_worker.analysis.features import extract_features
-from intona_worker.analysis.pipeline import Analysis, analyse_classic, require_melody
-from intona_worker.analysis.records import SPEECH_RATE, Assessment, Contour, SpeechSignal
-from intona_worker.analysis.speech_pitch import track_speech
-from intona_worker.analysis.warping import standardize, warp
+from intona.alignment.features import extract_features
+from intona.alignment.warping import standardize, warp
+from intona.analysis import Analysis, analyse_classic, require_melody
+from intona.audio.signals import SPEECH_RATE, SpeechSignal, speech_signal
+from intona.errors import AudioError
+from intona.scoring.assessment import Assessment, assess
+from intona.tracking.contour import Contour
+from intona.tracking.speech import track_speech
 
 EXAMPLES = Path(__file__).parents[1] / "examples/class"
 MISS = float("nan")
@@ -42,7 +42,7 @@ def assessed(model: Analysis, attempt: Analysis) -> Assessment | None:
     try:
         require_melody(model)
         require_melody(attempt)
-    except AudioFault:
+    except AudioError:
         return None
     return assess(model.contour, model.features, attempt.contour, attempt.features)
 

@@ -17,9 +17,9 @@ import parselmouth
 from swift_f0 import SwiftF0
 
 from bench.corpus import audio, least_cpu_ms
-from intona_worker.analysis.audio import speech_signal
-from intona_worker.analysis.records import SPEECH_RATE, Float32, Float64
-from intona_worker.analysis.speech_pitch import track_speech
+from intona.arrays import Float32, Float64
+from intona.audio.signals import SPEECH_RATE, speech_signal
+from intona.tracking.speech import track_speech
 
 # Samples to the frames' times and their pitch in Hz, 0 or NaN where unvoiced.
 Tracker = Callable[[Float32], tuple[Float64, Float64]]

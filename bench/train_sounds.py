@@ -18,11 +18,11 @@ from torch import nn
 from tqdm import trange
 
 from bench.training_views import Reading, view
-from intona_worker.analysis.alignment import align
-from intona_worker.analysis.features import extract_features
-from intona_worker.analysis.records import SpeechSignal
-from intona_worker.analysis.sounds import BANDS, FIRST_OFFSETS, SECOND_OFFSETS
-from intona_worker.analysis.speech_pitch import track_speech
+from intona.alignment.features import extract_features
+from intona.alignment.matching import align
+from intona.alignment.sounds import BANDS, FIRST_OFFSETS, SECOND_OFFSETS
+from intona.audio.signals import SpeechSignal
+from intona.tracking.speech import track_speech
 
 STEPS, STEPS_PER_VIEW = 18_000, 750
 BATCH_FRAMES = 896  # on each side

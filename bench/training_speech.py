@@ -22,7 +22,7 @@ from piper import SynthesisConfig
 from tqdm import trange
 
 from bench.voices import load
-from intona_worker.analysis.records import SPEECH_RATE
+from intona.audio.signals import SPEECH_RATE
 
 TEXTS = {False: 800, True: 460}  # without and with a learner among the readers
 SMALL_WORDS = "the a to of and in is it you that he she we was for on are with they this have not my".split()

@@ -7,9 +7,9 @@ import scipy.fft
 import scipy.ndimage
 import scipy.signal
 
-from intona_worker.analysis.features import FFT_SIZE, LIFT, STEP, WINDOW, formant_shift, mel_filters
-from intona_worker.analysis.records import SPEECH_RATE
-from intona_worker.analysis.sounds import BANDS, levelled
+from intona.alignment.features import FFT_SIZE, LIFT, STEP, WINDOW, formant_shift, mel_filters
+from intona.alignment.sounds import BANDS, levelled
+from intona.audio.signals import SPEECH_RATE
 
 HZ = scipy.fft.rfftfreq(FFT_SIZE, 1 / SPEECH_RATE)
 rng = np.random.default_rng(0)

@@ -15,7 +15,7 @@ WORKDIR /home/intona
 ENV INTONA_DATA=/var/lib/intona
 
 # Compiles the kernels into the user's cache. On another kind of processor they compile again at start.
-RUN python -m intona_worker.warmup
+RUN python -m intona.warmup
 
 VOLUME /var/lib/intona
 EXPOSE 8000

@@ -9,8 +9,8 @@ from flask import Flask, Response, g, request
 from flask_cors import CORS
 from flask_smorest import Api
 
-from intona_service.answers import json_answer, problem_answer
 from intona_service.context import Service, base_url
+from intona_service.responses import json_response, problem_response
 from intona_service.routes import files, health, jobs, pages, reference_sets, submissions
 from intona_shared.logs import log_context
 
@@ -21,7 +21,7 @@ class _Api(Api):  # type: ignore[misc]
     DEFAULT_ERROR_RESPONSE_NAME = None  # each route lists its own problems
 
     def _register_error_handlers(self) -> None:
-        self._app.register_error_handler(Exception, problem_answer)
+        self._app.register_error_handler(Exception, problem_response)
 
 
 def create_app(service: Service) -> Flask:
@@ -47,7 +47,7 @@ def create_app(service: Service) -> Flask:
 
     @app.get("/openapi.json")
     def describe() -> Response:
-        return json_answer(api.spec.to_dict() | {"servers": [{"url": base_url()}]})
+        return json_response(api.spec.to_dict() | {"servers": [{"url": base_url()}]})
 
     if origins := service.backend.settings.cors_origins:
         CORS(

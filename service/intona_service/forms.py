@@ -6,10 +6,11 @@ import orjson
 from flask_smorest.fields import Upload as UploadField
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
+from intona.results import Profile
 from intona_service.context import backend
 from intona_service.uploads import Upload
 from intona_shared.outgoing import refusal
-from intona_shared.records import ID_PATTERN, Profile, Status
+from intona_shared.records import ID_PATTERN, Status
 
 LONGEST_METADATA = 16_384
 _PRINTABLE = validate.Regexp(r"^[^\x00-\x1f]*$", error="Must not hold control characters.")

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+from intona.intake.archives import open_archive
+from intona.intake.layout import Layout, sort_entries, sort_reference_entries
+from intona.intake.names import is_junk, split_path
+from intona.intake.planning import Plan, PlannedRow, plan_batch
+from intona.intake.references import Reference, loose_references, plan_reference_set
+from intona.intake.refusals import over_limit
+from intona.intake.sheets import Sheet, read_sheet
+from intona.results import Lms
 from intona_service.context import backend, find_owned
-from intona_service.intake.archives import open_archive
-from intona_service.intake.layout import Layout, sort_entries, sort_reference_entries
-from intona_service.intake.names import is_junk, split_path
-from intona_service.intake.planning import Plan, PlannedRow, plan_batch
-from intona_service.intake.references import Reference, loose_references, plan_reference_set
-from intona_service.intake.refusals import over_limit
-from intona_service.intake.sheets import Sheet, read_sheet
 from intona_service.routing import Form
 from intona_service.uploads import Pack, Upload
-from intona_shared.documents import Lms
 from intona_shared.errors import Problem
 from intona_shared.records import Extent, Row, Take, blank_document
 from intona_shared.store.admission import UNKNOWN_SET

@@ -10,8 +10,8 @@ from flask import Response, request
 from marshmallow import Schema, ValidationError, fields
 from webargs.flaskparser import FlaskParser
 
-from intona_service.answers import PROBLEM_TYPE
 from intona_service.context import authenticate, backend
+from intona_service.responses import PROBLEM_TYPE
 from intona_service.schemas import ProblemSchema
 from intona_service.uploads import Body, read_body
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from intona_shared.errors import RowErrorCode
+from intona.errors import ErrorCode
+from intona.results import Profile
 from intona_shared.files import JOB_FILES, ROW_FILES
-from intona_shared.records import Profile, Status, WebhookState
+from intona_shared.records import Status, WebhookState
 
 
 def _always(kind: Any, *arguments: Any, about: str = "", **options: Any) -> Any:
@@ -52,7 +53,7 @@ class ProblemSchema(Schema):
 
 
 class RowErrorSchema(Schema):
-    code = _one_of(RowErrorCode)
+    code = _one_of(ErrorCode)
     message = _always(fields.String)
 
 

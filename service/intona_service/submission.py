@@ -13,14 +13,16 @@ import orjson
 from flask import request
 from sqlalchemy.exc import IntegrityError
 
+from intona.errors import InputError
+from intona.intake.refusals import over_limit
+from intona.results import ALGORITHM_VERSIONS, Profile
 from intona_service.context import backend, base_url, note_job, owner
 from intona_service.gathering import Contents
-from intona_service.intake.refusals import over_limit
 from intona_service.routing import Form
 from intona_service.uploads import Body, Pack
 from intona_shared.errors import Problem
 from intona_shared.files import pack_key
-from intona_shared.records import ALGORITHM_VERSIONS, Job, JobKind, Profile, WebhookState, new_id
+from intona_shared.records import Job, JobKind, WebhookState, new_id
 from intona_shared.store.admission import admit_job
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_rows
@@ -40,7 +42,7 @@ def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Cont
     if job is None:
         try:
             return submit(kind, form, body.pack, gather(), idempotency=(key, fingerprint))
-        except (IntegrityError, Problem):
+        except (IntegrityError, InputError, Problem):
             # The same key may have arrived at the same moment, and the other request won.
             if (job := find_by_idempotency_key(backend().database, owner(), key)) is None:
                 raise

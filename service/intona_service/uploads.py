@@ -18,7 +18,7 @@ from multipart import MultipartError, MultipartSegment, PushMultipartParser
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.http import parse_options_header
 
-from intona_service.intake.refusals import over_limit
+from intona.intake.refusals import over_limit
 from intona_shared.blobs import read_range, scratch_file
 from intona_shared.errors import Problem
 from intona_shared.records import Extent

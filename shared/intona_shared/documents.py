@@ -1,8 +1,6 @@
 """A finished or waiting row as JSON holds it, less its links. The API and the reports both read this."""
 
-from typing import Any, Literal, NotRequired, TypedDict
-
-Lms = Literal["moodle", "canvas"]
+from typing import Any, NotRequired, TypedDict
 
 
 class ErrorDocument(TypedDict):

@@ -2,7 +2,8 @@
 
 from pathlib import PurePosixPath
 
-from intona_shared.records import Job, JobKind, Profile, Row, Status
+from intona.results import Profile
+from intona_shared.records import Job, JobKind, Row, Status
 
 JOB_FILES = {
     "report": "report.xlsx",

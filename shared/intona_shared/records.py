@@ -7,18 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, cast
 
-from intona_shared.documents import Lms, RowDocument
-from intona_shared.errors import RowErrorCode
-
-
-class Profile(StrEnum):
-    SPEECH = "speech"
-    CLASSIC = "classic"
-
-
-# Raise a profile's version whenever its numbers or its stored analysis change: kept analyses are
-# looked up by it.
-ALGORITHM_VERSIONS = {Profile.SPEECH: "speech-1", Profile.CLASSIC: "classic-1"}
+from intona.errors import ErrorCode
+from intona.results import Lms
+from intona_shared.documents import RowDocument
 
 
 class Status(StrEnum):
@@ -200,5 +191,5 @@ def amended(document: RowDocument, **changes: Any) -> RowDocument:
     return cast("RowDocument", {**document, **changes})
 
 
-def failed(document: RowDocument, code: RowErrorCode, message: str) -> RowDocument:
+def failed(document: RowDocument, code: ErrorCode, message: str) -> RowDocument:
     return amended(document, status=Status.FAILED, error={"code": code, "message": message})

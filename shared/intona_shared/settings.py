@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from intona_shared.limits import Limits
+from intona.limits import Limits
 
 
 class SettingError(Exception):

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy.signal
 
-from intona_worker.analysis.features import extract_features
-from intona_worker.analysis.records import SpeechSignal
-from intona_worker.analysis.speech_pitch import track_speech
+from intona.alignment.features import extract_features
+from intona.audio.signals import SpeechSignal
+from intona.tracking.speech import track_speech
 from tests.sounds import RATE, voice
 
 FORMANTS = {

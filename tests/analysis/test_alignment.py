@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intona_worker.analysis import alignment
-from intona_worker.analysis.alignment import align, same_words
-from intona_worker.analysis.features import Features, times
+from intona.alignment import matching as alignment
+from intona.alignment.features import Features, times
+from intona.alignment.matching import align, same_words
 from tests.analysis.sentences import OTHER_WORDS, features, say
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)

@@ -1,6 +1,7 @@
 import functools
 import itertools
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intona_worker.analysis.assessment import assess
-from intona_worker.analysis.features import extract_features
-from intona_worker.analysis.feedback import MESSAGES
-from intona_worker.analysis.records import Contour, SpeechSignal
+from intona.alignment.features import extract_features
+from intona.audio.signals import SpeechSignal
+from intona.scoring.assessment import assess
+from intona.scoring.feedback import MESSAGES
+from intona.tracking.contour import Contour
 from tests.analysis.sentences import (
     OTHER_WORDS,
     QUESTION,
@@ -55,7 +57,7 @@ def test_a_recording_against_itself_scores_100_with_no_feedback():
     result = compare(say())
     assert (result.sentence_match, result.score, result.feedback) == (True, 100, ())
     expected = {"correlation": 1, "error_semitones": 0, "pitch_range_ratio": 1, "tempo_ratio": 1}
-    assert {name: result.measures[name] for name in expected} == expected
+    assert {name: getattr(result.measures, name) for name in expected} == expected
 
 
 @pytest.mark.parametrize(
@@ -72,12 +74,14 @@ def test_the_same_melody_in_another_voice_scores_high_with_no_feedback(attempt):
 def test_the_measures_give_range_tempo_pauses_and_endings():
     words = WORDS.replace("hu", "hu _")
     measures = compare(woman(words, 0.5 * np.array(STATEMENT), slowness=1.25)).measures
-    assert measures["pitch_range_ratio"] == pytest.approx(0.5, abs=0.05)
-    assert measures["tempo_ratio"] == pytest.approx(0.8, abs=0.04)
-    assert measures["reference_pauses"] == []
-    assert measures["student_pauses"] == [pytest.approx({"start": 1.93, "end": 3.13}, abs=0.06)]
-    assert measures["reference_final_semitones"] == pytest.approx(-4.7, abs=0.7)
-    assert measures["student_final_semitones"] == pytest.approx(-2.1, abs=0.5)
+    assert measures.pitch_range_ratio == pytest.approx(0.5, abs=0.05)
+    assert measures.tempo_ratio == pytest.approx(0.8, abs=0.04)
+    assert measures.reference_pauses == ()
+    assert [vars(pause) for pause in measures.student_pauses] == [
+        pytest.approx({"start": 1.93, "end": 3.13}, abs=0.06)
+    ]
+    assert measures.reference_final_semitones == pytest.approx(-4.7, abs=0.7)
+    assert measures.student_final_semitones == pytest.approx(-2.1, abs=0.5)
 
 
 @pytest.mark.parametrize(("scale", "kind"), [(0.1, "flat"), (-1, "opposite_melody")])
@@ -140,7 +144,7 @@ def test_a_clipped_or_noisy_recording_is_reported():
 def test_another_sentence_has_no_score_but_an_overlay():
     result = compare(woman(OTHER_WORDS))
     assert (result.sentence_match, result.score, kinds(result)) == (False, None, ["other_sentence"])
-    assert result.measures["correlation"] is None
+    assert result.measures.correlation is None
     assert np.isfinite(result.overlay.student_semitones).sum() > 150
 
 
@@ -149,7 +153,7 @@ def test_half_the_sentence_earns_about_half_the_score(part, word):
     result = compare(woman(" ".join(WORDS.split()[part]), STATEMENT[part.start : part.stop + 1]))
     assert kinds(result) == ["incomplete"]
     assert word in result.feedback[0].message
-    assert result.measures["completeness"] == pytest.approx(0.5, abs=0.05)
+    assert result.measures.completeness == pytest.approx(0.5, abs=0.05)
     assert 40 < result.score <= 55
 
 
@@ -207,7 +211,7 @@ def test_a_recording_coincides_with_itself_in_the_overlay():
 def test_a_late_peak_and_then_a_fall_ends_as_a_fall_in_the_measures_and_the_feedback():
     late_peak = (*np.interp(np.linspace(0, 7.5, 16), range(11), STATEMENT), -3, -3, 1, 0, -4)
     result = compare(woman(melody=QUESTION), say(melody=late_peak))
-    assert result.measures["reference_final_semitones"] < -2
+    assert result.measures.reference_final_semitones < -2
     assert result.feedback[0].kind == "rise_for_fall"
 
 
@@ -228,7 +232,7 @@ def test_a_sentence_left_out_of_a_passage_is_reported():
     result = compare(passage(woman, dict.fromkeys([0, 1, 2, 4, 5, 6, 7], STATEMENT)), passage(say, melodies))
     assert kinds(result)[0] == "skipped"
     assert result.feedback[0].start < 3 * 3.2 < result.feedback[0].end
-    assert result.measures["completeness"] == pytest.approx(7 / 8, abs=0.04)
+    assert result.measures.completeness == pytest.approx(7 / 8, abs=0.04)
 
 
 @pytest.mark.parametrize("number", [1, 2, 3, 4])
@@ -269,7 +273,7 @@ def odd_recordings(draw):
 @given(odd_recordings(), odd_recordings())
 def test_any_pair_gives_a_well_formed_assessment(model, attempt):
     result = assess(*model, *attempt)
-    json.dumps(result.measures, allow_nan=False)
+    json.dumps(asdict(result.measures), allow_nan=False)
     assert (result.score is not None) == result.sentence_match
     assert result.score is None or 0 <= result.score == round(result.score, 1) <= 100
     for item in result.feedback:
@@ -281,4 +285,4 @@ def test_any_pair_gives_a_well_formed_assessment(model, attempt):
 
 def test_every_kind_of_feedback_and_every_measure_is_documented():
     page = (ROOT / "docs/scoring.md").read_text(encoding="utf-8")
-    assert [name for name in [*MESSAGES, *compare(say()).measures] if f"`{name}`" not in page] == []
+    assert [name for name in [*MESSAGES, *vars(compare(say()).measures)] if f"`{name}`" not in page] == []

@@ -5,9 +5,9 @@ import librosa
 import numpy as np
 import pytest
 
-from intona_shared.errors import AudioFault
-from intona_worker.analysis.audio import Audio, classic_signal, decode, playable, speech_signal
-from intona_worker.analysis.records import SPEECH_RATE
+from intona.audio.decoding import Audio, decode
+from intona.audio.signals import SPEECH_RATE, classic_signal, playable, speech_signal
+from intona.errors import AudioError
 from tests.sounds import voice, wav_bytes
 
 RATE = 44_100
@@ -71,7 +71,7 @@ def test_the_speech_signal_is_that_of_a_clean_file(wiring):
 
 
 def test_a_constant_is_no_speech():
-    with pytest.raises(AudioFault) as raised:
+    with pytest.raises(AudioError) as raised:
         speech_signal(recorded(np.full(RATE, 0.1)))
     assert raised.value.code == "no_speech"
 

@@ -11,9 +11,10 @@ import pytest
 import scipy.signal
 import soxr
 
-from intona_shared.errors import AudioFault
-from intona_worker.analysis import decoding
-from intona_worker.analysis.audio import classic_signal, decode
+from intona.audio import decoding
+from intona.audio.decoding import decode
+from intona.audio.signals import classic_signal
+from intona.errors import AudioError
 from tests.sounds import RATE, encoded, voice, wav_bytes
 
 SECONDS = 2.0
@@ -63,7 +64,7 @@ def read(data, max_seconds=300):
 
 
 def fault(data, max_seconds=300):
-    with pytest.raises(AudioFault) as raised:
+    with pytest.raises(AudioError) as raised:
         read(data, max_seconds)
     return raised.value
 
@@ -181,7 +182,7 @@ def test_damage_anywhere_gives_samples_or_a_fault_and_nothing_else():
         damaged = bytearray(data)
         for _ in range(4):
             damaged[chance.randrange(chance.choice([64, 1000, len(data)]))] = chance.randrange(256)
-        with suppress(AudioFault):
+        with suppress(AudioError):
             outcomes.append(np.isfinite(read(bytes(damaged)).samples).all())
     assert outcomes
     assert all(outcomes)
@@ -198,7 +199,7 @@ def test_the_limit_on_length_is_named_and_a_file_at_the_limit_passes(kind):
 @pytest.mark.parametrize("container", ["WAV", "FLAC"])
 def test_a_long_file_is_refused_without_being_read_to_its_end(container):
     file = io.BytesIO(wav_bytes(np.tile(VOICE, 100), container=container))
-    with pytest.raises(AudioFault, match="longer than"):
+    with pytest.raises(AudioError, match="longer than"):
         decode(file, max_seconds=5)
     assert file.tell() < len(file.getvalue()) / 5
 
@@ -241,7 +242,7 @@ def test_a_playlist_cannot_reach_a_server(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         for playlist in playlists(f"http://127.0.0.1:{server.getsockname()[1]}/other.mp3"):
             path.write_bytes(playlist)
-            with path.open("rb") as file, pytest.raises(AudioFault, match="not an audio"):
+            with path.open("rb") as file, pytest.raises(AudioError, match="not an audio"):
                 decode(file, max_seconds=300)
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

@@ -3,8 +3,9 @@ import dataclasses
 import numpy as np
 import pytest
 
-from intona_worker.analysis.features import extract_features, pauses, times
-from intona_worker.analysis.records import Contour, SpeechSignal
+from intona.alignment.features import extract_features, pauses, times
+from intona.audio.signals import SpeechSignal
+from intona.tracking.contour import Contour
 from tests.analysis.sentences import analysed, features, quiet, say
 from tests.sounds import voice
 

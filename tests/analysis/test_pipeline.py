@@ -3,10 +3,10 @@ import io
 import numpy as np
 import pytest
 
-from intona_shared.errors import AudioFault
-from intona_worker.analysis.audio import decode
-from intona_worker.analysis.pipeline import Analysis, analyse_speech, require_melody, require_speech
-from intona_worker.analysis.records import Contour
+from intona.analysis import Analysis, analyse_speech, require_melody, require_speech
+from intona.audio.decoding import decode
+from intona.errors import AudioError
+from intona.tracking.contour import Contour
 from tests.sounds import RATE, tone, wav_bytes
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 2 * RATE)
@@ -17,7 +17,7 @@ def analysed(signal):
 
 
 def fault_of(check, analysis):
-    with pytest.raises(AudioFault) as raised:
+    with pytest.raises(AudioError) as raised:
         check(analysis)
     return raised.value.code
 

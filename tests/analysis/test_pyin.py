@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import scipy.signal
 
-from intona_worker.analysis import pyin
-from intona_worker.analysis.pyin import HOP, RATE, track_classic
-from intona_worker.analysis.pyin_viterbi import BINS, Candidates, likeliest_states
+from intona.tracking import pyin
+from intona.tracking.pyin import HOP, RATE, track_classic
+from intona.tracking.pyin_viterbi import BINS, Candidates, likeliest_states
 from tests.sounds import pitch_track, tone, voice
 
 SENTENCE = voice((110, 190, 150, 0, 0, 240, 170, 90), seconds=1.5, rate=RATE)

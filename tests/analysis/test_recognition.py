@@ -1,6 +1,6 @@
 import pytest
 
-from intona_worker.analysis.recognition import Template, recognize
+from intona.alignment.recognition import Template, recognize
 from tests.analysis.sentences import OTHER_WORDS, QUESTION, features, random_words, say
 
 

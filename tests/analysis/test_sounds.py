@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from intona_worker.analysis.sounds import BANDS, describe
+from intona.alignment.sounds import BANDS, describe
 from tests.analysis.sentences import QUESTION, features, say
 
 

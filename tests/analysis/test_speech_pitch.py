@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import scipy.signal
 
-from intona_worker.analysis.audio import decode, speech_signal
-from intona_worker.analysis.speech_pitch import track_speech
+from intona.audio.decoding import decode
+from intona.audio.signals import speech_signal
+from intona.tracking.speech import track_speech
 from tests.sounds import RATE, encoded, pitch_track, voice, wav_bytes
 
 MELODY = (110, 150, 130, 95)

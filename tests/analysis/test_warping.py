@@ -8,8 +8,8 @@ from dtaidistance import dtw
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intona_worker.analysis import warping
-from intona_worker.analysis.warping import cost_surface, standardize, warp
+from intona.alignment import warping
+from intona.alignment.warping import cost_surface, standardize, warp
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 methods = st.sampled_from(["dtw", "ddtw"])

@@ -7,7 +7,7 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
-from intona_shared.limits import Limits
+from intona.limits import Limits
 from intona_shared.settings import Settings
 from tests.classes import RECORDINGS, zipped
 from tests.processes import EXAMPLES, environment

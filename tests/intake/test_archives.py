@@ -6,10 +6,10 @@ import zlib
 
 import pytest
 
-from intona_service.intake.archives import open_archive
-from intona_service.intake.layout import sort_entries, sort_reference_entries
-from intona_shared.errors import Problem
-from intona_shared.limits import Limits
+from intona.errors import InputError
+from intona.intake.archives import open_archive
+from intona.intake.layout import sort_entries, sort_reference_entries
+from intona.limits import Limits
 from tests.intake.files import zipped
 
 
@@ -22,7 +22,7 @@ def names(archive):
 
 
 def refusal(data, **options):
-    with pytest.raises(Problem) as caught:
+    with pytest.raises(InputError) as caught:
         for entry in opened(data, **options).entries:
             list(entry.chunks())
     return caught.value
@@ -100,8 +100,8 @@ PLAIN = zipped({"a.wav": b"audio" * 99}, compression=zipfile.ZIP_STORED)
 )
 def test_an_unusable_archive_is_refused_with_the_cause(data, cause):
     problem = refusal(data)
-    assert (problem.status, problem.field) == (422, "archive")
-    assert cause in problem.detail
+    assert (problem.code, problem.field) == ("invalid_archive", "archive")
+    assert cause in problem.message
 
 
 @pytest.mark.parametrize(("limit", "enough"), [("max_archive_entries", 2), ("max_archive_bytes", 2000)])
@@ -109,8 +109,8 @@ def test_a_limit_is_refused_by_name(limit, enough):
     data = zipped({"a.wav": bytes(1000), "b.wav": bytes(1000)})
     assert names(opened(data, **{limit: enough})) == ["a.wav", "b.wav"]
     problem = refusal(data, **{limit: enough - 1})
-    assert problem.status == 413
-    assert f"INTONA_{limit.upper()}" in problem.detail
+    assert problem.code == "limit_exceeded"
+    assert f"INTONA_{limit.upper()}" in problem.message
 
 
 KIM = "Kim_11_assignsubmission_file/"
@@ -161,7 +161,7 @@ def test_with_references_at_hand_an_archive_gives_only_recordings(recordings, le
 
 def test_two_equally_likely_sheets_are_refused_unless_one_was_sent():
     everything = ["a.xlsx", "b.csv", "NS_wav/1.wav", "Students_wav/a.wav"]
-    with pytest.raises(Problem, match=r"“a\.xlsx” and “b\.csv”"):
+    with pytest.raises(InputError, match=r"“a\.xlsx” and “b\.csv”"):
         sort_entries(everything, has_sheet=False, has_references=False)
     assert sort_entries(everything, has_sheet=True, has_references=False).sheet is None
 

@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intona_service.intake.planning import (
+from intona.errors import InputError
+from intona.intake.planning import (
     Reference,
     find_label,
     loose_references,
     plan_batch,
     plan_reference_set,
 )
-from intona_service.intake.sheets import Sheet, SheetRow
-from intona_shared.errors import Problem
-from intona_shared.limits import Limits
+from intona.intake.sheets import Sheet, SheetRow
+from intona.limits import Limits
 
 
 def nfd(text):
@@ -178,16 +178,18 @@ def test_with_no_sheet_each_recording_is_a_row_up_to_the_limit():
         (1, "a.wav", 0, None, None),
         (2, "b.wav", 1, None, None),
     ]
-    with pytest.raises(Problem, match="INTONA_MAX_BATCH_ROWS"):
+    with pytest.raises(InputError, match="INTONA_MAX_BATCH_ROWS"):
         plan_batch(None, [], ["a.wav", "b.wav"], limits=Limits(max_batch_rows=1))
 
 
 def test_a_single_comparison_finds_its_label_by_the_same_rules():
     assert find_label("01", ["1", "1", "2"]) == "1"
     for labels in (["2"], ["01", "001"]):
-        with pytest.raises(Problem, match=f"“{labels[-1]}”") as caught:
+        with pytest.raises(InputError, match=f"“{labels[-1]}”") as caught:
             find_label("1", labels)
-        assert (caught.value.status, caught.value.field) == (422, "sent_no")
+        assert (
+            caught.value.code in ("missing_reference", "ambiguous_file") and caught.value.field == "sent_no"
+        )
 
 
 @pytest.mark.parametrize(
@@ -211,9 +213,9 @@ def test_a_sets_sheet_gives_the_sentences_or_is_refused():
         return [r.sentence for r in plan_reference_set(["x/1.wav", "y/2.wav"], sheet, from_archive=False)]
 
     assert sentences(("01", "Hi."), ("1", "hi"), ("9", "Unused")) == ["Hi.", None]
-    with pytest.raises(Problem, match="Rows 2 and 3"):
+    with pytest.raises(InputError, match="Rows 2 and 3"):
         sentences(("1", "Hi"), ("1", "Bye"))
-    with pytest.raises(Problem, match="No Sent_NO"):
+    with pytest.raises(InputError, match="No Sent_NO"):
         sentences(("9", "Hi"))
 
 

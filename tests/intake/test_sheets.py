@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intona_service.intake.sheets import read_sheet
-from intona_shared.errors import Problem
-from intona_shared.limits import Limits
+from intona.errors import InputError
+from intona.intake.sheets import read_sheet
+from intona.limits import Limits
 from tests.intake.files import ods, xls, xlsx, zipped
 
 HEADER = ["Sent_NO", "Sentence", "Audio_File"]
@@ -29,7 +29,7 @@ def values(data, **options):
 
 
 def refusal(data, **options):
-    with pytest.raises(Problem) as caught:
+    with pytest.raises(InputError) as caught:
         read(data, **options)
     return caught.value
 
@@ -55,7 +55,7 @@ def test_the_table_is_found_under_a_title_on_a_later_worksheet():
 
 def test_two_worksheets_with_tables_are_refused_unless_one_is_hidden():
     other = [HEADER, [9, "", "z.wav"]]
-    assert "“Tab 1” and “Tab 2”" in refusal(xlsx(TABLE, other)).detail
+    assert "“Tab 1” and “Tab 2”" in refusal(xlsx(TABLE, other)).message
     assert values(xlsx(TABLE, other, edit=lambda b: setattr(b["Tab 2"], "sheet_state", "hidden"))) == EXPECTED
 
 
@@ -121,7 +121,7 @@ def test_an_unquoted_separator_is_not_read_as_another_column():
 
 
 def test_a_stray_quote_swallows_no_rows():
-    assert "Row 2" in refusal('Sent_NO,Sentence,Audio_File\n1,"Hi,a.wav\n2,"Bye",b.wav\n').detail
+    assert "Row 2" in refusal('Sent_NO,Sentence,Audio_File\n1,"Hi,a.wav\n2,"Bye",b.wav\n').message
     tabs = 'Sent_NO\tSentence\tAudio_File\n1\t"Hi," she said\ta.wav\n2\t"Bye\tb.wav\n3\tOh\tc.wav'
     assert [row[2] for row in values(tabs)] == ['"Hi," she said', '"Bye', "Oh"]
 
@@ -147,8 +147,8 @@ def test_a_reference_sets_sheet_needs_no_audio_file():
 )
 def test_an_unusable_sheet_is_refused_with_the_cause(data, cause):
     problem = refusal(data)
-    assert (problem.status, problem.field) == (422, "sheet")
-    assert cause in problem.detail
+    assert problem.code != "limit_exceeded" and problem.field == "sheet"
+    assert cause in problem.message
 
 
 REPEATS = (
@@ -178,8 +178,8 @@ REPEATS = (
 )
 def test_a_limit_is_refused_by_name(data, limits, setting):
     problem = refusal(data, **limits)
-    assert problem.status == 413
-    assert setting in problem.detail
+    assert problem.code == "limit_exceeded"
+    assert setting in problem.message
 
 
 def test_a_sheet_at_the_row_limit_is_read():
@@ -187,7 +187,7 @@ def test_a_sheet_at_the_row_limit_is_read():
 
 
 def test_intake_imports_no_numerics():
-    modules = ", ".join(f"intona_service.intake.{name}" for name in ("archives", "layout", "planning"))
+    modules = ", ".join(f"intona.intake.{name}" for name in ("archives", "layout", "planning"))
     script = f"import sys, {modules}; print(sorted({{'numpy', 'pandas', 'openpyxl'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
 
@@ -220,7 +220,7 @@ def test_any_way_of_saving_a_csv_gives_its_rows(
 def test_any_bytes_give_rows_or_a_refusal(start, rest):
     try:
         rows = read(start + rest).rows
-    except Problem as problem:
-        assert (problem.status, problem.field) == (422, "sheet")
+    except InputError as problem:
+        assert problem.code != "limit_exceeded" and problem.field == "sheet"
     else:
         assert all(row.row > 1 and "\0" not in (row.sent_no or "") for row in rows)

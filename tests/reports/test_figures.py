@@ -16,12 +16,15 @@ from matplotlib.font_manager import findSystemFonts, fontManager
 from PIL import Image
 from scipy import ndimage
 
-from intona_worker.analysis.records import Assessment, CostSurface, Feedback, Overlay, Warp
-from intona_worker.reports.figures import Caption, feedback, feedback_figure, fonts, warp_figure
-from intona_worker.reports.figures.canvas import Box, Canvas
-from intona_worker.reports.figures.lettering import Font, ink, text_width, wrap
-from intona_worker.reports.figures.panel import decimal_labels, round_values
-from intona_worker.reports.figures.warp import COLOR_BAR, CONTOURS, COSTS
+from intona.alignment.warping import CostSurface, Warp
+from intona.detail import Overlay
+from intona.export.figures import Caption, feedback, feedback_figure, fonts, warp_figure
+from intona.export.figures.canvas import Box, Canvas
+from intona.export.figures.lettering import Font, ink, text_width, wrap
+from intona.export.figures.panel import decimal_labels, round_values
+from intona.export.figures.warp import COLOR_BAR, CONTOURS, COSTS
+from intona.results import Feedback
+from intona.scoring.assessment import Assessment
 
 # matplotlib warns of each glyph that it draws as a box.
 pytestmark = pytest.mark.filterwarnings("error")
@@ -262,7 +265,7 @@ def test_the_bytes_do_not_depend_on_what_was_drawn_before():
     caption = replace(CAPTION, sentence="Ça va? 你好 안녕")
     script = """
 import pickle, sys
-from intona_worker.reports.figures import feedback_figure, warp_figure
+from intona.export.figures import feedback_figure, warp_figure
 inputs, assessment, caption = pickle.load(sys.stdin.buffer)
 pngs = warp_figure(*inputs, method="dtw", caption=caption), feedback_figure(assessment, caption=caption)
 pickle.dump(pngs, sys.stdout.buffer)

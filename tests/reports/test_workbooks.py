@@ -5,10 +5,10 @@ import openpyxl
 import pytest
 from python_calamine import CalamineWorkbook
 
-from intona_worker.reports.grades import grades_csv
-from intona_worker.reports.summary import report_workbook
-from intona_worker.reports.tables import rows_csv
-from intona_worker.reports.workbooks import distance_workbook
+from intona.export.grades import grades_csv
+from intona.export.report import report_workbook
+from intona.export.tables import rows_csv
+from intona.export.workbooks import distance_workbook
 
 SPEECH = {"profile": "speech", "algorithm_version": "v7"}
 CLASSIC = {"profile": "classic", "algorithm_version": "v7"}

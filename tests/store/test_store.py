@@ -27,7 +27,7 @@ from intona_shared.records import (
     new_id,
 )
 from intona_shared.settings import SettingError, Settings
-from intona_shared.store import jobs, orders, recovery, removal, rows, tables, tasks, webhooks
+from intona_shared.store import file_tasks, jobs, recovery, removal, rows, tables, tasks, webhooks
 from intona_shared.store.admission import admit_job
 
 
@@ -151,15 +151,18 @@ def test_a_chunk_in_progress_cannot_commit_after_a_cancel(database):
 def test_the_output_is_packed_after_the_last_figures_and_a_failed_order_can_be_repeated(database):
     job, queued = admit(database, 4)
     drain(database, queued)
-    first, second = (claim(database, task)[1] for task in orders.order_file(database, job, OUTPUT))
-    assert orders.order_file(database, job, OUTPUT) == [] and orders.commit_files(database, first, {}) == []
-    assert orders.rows_left_to_draw(database, job.id) == 2
-    packing = orders.commit_files(database, second, {})
+    first, second = (claim(database, task)[1] for task in file_tasks.request_file(database, job, OUTPUT))
+    assert (
+        file_tasks.request_file(database, job, OUTPUT) == []
+        and file_tasks.commit_files(database, first, {}) == []
+    )
+    assert file_tasks.rows_left_to_draw(database, job.id) == 2
+    packing = file_tasks.commit_files(database, second, {})
     for _ in range(recovery.MOST_ATTEMPTS):
         packing = recovery.report_failure(database, claim(database, packing[0])[1])
-    assert (packing, orders.order_state(database, job.id, OUTPUT)) == ([], "failed")
-    orders.forget_failed_order(database, job.id, OUTPUT)
-    assert orders.order_file(database, job, OUTPUT)
+    assert (packing, file_tasks.file_task_state(database, job.id, OUTPUT)) == ([], "failed")
+    file_tasks.forget_failed_file(database, job.id, OUTPUT)
+    assert file_tasks.request_file(database, job, OUTPUT)
 
 
 def test_analyses_are_found_only_by_their_owner_and_go_with_their_job(database, blobs):

@@ -3,18 +3,23 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from cachetools import LRUCache
 
+from intona.alignment.features import Features
+from intona.alignment.recognition import Recognition, Template, recognize
+from intona.alignment.warping import Warp
+from intona.analysis import Analysis, Comparison, compare, require_melody, require_speech
+from intona.detail import Detail
+from intona.errors import AudioError, ErrorCode
+from intona.results import ALGORITHM_VERSIONS, Profile
+from intona.stored import to_bytes
 from intona_shared.documents import RowDocument
-from intona_shared.errors import AudioFault, RowErrorCode
 from intona_shared.records import (
-    ALGORITHM_VERSIONS,
     Extent,
     JobKind,
     KeptAnalysis,
-    Profile,
     Row,
     RowOutcome,
     Status,
@@ -25,19 +30,14 @@ from intona_shared.records import (
 )
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.rows import read_rows, read_takes
-from intona_worker.analysis.features import Features
-from intona_worker.analysis.pipeline import Analysis, Comparison, compare, require_melody, require_speech
-from intona_worker.analysis.recognition import Recognition, Template, recognize
-from intona_worker.analysis.records import Warp
+from intona_worker.context import TaskContext
 from intona_worker.library import Library
-from intona_worker.stored import Detail, to_bytes
-from intona_worker.workbench import Workbench
 
 log = logging.getLogger(__name__)
 
 
 class _RowFailed(Exception):
-    def __init__(self, code: RowErrorCode, message: str) -> None:
+    def __init__(self, code: ErrorCode, message: str) -> None:
         super().__init__(message)
         self.code, self.message = code, message
 
@@ -52,7 +52,7 @@ class _LoadedSet:
 _loaded_sets: LRUCache[str, _LoadedSet] = LRUCache(maxsize=4)
 
 
-def run_chunk(bench: Workbench, task: Task) -> tuple[list[RowOutcome], list[KeptAnalysis]]:
+def run_chunk(bench: TaskContext, task: Task) -> tuple[list[RowOutcome], list[KeptAnalysis]]:
     rows = read_rows(bench.backend.database, task.job_id, task.start, task.stop)
     waiting = [row for row in rows if row.document["status"] == Status.QUEUED]
     chunk = _Chunk(bench, waiting)
@@ -63,7 +63,7 @@ def run_chunk(bench: Workbench, task: Task) -> tuple[list[RowOutcome], list[Kept
 def _blaming(role: str, name: str | None) -> Iterator[None]:
     try:
         yield
-    except AudioFault as fault:
+    except AudioError as fault:
         raise _RowFailed(fault.code, f"The {role} “{name}” {fault.reason}") from None
 
 
@@ -73,7 +73,7 @@ def _audio(row: Row) -> Extent:
 
 
 class _Chunk:
-    def __init__(self, bench: Workbench, rows: Sequence[Row]) -> None:
+    def __init__(self, bench: TaskContext, rows: Sequence[Row]) -> None:
         self.bench, self.job, self.profile = bench, bench.job, Profile(bench.job.profile)
         self.library = Library(bench)
         positions = {position for row in rows for position in row.takes or ()}
@@ -111,7 +111,7 @@ class _Chunk:
             message = (
                 f"The analysis of “{row.document['audio_file']}” failed. The workers' log has the cause."
             )
-            return RowOutcome(row.position, failed(row.document, RowErrorCode.ANALYSIS_FAILED, message))
+            return RowOutcome(row.position, failed(row.document, ErrorCode.ANALYSIS_FAILED, message))
 
     def _melody(self, role: str, name: str | None, holder: str, extent: Extent) -> Analysis:
         with _blaming(role, name):
@@ -177,7 +177,7 @@ def _require_match(document: RowDocument, recognition: Recognition) -> None:
             f"The student's recording “{document['audio_file']}” is none of the reference set's sentences; "
             f"the nearest is “{recognition.label}”. Check that it holds one whole sentence of the set."
         )
-        raise _RowFailed(RowErrorCode.UNRECOGNIZED, message)
+        raise _RowFailed(ErrorCode.UNRECOGNIZED, message)
 
 
 def _distance(warp: Warp) -> dict[str, float]:
@@ -197,7 +197,7 @@ def _with_comparison(document: RowDocument, comparison: Comparison, take: Take) 
             document,
             sentence_match=assessment.sentence_match,
             score=assessment.score,
-            measures=assessment.measures,
+            measures=asdict(assessment.measures),
             feedback=[vars(item) for item in assessment.feedback],
         )
     return document

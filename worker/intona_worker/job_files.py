@@ -12,8 +12,8 @@ from intona_shared.blobs import scratch_file
 from intona_shared.files import JOB_FILES, OUTPUT, OUTPUT_FOLDER, file_key, output_tables, row_files
 from intona_shared.records import Row, Task
 from intona_shared.store.rows import read_rows
+from intona_worker.context import TaskContext
 from intona_worker.row_files import make_row_file
-from intona_worker.workbench import Workbench
 
 FIGURE_PLACES = {
     "dtw_plot": "Contours/DTW_",
@@ -24,7 +24,7 @@ _UNFIT_FOR_A_FILE_NAME = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
 _LONGEST_STEM_BYTES = 180
 
 
-def ensure_file(bench: Workbench, name: str) -> int:
+def ensure_file(bench: TaskContext, name: str) -> int:
     """Make and store the file unless it is there. Returns its size."""
     blobs, key = bench.backend.blobs, file_key(bench.job.id, name)
     if (size := blobs.size(key)) is not None:
@@ -43,20 +43,21 @@ def ensure_file(bench: Workbench, name: str) -> int:
         return file.tell()
 
 
-def draw_figures(bench: Workbench, task: Task) -> None:
+def draw_figures(bench: TaskContext, task: Task) -> None:
     for row in read_rows(bench.backend.database, task.job_id, task.start, task.stop):
         for link, name in row_files(bench.job, row).items():
             if link in FIGURE_PLACES:
                 ensure_file(bench, name)
 
 
-def _all_rows(bench: Workbench) -> list[Row]:
+def _all_rows(bench: TaskContext) -> list[Row]:
     return read_rows(bench.backend.database, bench.job.id, 0, bench.job.total)
 
 
-def _table(bench: Workbench, name: str) -> bytes:
+def _table(bench: TaskContext, name: str) -> bytes:
     # pandas is slow to import, and many workers never make a table.
-    from intona_worker.reports import grades, summary, tables, workbooks
+    from intona.export import grades, tables, workbooks
+    from intona.export import report as summary
 
     job, rows = bench.job, [row.document for row in _all_rows(bench)]
     versions = sorted({row["algorithm_version"] for row in rows if "algorithm_version" in row})
@@ -92,7 +93,7 @@ def figure_stems(rows: Sequence[Row]) -> list[str]:
     return stems
 
 
-def _output_entries(bench: Workbench) -> Iterator[tuple[str, str]]:
+def _output_entries(bench: TaskContext) -> Iterator[tuple[str, str]]:
     """Each file's place under DTW_Output, and its name in the job."""
     job = bench.job
     for name in output_tables(job.profile).values():
@@ -104,7 +105,7 @@ def _output_entries(bench: Workbench) -> Iterator[tuple[str, str]]:
                 yield f"{FIGURE_PLACES[link]}{stem}.png", name
 
 
-def _write_output(bench: Workbench, file: BinaryIO) -> None:
+def _write_output(bench: TaskContext, file: BinaryIO) -> None:
     now = time.localtime()[:6]
     with zipfile.ZipFile(file, "w") as archive:  # stored: PNG and xlsx are compressed already
         for place, name in _output_entries(bench):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from intona_shared.errors import AudioFault
-from intona_shared.records import ALGORITHM_VERSIONS, Extent, KeptAnalysis, Profile
+from intona.analysis import Analysis, analyse_classic, analyse_speech
+from intona.errors import AudioError
+from intona.results import ALGORITHM_VERSIONS, Profile
+from intona.stored import load_analysis, to_bytes
+from intona_shared.records import Extent, KeptAnalysis
 from intona_shared.store.rows import find_analyses
-from intona_worker.analysis.pipeline import Analysis, analyse_classic, analyse_speech
-from intona_worker.stored import load_analysis, to_bytes
-from intona_worker.workbench import Workbench
+from intona_worker.context import TaskContext
 
 _ANALYSE = {Profile.SPEECH: analyse_speech, Profile.CLASSIC: analyse_classic}
 
@@ -15,9 +16,9 @@ _ANALYSE = {Profile.SPEECH: analyse_speech, Profile.CLASSIC: analyse_classic}
 class Library:
     """Lives for one task. What it had to analyse is in `new`, to be committed with the task's rows."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: TaskContext) -> None:
         self._bench = bench
-        self._known: dict[tuple[Profile, str], Analysis | AudioFault] = {}
+        self._known: dict[tuple[Profile, str], Analysis | AudioError] = {}
         self.new: list[KeptAnalysis] = []
 
     def fetch(self, profile: Profile, extents: Iterable[Extent]) -> None:
@@ -28,7 +29,7 @@ class Library:
                 self._known[profile, digest] = load_analysis(data)
 
     def analysis(self, profile: Profile, holder: str, extent: Extent) -> Analysis:
-        """Raises AudioFault."""
+        """Raises AudioError."""
         key = profile, extent.digest
         if key not in self._known:
             try:
@@ -38,11 +39,11 @@ class Library:
                 self.new.append(
                     KeptAnalysis(holder, extent.digest, ALGORITHM_VERSIONS[profile], to_bytes(analysis))
                 )
-            except AudioFault as fault:
-                self._known[key] = AudioFault(
+            except AudioError as fault:
+                self._known[key] = AudioError(
                     fault.code, fault.reason
                 )  # without the frames that hold samples
         known = self._known[key]
-        if isinstance(known, AudioFault):
+        if isinstance(known, AudioError):
             raise known
         return known

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from intona.warmup import warm_up
 from intona_shared.logs import configure_logging
 from intona_shared.records import Queue
 from intona_shared.settings import Settings
 from intona_shared.supervisor import supervise
 from intona_worker.consumer import consume
 from intona_worker.upkeep import keep_up
-from intona_worker.warmup import warm_up
 
 GRACE_SECONDS = 20
 # Celery loads these by name when a worker starts. Loaded here, they are shared by every child.

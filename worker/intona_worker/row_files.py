@@ -4,18 +4,21 @@ from typing import Any
 
 import orjson
 
+from intona.alignment.warping import Method, cost_surface, standardize, warp
+from intona.audio.signals import playable
+from intona.detail import Detail
+from intona.export.figures import Caption, feedback_figure, warp_figure
+from intona.results import Feedback, Measures
+from intona.scoring.assessment import Assessment
+from intona.stored import load_detail
+from intona.tracking.contour import Contour
 from intona_shared.files import ROW_FILES
 from intona_shared.records import Row
 from intona_shared.store.rows import read_detail, read_takes
-from intona_worker.analysis.audio import playable
-from intona_worker.analysis.records import Assessment, Contour, Feedback
-from intona_worker.analysis.warping import Method, cost_surface, standardize, warp
-from intona_worker.reports.figures import Caption, feedback_figure, warp_figure
-from intona_worker.stored import Detail, load_detail
-from intona_worker.workbench import Workbench
+from intona_worker.context import TaskContext
 
 
-def make_row_file(bench: Workbench, row: Row, name: str) -> bytes:
+def make_row_file(bench: TaskContext, row: Row, name: str) -> bytes:
     """`name` is one of `ROW_FILES`."""
     job, database = bench.job, bench.backend.database
     if name == ROW_FILES["student_audio"]:
@@ -54,7 +57,7 @@ def _assessment(row: Row, detail: Detail) -> Assessment:
     return Assessment(
         bool(document["sentence_match"]),
         document["score"],
-        document["measures"] or {},
+        Measures(),
         feedback,
         detail.overlay,
     )

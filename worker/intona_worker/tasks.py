@@ -11,13 +11,13 @@ from intona_shared.backend import Backend
 from intona_shared.logs import log_context
 from intona_shared.records import Task, TaskKind
 from intona_shared.store.database import OUTAGES, describe_outage
+from intona_shared.store.file_tasks import commit_files
 from intona_shared.store.jobs import find_job
-from intona_shared.store.orders import commit_files
 from intona_shared.store.recovery import report_failure
 from intona_shared.store.tasks import claim_task, commit_rows, hand_back, renew_lease
 from intona_worker.chunks import run_chunk
+from intona_worker.context import TaskContext
 from intona_worker.job_files import draw_figures, ensure_file
-from intona_worker.workbench import Workbench
 
 RENEWALS_IN_A_LEASE = 4
 RETRY_PAUSE_SECONDS = 0.5
@@ -37,18 +37,18 @@ def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
         job, task, released = claim
         backend.broker.publish(released)
         with _leased(backend, task):
-            _attempt(Workbench(backend, job), task)
+            _attempt(TaskContext(backend, job), task)
     except OUTAGES as error:
         # The task is still queued, or its lease will run out. Either way the sweeper finds it.
         log.warning("The database is away: %s", describe_outage(error))
 
 
-def _attempt(bench: Workbench, task: Task) -> None:
+def _attempt(bench: TaskContext, task: Task) -> None:
     backend, database = bench.backend, bench.backend.database
     try:
         if task.kind == TaskKind.ROWS:
             outcomes, analyses = run_chunk(bench, task)
-            is_committed = _patiently(
+            is_committed = retry_on_outage(
                 backend, lambda: commit_rows(database, task, outcomes, analyses, bench.counts)
             )
         else:
@@ -56,14 +56,14 @@ def _attempt(bench: Workbench, task: Task) -> None:
         log.debug("Committed" if is_committed else "Dropped: the task is no longer this worker's")
     except OUTAGES as error:
         log.warning("Handing the task back: %s", describe_outage(error))
-        _patiently(backend, lambda: hand_back(database, task))
+        retry_on_outage(backend, lambda: hand_back(database, task))
     except Exception:
         if find_job(database, task.job_id):  # otherwise it was only deleted under us
             log.exception("A task raised")
             backend.broker.publish(report_failure(database, task))
 
 
-def _make_files(bench: Workbench, task: Task) -> bool:
+def _make_files(bench: TaskContext, task: Task) -> bool:
     backend = bench.backend
     try:
         if task.kind == TaskKind.FIGURES:
@@ -74,12 +74,12 @@ def _make_files(bench: Workbench, task: Task) -> bool:
         # Races with deleting the job, which may have emptied its folder before we wrote to it.
         if find_job(backend.database, task.job_id) is None:
             backend.blobs.remove_job(task.job_id)
-    released = _patiently(backend, lambda: commit_files(backend.database, task, bench.counts))
+    released = retry_on_outage(backend, lambda: commit_files(backend.database, task, bench.counts))
     backend.broker.publish(released or [])
     return released is not None
 
 
-def _patiently(backend: Backend, transaction: Callable[[], Result]) -> Result:
+def retry_on_outage(backend: Backend, transaction: Callable[[], Result]) -> Result:
     """Ride out a database restart. Repeating is safe: only the current attempt commits, and only once."""
     deadline = time.monotonic() + backend.settings.lease_seconds
     while time.monotonic() < deadline:

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from flask import Response, request
 
-from intona_service.answers import json_answer
 from intona_service.context import backend, no_such, note_job
 from intona_service.forms import LinkQuery
+from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
 from intona_service.schemas import ProgressSchema
 from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_until
@@ -16,8 +16,13 @@ from intona_shared.errors import Problem
 from intona_shared.files import MEDIA_TYPES, OUTPUT, file_key, media_type
 from intona_shared.links import verify_link
 from intona_shared.records import Job, TaskState
+from intona_shared.store.file_tasks import (
+    file_task_state,
+    forget_failed_file,
+    request_file,
+    rows_left_to_draw,
+)
 from intona_shared.store.jobs import find_job
-from intona_shared.store.orders import forget_failed_order, order_file, order_state, rows_left_to_draw
 
 routes = Routes("Files", "Take these links from a job or a row. They need no key.", needs_key=False)
 
@@ -58,15 +63,15 @@ def _size(job: Job, name: str) -> int | None:
 
 
 def _is_off_order(job: Job, name: str) -> bool:
-    state = order_state(backend().database, job.id, name)
+    state = file_task_state(backend().database, job.id, name)
     if state == TaskState.FAILED:
-        forget_failed_order(backend().database, job.id, name)
+        forget_failed_file(backend().database, job.id, name)
         raise Problem(500, "file_failed", "The file could not be made. The workers' log has the cause.")
     return state is None
 
 
 def _order(job: Job, name: str) -> None:
-    backend().broker.publish(order_file(backend().database, job, name))
+    backend().broker.publish(request_file(backend().database, job, name))
 
 
 def _made_now(job: Job, name: str) -> int:
@@ -91,7 +96,7 @@ def _output_progress(job: Job) -> Response:
             _order(job, OUTPUT)
         left = rows_left_to_draw(backend().database, job.id)
         stage, done = "drawing" if left else "packing", job.total - left
-    answer = json_answer({"stage": stage, "done": done, "total": job.total}, 202)
+    answer = json_response({"stage": stage, "done": done, "total": job.total}, 202)
     answer.headers["Retry-After"] = "1"
     return answer
 

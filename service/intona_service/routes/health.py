@@ -7,8 +7,8 @@ from flask import Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from intona_service.answers import json_answer
 from intona_service.context import backend, bearer_token, is_secret, service
+from intona_service.responses import json_response
 from intona_service.routing import Routes
 from intona_service.schemas import HealthSchema
 from intona_shared.errors import Problem
@@ -22,7 +22,7 @@ routes = Routes("Operation", "For load balancers and monitoring.", needs_key=Fal
 @routes.endpoint_at("GET", "/healthz", {200: HealthSchema})
 def check_health() -> Response:
     """Whether this process answers"""
-    return json_answer({"status": "ok"})
+    return json_response({"status": "ok"})
 
 
 @routes.endpoint_at("GET", "/readyz", {200: HealthSchema})
@@ -35,7 +35,7 @@ def check_readiness() -> Response:
     if ready_file and not ready_file.exists():
         raise Problem(503, "warming_up", "The workers are warming up.", retry_after=1)
     backend().blobs.size(pack_key(read_installation(backend().database).id))  # raises if either is away
-    return json_answer({"status": "ready"})
+    return json_response({"status": "ready"})
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 from flask import Response, request
 
-from intona_service.answers import json_answer
 from intona_service.context import backend, base_url, linker, no_such, owned_job, owner
 from intona_service.forms import JobsQuery, ResultsQuery
+from intona_service.responses import json_response
 from intona_service.routing import Form, Routes, header
 from intona_service.schemas import JobPageSchema, JobSchema, RowPageSchema
 from intona_service.waiting import wait_if_preferred
@@ -24,7 +24,7 @@ PREFER = header("Prefer", "`wait=N`: answer as soon as the job ends, or after N 
 
 def _page(results: list[dict[str, Any]], query: Form, next_cursor: object | None) -> Response:
     next_url = f"{base_url()}{request.path}?{urlencode(query | {'cursor': next_cursor})}"
-    return json_answer({"results": results, "next": None if next_cursor is None else next_url})
+    return json_response({"results": results, "next": None if next_cursor is None else next_url})
 
 
 def page_of_jobs(
@@ -62,7 +62,7 @@ def list_jobs(query: Form) -> Response:
 @routes.endpoint_at("GET", "/v1/jobs/<job_id>", {200: JobSchema}, parameters=[PREFER])
 def read_job(job_id: str) -> Response:
     """Read a job, with fresh links"""
-    return json_answer(present_job(backend(), wait_if_preferred(owned_job(job_id)), linker()))
+    return json_response(present_job(backend(), wait_if_preferred(owned_job(job_id)), linker()))
 
 
 @routes.endpoint_at("GET", "/v1/jobs/<job_id>/results", {200: RowPageSchema}, query=ResultsQuery)
@@ -86,7 +86,7 @@ def cancel_job(job_id: str) -> Response:
     job = jobs.cancel_job(backend().database, owned_job(job_id).id)
     if job is None:
         raise no_such("job")
-    return json_answer(present_job(backend(), job, linker()))
+    return json_response(present_job(backend(), job, linker()))
 
 
 @routes.endpoint_at("DELETE", "/v1/jobs/<job_id>", {204: None})

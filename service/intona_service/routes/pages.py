@@ -5,9 +5,9 @@ from pathlib import Path
 import flask_swagger_ui
 from flask import Blueprint, Response, send_from_directory
 
-from intona_service.answers import json_answer
 from intona_service.context import backend
 from intona_service.forms import SignInForm
+from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
 from intona_service.schemas import KeySchema
 from intona_service.uploads import Body
@@ -34,7 +34,7 @@ def sign_in(form: Form, _: Body) -> Response:
     if key is None:
         detail = "This sign-in link has been used or has expired. `intona keys link` prints a new one."
         raise Problem(401, "unauthorized", detail)
-    return json_answer({"key": key}, 201)
+    return json_response({"key": key}, 201)
 
 
 @static.get("/")

@@ -4,10 +4,10 @@ from typing import Any
 
 from flask import Response
 
-from intona_service.answers import json_answer
 from intona_service.context import backend, base_url, find_owned, no_such
 from intona_service.forms import ListQuery, ReferenceSetForm
 from intona_service.gathering import reference_set_contents
+from intona_service.responses import json_response
 from intona_service.routes.jobs import delete_for_good, page_of_jobs
 from intona_service.routing import Form, Routes
 from intona_service.schemas import ReferenceSetPageSchema, ReferenceSetSchema
@@ -76,7 +76,7 @@ def create_reference_set(form: Form, body: Body) -> Response:
         problem = _refusal(made)
         delete_for_good(made)
         raise problem
-    answer = json_answer(_whole(made), 201)
+    answer = json_response(_whole(made), 201)
     answer.headers["Location"] = f"{base_url()}/v1/reference-sets/{made.id}"
     return answer
 
@@ -90,7 +90,7 @@ def list_reference_sets(query: Form) -> Response:
 @routes.endpoint_at("GET", "/v1/reference-sets/<set_id>", {200: ReferenceSetSchema})
 def read_reference_set(set_id: str) -> Response:
     """Read a reference set's labels, sentences and takes"""
-    return json_answer(_whole(_owned_set(set_id)))
+    return json_response(_whole(_owned_set(set_id)))
 
 
 @routes.endpoint_at("DELETE", "/v1/reference-sets/<set_id>", {204: None})

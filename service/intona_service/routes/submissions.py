@@ -5,7 +5,11 @@ from typing import Any
 
 from flask import Response
 
-from intona_service.answers import json_answer
+from intona.errors import ErrorCode
+from intona.intake.layout import sort_entries
+from intona.intake.names import is_junk, split_path, stem
+from intona.intake.references import find_label
+from intona.intake.students import student_from_path
 from intona_service.context import backend, linker
 from intona_service.forms import BatchForm, ComparisonForm, LayoutForm, PreviewForm, RecognitionForm
 from intona_service.gathering import (
@@ -16,17 +20,13 @@ from intona_service.gathering import (
     require_set,
     takes_of_set,
 )
-from intona_service.intake.layout import sort_entries
-from intona_service.intake.names import is_junk, split_path, stem
-from intona_service.intake.references import find_label
-from intona_service.intake.students import student_from_path
+from intona_service.responses import json_response
 from intona_service.routes.jobs import PREFER
 from intona_service.routing import Form, Routes, header
 from intona_service.schemas import JobSchema, LayoutSchema, PreviewSchema
 from intona_service.submission import submit_once
 from intona_service.uploads import Body, Upload
 from intona_service.waiting import preferred_wait, wait_if_preferred
-from intona_shared.errors import RowErrorCode
 from intona_shared.presentation import present_job
 from intona_shared.records import JobKind, Row, Take, blank_document
 
@@ -43,7 +43,7 @@ def _accept(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents
     job = wait_if_preferred(submit_once(kind, form, body, gather))
     document = present_job(backend(), job, linker())
     has_waited = preferred_wait() is not None and job.finished_at is not None
-    answer = json_answer(document, 200 if has_waited else 202)
+    answer = json_response(document, 200 if has_waited else 202)
     answer.headers["Location"] = document["links"]["self"]
     return answer
 
@@ -114,10 +114,10 @@ def preview_batch(form: Form, body: Body) -> Response:
         }
         for row in plan.rows
     ]
-    missing = (RowErrorCode.MISSING_REFERENCE, RowErrorCode.MISSING_RECORDING)
+    missing = (ErrorCode.MISSING_REFERENCE, ErrorCode.MISSING_RECORDING)
     lacking = [row for row in plan.rows if row.error and row.error["code"] in missing]
     failed = sum(row.error is not None for row in plan.rows)
-    return json_answer(
+    return json_response(
         {
             "counts": {"total": len(rows), "matched": len(rows) - failed, "failed": failed},
             "rows": rows,
@@ -141,7 +141,7 @@ def sort_folder(form: Form, _: Body) -> Response:
     """
     names = [name for name in form["names"] if not is_junk(split_path(name))]
     layout = sort_entries(names, has_sheet=False, has_references="reference_set" in form)
-    return json_answer(
+    return json_response(
         {
             "sheet": None if layout.sheet is None else names[layout.sheet],
             "references": [names[index] for index in layout.references],

@@ -1,16 +1,15 @@
 """Connections to SQLite or PostgreSQL."""
 
-import fcntl
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, OperationalError, TimeoutError
 
+from intona.locks import file_lock
 from intona_shared.settings import SettingError, Settings
 
 # What the database or the blobs raise while they are down or full: no fault of the work at hand.
@@ -22,14 +21,6 @@ def describe_outage(error: BaseException) -> str:
     """The driver's own words, without the statement."""
     cause = getattr(error, "orig", error)
     return f"{type(cause).__name__}: {str(cause).partition(chr(10))[0]}"
-
-
-@contextmanager
-def file_lock(path: Path) -> Iterator[None]:
-    """Excludes other threads and processes, and is released if the holder dies."""
-    with path.open("ab", buffering=0) as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
 
 
 def _url(settings: Settings) -> URL:

@@ -4,11 +4,11 @@ import time
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
-from intona_shared.errors import RowErrorCode
+from intona.errors import ErrorCode
 from intona_shared.records import Queue, RowOutcome, Status, Task, TaskKind, TaskState, failed
 from intona_shared.store.database import Database
+from intona_shared.store.file_tasks import mark_file_failed, release_packing
 from intona_shared.store.jobs import lock_job
-from intona_shared.store.orders import mark_order_failed, release_packing
 from intona_shared.store.rows import select_rows
 from intona_shared.store.tables import tasks
 from intona_shared.store.tasks import (
@@ -64,7 +64,7 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
         requeue(connection, task, crashes=crashes)
         return [task]
     if task.kind == TaskKind.FILE:
-        mark_order_failed(connection, task)
+        mark_file_failed(connection, task)
         return []
     job = remove_if_current(connection, task)
     assert job is not None, "the caller holds the job's lock and has checked the attempt"
@@ -81,7 +81,7 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
         f"The analysis of “{row.document['audio_file']}” crashed or hung {MOST_ATTEMPTS} times. "
         "Save it and its reference again as WAV, and send them once more."
     )
-    outcome = RowOutcome(row.position, failed(row.document, RowErrorCode.ANALYSIS_FAILED, message))
+    outcome = RowOutcome(row.position, failed(row.document, ErrorCode.ANALYSIS_FAILED, message))
     record_outcomes(database, connection, job, [outcome], {})
     return []
 

@@ -1,0 +1,1 @@
+"""Which moments of two recordings belong together."""

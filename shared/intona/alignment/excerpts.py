@@ -1,0 +1,76 @@
+"""Attempts that hold more or less than the sentence: a false start, a second try, a recording cut short."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from intona.alignment.features import Features, pauses, times
+from intona.alignment.matching import align, rough_distance
+from intona.alignment.warping import Warp
+
+# Among many excerpts one fits a little better by luck, so it must fit well, and much better than the whole.
+_GOOD_FIT = 0.74
+_MUCH_BETTER = 0.89
+_CLOSE_FIT = 0.2  # needs no second look
+_MODEL_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+_PHRASES_AT_EACH_END = 3
+_SHORTEST_SENTENCE = 60  # frames
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The parts of two recordings that say the same thing. Usually these are the whole recordings."""
+
+    reference: Features
+    student: Features
+    warp: Warp
+
+
+def best_fit(reference: Features, student: Features) -> Fit:
+    whole = Fit(reference, student, align(reference, student))
+    if whole.warp.normalized < _CLOSE_FIT:
+        return whole
+    options = [(reference, part) for part in _without_outer_phrases(student)]
+    if len(student.frames) < 1.2 * len(reference.frames) and len(reference.frames) > _SHORTEST_SENTENCE:
+        options += [(part, student) for part in _beginnings_and_endings(reference)]
+    # A short excerpt of anything sounds like a short excerpt of anything else.
+    shortest = min(30, 0.7 * len(reference.frames))
+    options = [pair for pair in options if min(len(side.frames) for side in pair) >= shortest]
+    options.sort(key=lambda pair: rough_distance(*pair))
+    best, limit = whole, min(_GOOD_FIT, _MUCH_BETTER * whole.warp.normalized)
+    for pair in options[:3]:
+        warp = align(*pair)
+        if warp.normalized < limit:
+            best, limit = Fit(*pair, warp), warp.normalized
+        elif best is whole:
+            break
+    return best
+
+
+def _without_outer_phrases(features: Features) -> Iterator[Features]:
+    count = len(features.frames)
+    cuts = np.searchsorted(times(features), pauses(features)[:, 1]).tolist()
+    for start in 0, *cuts[:_PHRASES_AT_EACH_END]:
+        for end in count, *cuts[-_PHRASES_AT_EACH_END:]:
+            if 0 < end - start < count:
+                yield _excerpt(features, start, end)
+
+
+def _beginnings_and_endings(features: Features) -> Iterator[Features]:
+    count = len(features.frames)
+    for share in _MODEL_SHARES:
+        yield _excerpt(features, 0, round(share * count))
+        yield _excerpt(features, count - round(share * count), count)
+
+
+def _excerpt(features: Features, start: int, end: int) -> Features:
+    weights = features.weights[start:end]
+    return replace(
+        features,
+        sounds=features.sounds[start:end],
+        weights=weights * (len(weights) / weights.sum()),
+        frames=features.frames[start:end],
+        semitones=features.semitones[start:end],
+        salience=features.salience[start:end],
+    )

@@ -1,0 +1,156 @@
+"""Which moment of one recording says the same as which moment of another: DTW on spectral features."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from intona.alignment.features import Features
+from intona.alignment.warping import Warp
+from intona.arrays import Float32, Indices
+from intona.jit import kernel
+
+_STRETCH_PENALTY = 0.45  # for each step that the difference in length does not call for
+_FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
+_COARSENING = 3
+_CORRIDOR = 50  # frames on each side of the coarser path
+_SAME_SENTENCE = 0.885
+_SLOWNESS_ALLOWANCE = 0.1
+_WORD_ALLOWANCE = 0.3
+_SAMPLED_FRAMES = 200
+_USUAL_BEST = 0.65  # the similarity of a frame to its closest in another speaker's sentence
+
+
+def align(reference: Features, student: Features) -> Warp:
+    """The cheapest path from corner to corner. It indexes the frames of the two `Features`.
+
+    `distance` is the mean of 1 - cosine along the path. `normalized` divides it by what unrelated speech
+    would reach by chance: 0 for a recording against itself, and about 1 for another sentence.
+    """
+    distance, path = _warp(reference.sounds, reference.weights, student.sounds, student.weights)
+    return Warp(distance, distance / _chance(reference.sounds, student.sounds), path)
+
+
+def rough_distance(reference: Features, student: Features) -> float:
+    """A quick estimate from a third of the frames, good only for ranking."""
+    ours, theirs = _coarsen(reference.sounds, reference.weights), _coarsen(student.sounds, student.weights)
+    return _warp(*ours, *theirs)[0]
+
+
+def same_words(reference: Features, student: Features, distance: float, *, margin: float = 0) -> bool:
+    """Whether two recordings at this normalised distance say the same thing, with `margin` to spare."""
+    # A syllable in another tone and voice is as far away as another syllable, and must not be refused.
+    word = single_word(reference, student)
+    return allowing_for_pace(reference, student, distance) + margin < _SAME_SENTENCE + _WORD_ALLOWANCE * word
+
+
+def allowing_for_pace(reference: Features, student: Features, distance: float) -> float:
+    """The learners whose sounds are farthest from the model's are also the slowest."""
+    slowness = len(student.frames) / len(reference.frames)
+    return distance - _SLOWNESS_ALLOWANCE * math.log(min(max(slowness, 1), 3))
+
+
+def single_word(reference: Features, student: Features) -> float:
+    """1 where the two hold up to 0.8 s of speech on average, falling to 0 at 1.2 s."""
+    return min(max((120 - len(reference.frames) - len(student.frames)) / 40, 0.0), 1.0)
+
+
+def _chance(reference: Float32, student: Float32) -> float:
+    """Between like voices every frame has a close match somewhere, so a path finds better ones by luck."""
+    ours, theirs = (sounds[:: len(sounds) // _SAMPLED_FRAMES + 1] for sounds in (reference, student))
+    similarity = ours @ theirs.T
+    best = float(similarity.max(axis=0).mean() + similarity.max(axis=1).mean()) / 2
+    # Between two words, close matches are no luck: they are the evidence.
+    trust = min(max((min(len(reference), len(student)) - 20) / 30, 0), 1)
+    best = _USUAL_BEST + trust * (best - _USUAL_BEST)
+    return 0.82 - 0.33 * best
+
+
+def _warp(
+    reference: Float32, reference_weights: Float32, student: Float32, student_weights: Float32
+) -> tuple[float, Indices]:
+    rows, columns = len(reference), len(student)
+    if rows * columns <= _FULL_SEARCH_CELLS:
+        low, high = np.zeros(rows, np.intp), np.full(rows, columns)
+    else:
+        _, coarse = _warp(*_coarsen(reference, reference_weights), *_coarsen(student, student_weights))
+        guide_rows, guide_columns = coarse.T.astype(np.intp) * _COARSENING
+        first = np.searchsorted(guide_rows, np.arange(rows) - _CORRIDOR)
+        last = np.searchsorted(guide_rows, np.arange(rows) + _CORRIDOR, side="right") - 1
+        low = np.maximum(guide_columns[first] - _CORRIDOR, 0)
+        high = np.minimum(guide_columns[last] + _CORRIDOR, columns)
+    offsets = np.concatenate(([0], np.cumsum(high - low)))
+    transposed = np.ascontiguousarray(student.T)
+    total, path = _search(reference, reference_weights, transposed, student_weights, low, offsets)
+    return max(total, 0.0) / (rows + columns), path
+
+
+@kernel(fastmath=True)
+def _coarsen(sounds: Float32, weights: Float32) -> tuple[Float32, Float32]:
+    count = (len(sounds) + _COARSENING - 1) // _COARSENING
+    pooled = np.zeros((count, sounds.shape[1]), np.float32)
+    pooled_weights = np.zeros(count, np.float32)
+    for frame in range(len(sounds)):
+        pooled_weights[frame // _COARSENING] += weights[frame] / _COARSENING
+        for k in range(sounds.shape[1]):
+            pooled[frame // _COARSENING, k] += sounds[frame, k]
+    for frame in range(count):
+        energy = 1e-12
+        for k in range(sounds.shape[1]):
+            energy += pooled[frame, k] ** 2
+        for k in range(sounds.shape[1]):
+            pooled[frame, k] *= 1 / np.sqrt(energy)
+    return pooled, pooled_weights
+
+
+@kernel(fastmath=True)
+def _search(
+    reference: Float32,
+    reference_weights: Float32,
+    student_transposed: Float32,
+    student_weights: Float32,
+    low: NDArray[np.intp],
+    offsets: NDArray[np.intp],
+) -> tuple[float, Indices]:
+    """Row `i` is searched from column `low[i]`, for `offsets[i + 1] - offsets[i]` cells.
+
+    A step costs 1 - cosine times the weight of each frame that it enters, so all paths have the same weight.
+    """
+    rows, columns = len(reference), len(student_weights)
+    down_penalty = _STRETCH_PENALTY if rows <= columns else 0.0
+    across_penalty = _STRETCH_PENALTY - down_penalty
+    moves = np.empty(offsets[rows], np.uint8)  # 0 diagonal, 1 down, 2 or 3 across
+    costs = np.empty(columns, np.float32)
+    above, here = np.full(columns + 1, 1e30), np.full(columns + 1, 1e30)
+    above[0] = 0.0
+    for i in range(rows):
+        start, width = low[i], offsets[i + 1] - offsets[i]
+        for j in range(width):
+            costs[j] = 1
+        for k in range(reference.shape[1]):
+            ours, theirs = reference[i, k], student_transposed[k, start:]
+            for j in range(width):
+                costs[j] -= ours * theirs[j]
+        # Slices that start at the corridor's edge spare numba its check for negative indices.
+        corners, row, weights = above[start:], here[start:], student_weights[start:]
+        row_moves = moves[offsets[i] :]
+        row[0] = best = 1e30
+        for j in range(width):
+            entering_row, entering_column = costs[j] * reference_weights[i], costs[j] * weights[j]
+            diagonal = corners[j] + entering_row + entering_column
+            down = corners[j + 1] + entering_row + down_penalty
+            across = best + (entering_column + across_penalty)
+            from_above = down if down < diagonal else diagonal
+            row_moves[j] = (down < diagonal) + 2 * (across < from_above)
+            row[j + 1] = best = across if across < from_above else from_above
+        above, here = here, above
+
+    path = np.empty((rows + columns, 2), np.int32)
+    i, j, point = rows - 1, columns - 1, rows + columns
+    while i >= 0 and j >= 0:
+        point -= 1
+        path[point, 0], path[point, 1] = i, j
+        move = moves[offsets[i] + j - low[i]]
+        i -= move < 2
+        j -= move != 1
+    return above[columns], path[point:]

@@ -1,0 +1,97 @@
+"""From the mel bands of spoken frames to vectors that are alike for the same sound in any voice."""
+
+import functools
+from importlib.resources import files
+
+import numpy as np
+import safetensors.numpy
+import scipy.fft
+import scipy.ndimage
+
+from intona.arrays import Float32
+
+BANDS = 28
+WEIGHTS_FILE = "sounds.safetensors"  # made by bench/train_sounds.py
+# The frames that each of the network's two hidden layers looks at, counted from its own.
+FIRST_OFFSETS, SECOND_OFFSETS = (-2, -1, 0, 1, 2), (-2, 0, 2)
+
+_TELEPHONE_BANDS = 20  # those below 3.4 kHz, which even an 8 kHz file holds
+_CEPSTRA = 12
+_DCT = scipy.fft.dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA]
+_WORD_FRAMES = 20
+_DRIFT_FRAMES = 15
+
+
+def describe(power: Float32) -> tuple[Float32, Float32]:
+    """Each frame of `power`, shaped (frames, bands), as a unit vector, and the frame's weight."""
+    bands = levelled(power)
+    cepstra = _cepstra(bands)
+    padded = np.concatenate((cepstra[:1], cepstra, cepstra[-1:]))
+    slopes = padded[2:] - padded[:-2]
+    spectral = _unit_rows(np.hstack((cepstra, 0.6 * _to_unit_power(slopes))))
+    # The network has heard only synthetic voices. Half of it and half cepstra do better than either alone.
+    sounds = np.hstack((spectral, _embedding(bands)))
+
+    # Learners draw sounds out, so a held sound counts for less than a change.
+    weights = np.linalg.norm(slopes, axis=1) + 0.2
+    return _unit_rows(sounds), weights / weights.mean()
+
+
+def levelled(power: Float32) -> Float32:
+    """The logarithm of each band, without the colour of the voice and the room."""
+    # A floor under every band hides the difference between a quiet room and a noisy one.
+    average = power.mean(axis=0)
+    bands = np.log(power + 0.01 * average + 0.003 * average.mean())
+    # The average spectrum of a sentence is the speaker's and the microphone's. A word's is partly its vowel.
+    colour = bands.mean(axis=0)
+    low = colour[:_TELEPHONE_BANDS]
+    low -= _shortness(power) * (low - low.mean())
+    return np.asarray((bands - colour) / 2)
+
+
+def _shortness(frames: Float32) -> float:
+    """A half for a word, a tenth for a sentence."""
+    return _WORD_FRAMES / (_WORD_FRAMES + len(frames))
+
+
+def _cepstra(bands: Float32) -> Float32:
+    short = _shortness(bands)
+    cepstra = bands @ _DCT
+    # Slow changes are a voice that trails off or a head that turns, and not words.
+    drift = scipy.ndimage.gaussian_filter1d(cepstra, _DRIFT_FRAMES, axis=0, truncate=3)
+    cepstra -= 0.7 * (1 - short) * (drift - drift.mean(axis=0))
+    # Without this, the rise and fall of loudness would be all that there is to a word.
+    cepstra /= (cepstra.std(axis=0) + 5e-4) ** (0.3 + 0.7 * short)
+    cepstra[:, 0] *= 0.7
+    return _to_unit_power(cepstra)
+
+
+@functools.cache
+def _network() -> dict[str, Float32]:
+    return safetensors.numpy.load(files(__package__).joinpath(WEIGHTS_FILE).read_bytes())
+
+
+def _embedding(bands: Float32) -> Float32:
+    network = _network()
+
+    def layer(name: str, values: Float32) -> Float32:
+        return values @ network[f"{name}.weight"] + network[f"{name}.bias"]
+
+    hidden = np.maximum(layer("first", _in_context(bands, FIRST_OFFSETS)), 0)
+    hidden += np.maximum(layer("second", _in_context(hidden, SECOND_OFFSETS)), 0)
+    return _unit_rows(_unit_rows(layer("last", hidden)) - network["centre"])
+
+
+def _in_context(frames: Float32, offsets: tuple[int, ...]) -> Float32:
+    """Each frame's neighbours side by side, with zeros beyond the ends."""
+    margin = np.zeros((offsets[-1], frames.shape[1]), np.float32)
+    padded = np.concatenate((margin, frames, margin))
+    return np.hstack([padded[len(margin) + offset :][: len(frames)] for offset in offsets])
+
+
+def _unit_rows(vectors: Float32) -> Float32:
+    return np.asarray(vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9))
+
+
+def _to_unit_power(vectors: Float32) -> Float32:
+    return vectors / np.float32(np.sqrt(np.vdot(vectors, vectors) / len(vectors)) + 1e-9)

@@ -1,0 +1,48 @@
+"""grades.csv: a line for each student, in the form that the LMS imports."""
+
+from collections.abc import Sequence
+
+from intona.export.tables import write_csv
+from intona.gradebook import collect_marks
+from intona.results import Lms
+from intona_shared.documents import RowDocument
+
+# Canvas makes an assignment of every column it does not know, except those whose heading contains
+# the name of one of its own totals, such as "Current Score".
+_CANVAS_COUNT = "Sentences scored for Current Score"
+
+
+def grades_csv(rows: Sequence[RowDocument], *, lms: Lms | None, assignment: str) -> bytes:
+    """The mean of each student's best score for each sentence. With no score the grade is empty, not 0."""
+    marks = collect_marks(rows)
+    grades = [
+        (student, round(total["mean"], 2) if total["count"] else None, total["count"], total["without"])
+        for student, total in zip(marks.students, marks.summary("student"), strict=True)
+    ]
+    if lms == "canvas":
+        return write_csv(
+            ["Student", "ID", "Section", assignment, _CANVAS_COUNT],
+            ([student.name, student.lms_id, None, grade, count] for student, grade, count, _ in grades),
+            for_excel=False,
+        )
+    if lms == "moodle":
+        # Moodle refuses a worksheet without the date column. Left empty, it protects existing grades.
+        return write_csv(
+            [
+                "Identifier",
+                "Full name",
+                "Grade",
+                "Sentences scored",
+                "Rows not scored",
+                "Last modified (grade)",
+            ],
+            (
+                [student.lms_id and f"Participant {student.lms_id}", student.name, *numbers, None]
+                for student, *numbers in grades
+            ),
+            for_excel=False,
+        )
+    return write_csv(
+        ["Student", "ID", "Mean score", "Sentences scored", "Rows not scored"],
+        ([student.name, student.lms_id, *numbers] for student, *numbers in grades),
+    )

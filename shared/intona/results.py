@@ -1,0 +1,172 @@
+"""The row: all that is known of one attempt.
+
+These records are the only list of a row's fields. The JSON, the stored form, the API's schemas and the
+CSV's columns are made from them, and the text in `Annotated` is a field's description in OpenAPI.
+Stored rows must still load, so a new field needs a default, and a name is never reused.
+"""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from intona.errors import ErrorCode
+
+Lms = Literal["moodle", "canvas"]
+
+
+class Profile(StrEnum):
+    SPEECH = "speech"  # a sound contour, with a score and feedback
+    CLASSIC = "classic"  # the notebook's distances, exactly
+
+
+# Raise a profile's version whenever its numbers or its stored analysis change: cached analyses are
+# looked up by it.
+ALGORITHM_VERSIONS = {Profile.SPEECH: "speech-1", Profile.CLASSIC: "classic-1"}
+
+
+class RowStatus(StrEnum):
+    QUEUED = "queued"  # accepted by the service, and not yet analysed
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"  # `error` says why
+    CANCELED = "canceled"  # its job was stopped first
+
+
+class FeedbackKind(StrEnum):
+    """docs/scoring.md says when each is given."""
+
+    RISE_FOR_FALL = "rise_for_fall"
+    FALL_FOR_RISE = "fall_for_rise"
+    EXTRA_RISE = "extra_rise"
+    EXTRA_FALL = "extra_fall"
+    MISSING_RISE = "missing_rise"
+    MISSING_FALL = "missing_fall"
+    EXTRA_ACCENT = "extra_accent"
+    MISSING_ACCENT = "missing_accent"
+    TOO_HIGH = "too_high"
+    TOO_LOW = "too_low"
+    OTHER_TONE = "other_tone"
+    FLAT = "flat"
+    EXAGGERATED = "exaggerated"
+    OPPOSITE_MELODY = "opposite_melody"
+    LITTLE_VOICE = "little_voice"
+    LONG_PAUSE = "long_pause"
+    SLOW = "slow"
+    FAST = "fast"
+    INCOMPLETE = "incomplete"
+    SKIPPED = "skipped"
+    EXTRA_SPEECH = "extra_speech"
+    CLIPPED = "clipped"
+    NOISY = "noisy"
+    UNCLEAR_WORDS = "unclear_words"
+    OTHER_SENTENCE = "other_sentence"
+
+
+@dataclass(frozen=True)
+class RowError:
+    code: ErrorCode
+    message: Annotated[str, "Which file is at fault, and what to do."]
+
+
+@dataclass(frozen=True)
+class Distance:
+    distance: float
+    normalized: Annotated[float, "With K points on the path: DTW / sqrt(K), DDTW / K."]
+
+
+@dataclass(frozen=True)
+class Span:
+    """Seconds in one speaker's file."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measures:
+    """Figures behind the score. The first five are null for another sentence."""
+
+    correlation: Annotated[float | None, "Of the aligned melodies. Null if either does not move."] = None
+    error_semitones: Annotated[float | None, "Their root-mean-square difference."] = None
+    pitch_range_ratio: Annotated[float | None, "The student's range over the model's."] = None
+    tempo_ratio: Annotated[float | None, "The student's speed over the model's."] = None
+    completeness: Annotated[float | None, "The share of the model's speech that the attempt holds."] = None
+    reference_final_semitones: Annotated[float | None, "The last movement. A rise is positive."] = None
+    student_final_semitones: float | None = None
+    reference_pauses: Annotated[tuple[Span, ...], "Silences inside the speech."] = ()
+    student_pauses: tuple[Span, ...] = ()
+    sentence_distance: Annotated[float | None, "0 for the same recording, about 1 for other words."] = None
+
+
+@dataclass(frozen=True)
+class Feedback:
+    kind: FeedbackKind
+    start: Annotated[float | None, "Seconds in the student's file; null for the whole recording."]
+    end: float | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str
+    distance: Annotated[float, "0 for the same recording, about 1 for unrelated speech."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """What is known of a row before any analysis."""
+
+    row: Annotated[int, "As the spreadsheet shows it; from 1 without a sheet."] = 1
+    sent_no: str | None = None
+    sentence: str | None = None
+    audio_file: str | None = None
+    student: str | None = None
+    lms_id: str | None = None
+    reference_file: Annotated[str | None, "With several takes, the closest."] = None
+    extra: Annotated[dict[str, str], "The sheet's other columns."] = field(default_factory=dict)
+    error: RowError | None = None
+    pitch_range: Annotated[str | None, "The Hz that the student's pitch was sought in, if given."] = None
+    pitch_tier_file: Annotated[str | None, "The PitchTier that replaced the student's pitch."] = None
+
+
+# The JSON of a row whose sentence was given, and not recognised, leaves these out.
+RECOGNITION_FIELDS = ("label", "matched", "candidates")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(Entry):
+    """One attempt at one sentence."""
+
+    status: RowStatus = RowStatus.QUEUED
+    profile: Profile
+    algorithm_version: str
+    reference_pitch_range: Annotated[str | None, "As `pitch_range`, for the model."] = None
+    reference_pitch_tier_file: Annotated[str | None, "As `pitch_tier_file`, for the model."] = None
+    score: Annotated[float | None, "0 to 100. Null under `classic`, and for another sentence."] = None
+    sentence_match: bool | None = None
+    feedback: Annotated[tuple[Feedback, ...], "Worst first."] = ()
+    dtw: Distance | None = None
+    ddtw: Distance | None = None
+    measures: Measures | None = None
+    label: Annotated[str | None, "After recognition: the nearest reference."] = None
+    matched: Annotated[bool | None, "After recognition: false if even that is far."] = None
+    candidates: Annotated[tuple[Candidate, ...], "After recognition: the nearest labels."] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The row as the API's JSON has it, without the links."""
+        document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        if self.label is None:
+            for name in RECOGNITION_FIELDS:
+                del document[name]
+        return document
+
+
+def new_row(entry: Entry, profile: Profile) -> Row:
+    """A row that has no result yet. It has failed already if the entry has an error."""
+    status = RowStatus.FAILED if entry.error else RowStatus.QUEUED
+    return Row(**vars(entry), status=status, profile=profile, algorithm_version=ALGORITHM_VERSIONS[profile])
+
+
+def failed(row: Row, code: ErrorCode, message: str) -> Row:
+    return replace(row, status=RowStatus.FAILED, error=RowError(code, message))

@@ -1,0 +1,1 @@
+"""The score, its measures and the feedback."""

@@ -1,0 +1,115 @@
+"""How closely a student's melody follows the model's: the score, the measures behind it, and feedback."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from intona.alignment.excerpts import best_fit
+from intona.alignment.features import STEP, Features, pauses
+from intona.alignment.matching import same_words
+from intona.detail import Overlay
+from intona.results import Feedback, FeedbackKind, Measures, Span
+from intona.scoring.feedback import FLAT_RATIO, LEAST_COVERAGE, advise, note
+from intona.scoring.melody import Difference, Melodies, difference, final_movement, lay_together, moments
+from intona.tracking.contour import Contour
+
+# Each of these alone, like an unrelated melody, makes a fault of 1.
+_DEPARTURE_SEMITONES = 4
+_FINAL_RISE_SEMITONES = 5
+_SENTENCE_SECONDS = 4  # a passage answers for the worst departure of each such stretch
+_SCALE = 1.85
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What the `speech` profile tells a teacher about one attempt."""
+
+    sentence_match: bool
+    score: float | None  # None for another sentence
+    measures: Measures
+    feedback: tuple[Feedback, ...]  # worst first
+    overlay: Overlay
+
+
+def assess(
+    reference_contour: Contour,
+    reference_features: Features,
+    student_contour: Contour,
+    student_features: Features,
+) -> Assessment:
+    """Align the two recordings on what was said, then compare their pitch at matching moments."""
+    fit = best_fit(reference_features, student_features)
+    melodies = lay_together(fit.reference, fit.student, fit.warp.path)
+    overlay = _overlay(reference_contour, student_contour, melodies)
+    match = same_words(fit.reference, fit.student, fit.warp.normalized)
+    said = len(fit.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
+    completeness = max(said / len(reference_features.frames), 0)
+    measures = Measures(
+        reference_final_semitones=_rounded(final_movement(reference_features)),
+        student_final_semitones=_rounded(final_movement(fit.student)),
+        reference_pauses=_pauses(reference_features),
+        student_pauses=_pauses(student_features),
+        sentence_distance=_rounded(fit.warp.normalized),
+    )
+    if not match:
+        return Assessment(False, None, measures, (note(FeedbackKind.OTHER_SENTENCE),), overlay)
+
+    measures = _with_comparison(measures, melodies, completeness)
+    found = difference(melodies)
+    score = _score(melodies, found, seconds=len(fit.reference.frames) * STEP)
+    feedback = advise(
+        fit, melodies, found, reference=reference_features, student=student_features, score=score
+    )
+    return Assessment(True, round(float(score * completeness), 1), measures, feedback, overlay)
+
+
+def _score(melodies: Melodies, found: Difference, *, seconds: float) -> float:
+    sentences = min(max(round(seconds / _SENTENCE_SECONDS), 1), len(found.departure))
+    worst = np.mean([part.max() for part in np.array_split(np.abs(found.departure), sentences)])
+    # In a single word the shape is the whole message.
+    faults = (
+        found.shape * (1 + melodies.word)
+        + (worst * (1 - 0.6 * melodies.word) / _DEPARTURE_SEMITONES) ** 2
+        + (found.final_rise / _FINAL_RISE_SEMITONES) ** 2 / sentences
+        + (1.5 * math.log(max(FLAT_RATIO / found.range_ratio, 1))) ** 2
+        + (4 * max(LEAST_COVERAGE - melodies.coverage, 0)) ** 2
+    )
+    return 100 * math.exp(-faults / _SCALE)
+
+
+def _with_comparison(measures: Measures, melodies: Melodies, completeness: float) -> Measures:
+    model, attempt, shared = moments(melodies.reference, melodies.student, melodies.weight)
+    still = 1e-4  # the variance of a pitch that does not move at all
+    return replace(
+        measures,
+        correlation=_rounded(shared / math.sqrt(model * attempt)) if min(model, attempt) > still else None,
+        error_semitones=_rounded(math.sqrt(max(model + attempt - 2 * shared, 0))),
+        pitch_range_ratio=_rounded(math.sqrt(attempt / model)) if model > still else None,
+        tempo_ratio=_rounded(1 / melodies.pace),
+        completeness=_rounded(completeness),
+    )
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(float(value), 2) + 0.0  # the sum turns -0.0 into 0.0
+
+
+def _pauses(features: Features) -> tuple[Span, ...]:
+    return tuple(Span(round(start, 2), round(end, 2)) for start, end in pauses(features).tolist())
+
+
+def _overlay(reference: Contour, student: Contour, melodies: Melodies) -> Overlay:
+    time = student.times
+    # Before and after the speech both clocks run at the same rate.
+    outside = time - np.clip(time, melodies.time[0], melodies.time[-1])
+    matching = np.interp(time, melodies.time, melodies.reference_time)
+    reference_time = np.clip(matching + outside, 0, reference.duration)
+    tune = reference.semitones
+    voiced = ~np.isnan(tune)
+    model = np.interp(reference_time, reference.times[voiced], tune[voiced])
+    model[~voiced.take(np.rint(reference_time / reference.hop).astype(int), mode="clip")] = np.nan
+    # Where the student is silent, the model's last pitch would be drawn out into a line that nobody said.
+    spoken = np.interp(time, melodies.time, np.arange(len(melodies.time))).round().astype(int)
+    model[np.abs(time - melodies.time[spoken]) > 1.25 * STEP] = np.nan
+    return Overlay(time, reference_time, student.semitones, model)

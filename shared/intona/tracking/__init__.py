@@ -1,0 +1,1 @@
+"""Pitch trackers: pYIN for `classic`, and our own for `speech`."""

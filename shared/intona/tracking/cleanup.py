@@ -1,0 +1,73 @@
+"""Judgements on a tracked path that need more than one frame. Pitch is log2 of Hz, NaN where unvoiced."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy import ndimage
+
+from intona.arrays import Float64, Mask
+
+_STRETCH_STRENGTH = 0.7  # that a stretch must hold for three frames
+_GOOD_STRENGTH = 0.85
+_JITTER_OCTAVES = 1 / 12
+
+_BACKGROUND_DB = -12
+_NEAR_FRAMES = 31
+_PHRASE_FRAMES = 401
+
+_JUMP_OCTAVES = 0.6
+_CREAK_FRAMES = 30
+_CREAK_GAP_FRAMES = 4
+
+
+def speakers_stretches(voiced: Mask, strength: Float64, level: Float64) -> Mask:
+    """`voiced` without the stretches that never repeat well (a thump) or are far and faint (another voice).
+
+    `strength` is each frame's correlation, and `level` its dB about the speaker's usual level.
+    """
+    stretch = np.cumsum(~voiced)
+    sustained = np.convolve(np.where(voiced, strength, 0), np.ones(3) / 3)[1:-1]
+    voiced = voiced & (np.bincount(stretch, voiced & (sustained > _STRETCH_STRENGTH)) > 0)[stretch]
+
+    voiced_level = np.where(voiced, level, -np.inf)
+    # Faint against the phrase, not the whole recording: a reader may lean away from the microphone.
+    phrase = np.clip(ndimage.maximum_filter1d(voiced_level, _PHRASE_FRAMES), _BACKGROUND_DB, 0)
+    near = ndimage.maximum_filter1d(voiced_level, _NEAR_FRAMES)
+    foreground: Mask = np.bincount(stretch, voiced & (near > phrase + _BACKGROUND_DB)) > 0
+    return voiced & foreground[stretch]
+
+
+def is_rumble(octaves: Float64, strength: Float64) -> bool:
+    """Noise in a narrow band, such as wind, repeats by chance: seldom well, and at a pitch that jitters."""
+    voiced_strength = strength[np.isfinite(octaves)]
+    if np.count_nonzero(voiced_strength > _GOOD_STRENGTH) > len(voiced_strength) / 4:
+        return False
+    bend = np.abs(np.diff(octaves, 2))
+    return bool(np.count_nonzero(bend > _JITTER_OCTAVES) >= np.count_nonzero(bend <= _JITTER_OCTAVES))
+
+
+def lift_creak(octaves: Float64, middle: float) -> Float64:
+    """Raise by an octave each short piece, far under `middle`, that the contour jumps into or out of.
+
+    In creak every second pulse weakens, so the period doubles in the midst of an unbroken melody.
+    """
+    frames = np.flatnonzero(np.isfinite(octaves))
+    pitch = octaves[frames]
+    steps, apart = np.diff(pitch), np.diff(frames) > _CREAK_GAP_FRAMES
+    cuts = np.flatnonzero(apart | (np.abs(steps) > _JUMP_OCTAVES)) + 1
+    # The step into each voiced frame. A gap and the ends of the recording have none.
+    entries = np.concatenate([[0], np.where(apart, 0, steps), [0]])
+    lifted = octaves.copy()
+    for start, end in pairwise([0, *cuts, len(frames)]):
+        sunk = max(-entries[start], entries[end]) > _JUMP_OCTAVES
+        if sunk and end - start <= _CREAK_FRAMES and pitch[start:end].mean() < middle - _JUMP_OCTAVES:
+            lifted[frames[start:end]] += 1
+    return lifted
+
+
+def smooth(octaves: Float64) -> Float64:
+    """Take out the jitter of single periods. A glide, a jump and the ends of a stretch stay as they are."""
+    bend = np.diff(octaves, 2)
+    smoothed = octaves.copy()
+    smoothed[1:-1] += np.where(np.abs(bend) < _JUMP_OCTAVES, bend / 4, 0)
+    return smoothed

@@ -1,0 +1,26 @@
+"""What every tracker gives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from intona.arrays import Float64
+
+
+@dataclass(frozen=True)
+class Contour:
+    """Pitch over time. Frame `i` is centred on `i * hop` seconds."""
+
+    f0_hz: Float64  # NaN where unvoiced
+    hop: float
+    duration: float
+
+    @property
+    def times(self) -> Float64:
+        return np.arange(len(self.f0_hz), dtype=np.float64) * self.hop
+
+    @property
+    def semitones(self) -> Float64:
+        """About the speaker's median pitch."""
+        semitones: Float64 = 12 * np.log2(self.f0_hz)
+        return semitones - float(np.median(semitones[~np.isnan(semitones)]))

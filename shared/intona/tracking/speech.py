@@ -1,0 +1,135 @@
+"""The pitch of a speaking voice, with no settings. docs/pitch.md gives the method and its reasons."""
+
+import numpy as np
+from scipy import fft, ndimage
+
+from intona.arrays import Float32, Float64, Mask
+from intona.audio.signals import SPEECH_RATE
+from intona.tracking.cleanup import is_rumble, lift_creak, smooth, speakers_stretches
+from intona.tracking.contour import Contour
+from intona.tracking.hum import is_only_hum, remove_hum
+from intona.tracking.path import UNVOICED, cheapest_path
+from intona.tracking.periodicity import HOP, MARGIN, RATE, Candidates, find_candidates, frame_power
+
+_DECIMATION = SPEECH_RATE // RATE
+_SILENT_POWER = 1e-6  # 60 dB under the peak
+_CLEAR_STRENGTH = 0.7  # frames that repeat this well give the speaker's usual level
+
+# How far under 1 a voiced frame's correlation may be: at the speaker's usual level, then for each dB.
+# These six are fitted to laryngograph recordings.
+_TOLERANCE = 1.15
+_PER_DB_OF_LEVEL = 0.04
+_PER_DB_OF_FAINTNESS = 0.03
+_PER_DB_OF_SYLLABLE = 0.025
+_PER_DB_OF_HISS = 0.02
+_PER_DB_OF_EDGE = 0.02
+_FAINT_DB = -20
+_SYLLABLE_FRAMES = 21
+
+_RIVAL_COST = 0.4
+_OCTAVE_BIAS = 0.35
+_PURE_STRENGTH = 0.9
+_MULTIPLE_COST = 0.4
+
+# A voice goes further above its middle pitch than below it.
+_FREE_OCTAVES_UP, _COST_UP = 1.0, 0.3
+_FREE_OCTAVES_DOWN, _COST_DOWN = 0.7, 0.5
+
+
+def track_speech(samples: Float32) -> Contour:
+    """Track `samples` (mono, `SPEECH_RATE`, peak near 1) from 50 to 1,000 Hz, with a frame every 10 ms.
+
+    Unvoiced frames are NaN, and a recording with no voice is all NaN.
+    """
+    frames = len(samples) // (HOP * _DECIMATION) + 1
+    padded = np.zeros(_DECIMATION * fft.next_fast_len(frames * HOP + 2 * MARGIN, real=True), np.float32)
+    padded[_DECIMATION * MARGIN :][: len(samples)] = samples
+    humming = _low_band(padded)
+    band = remove_hum(humming)
+
+    power = frame_power(band, frames)
+    # Where hum starts or stops, a little of it is left. A voice must be louder than the hum was.
+    audible = power > max(float(np.square(humming - band).mean()), _SILENT_POWER)
+    # Plain decimation folds the high band down, and so keeps its power.
+    hiss = _hiss(power, frame_power(padded[::_DECIMATION], frames))
+    f0_hz = np.exp2(_follow_voice(find_candidates(band, frames), power, hiss, audible))
+    if is_only_hum(f0_hz):
+        f0_hz[:] = np.nan
+    return Contour(f0_hz=f0_hz, hop=HOP / RATE, duration=len(samples) / SPEECH_RATE)
+
+
+def _low_band(padded: Float32) -> Float32:
+    """The first few harmonics at `RATE`, with no delay. The slope keeps a formant from outweighing them."""
+    length = len(padded) // _DECIMATION
+    hz = np.arange(1, length * 2500 // RATE, dtype=np.float32) * np.float32(RATE / length)
+    # Butterworth magnitudes: order 4 above 60 Hz, order 1 below 400 Hz, order 6 below 1,500 Hz.
+    loss = (1 + (60 / hz) ** 8) * (1 + (hz / 400) ** 2) * (1 + (hz / 1500) ** 12)
+    spectrum = fft.rfft(padded)[: len(hz) + 1]
+    spectrum[0] = 0
+    spectrum[1:] *= 1 / (_DECIMATION * np.sqrt(loss))
+    band: Float32 = fft.irfft(spectrum, length)
+    return band
+
+
+def _hiss(band_power: Float64, whole_power: Float64) -> Float64:
+    """dB by which each frame outweighs its low band, steady noise aside. It is high in a fricative."""
+    ratio: Float64 = np.clip((whole_power - np.quantile(whole_power, 0.1)) / band_power, 1, 300)
+    return 10 * np.log10(ratio)
+
+
+def _follow_voice(candidates: Candidates, power: Float64, hiss: Float64, audible: Mask) -> Float64:
+    """log2 of Hz for each frame. A first path finds the speaker's middle pitch, a second keeps near it."""
+    no_voice = np.full(len(power), np.nan)
+    clear = audible & (ndimage.minimum_filter1d(candidates.strength.max(axis=1), 3) > _CLEAR_STRENGTH)
+    if not clear.any():
+        return no_voice
+    level = 10 * np.log10(power / np.quantile(power[clear], 0.8))
+
+    def follow(cost: Float64) -> tuple[Float64, Float64]:
+        chosen = cheapest_path(candidates.octaves, cost)
+        path = np.arange(len(chosen)), chosen
+        strength = candidates.strength[path]
+        voiced = speakers_stretches(chosen != UNVOICED, strength * audible, level)
+        return np.where(voiced, candidates.octaves[path], np.nan), strength
+
+    cost = _candidate_costs(candidates) - _tolerance(level, hiss)[:, None]
+    octaves, strength = follow(cost)
+    voiced = np.isfinite(octaves)
+    if not voiced.any() or is_rumble(octaves, strength):
+        return no_voice
+    amplitude = np.sqrt(power[voiced])
+    middle = float(np.quantile(octaves[voiced], 0.5, weights=amplitude, method="inverted_cdf"))
+    octaves, _ = follow(cost + _range_costs(candidates.octaves - middle))
+    return smooth(lift_creak(octaves, middle))
+
+
+def _tolerance(level: Float64, hiss: Float64) -> Float64:
+    """A loud frame is voiced even if it repeats badly, as in creak; a faint one must repeat very well."""
+    syllable: Float64 = ndimage.maximum_filter1d(level, _SYLLABLE_FRAMES)
+    edge: Float64 = level - ndimage.minimum_filter1d(level, 3)
+    return (
+        _TOLERANCE
+        + _PER_DB_OF_LEVEL * level
+        + _PER_DB_OF_FAINTNESS * np.minimum(level - _FAINT_DB, 0)
+        - _PER_DB_OF_SYLLABLE * syllable
+        - _PER_DB_OF_HISS * hiss
+        - _PER_DB_OF_EDGE * edge
+    )
+
+
+def _candidate_costs(candidates: Candidates) -> Float64:
+    """(frames, candidates): how badly each repeats, and how far it lies behind the best of its frame."""
+    octaves, strength = candidates.octaves, candidates.strength
+    # On a log scale 0.98 beats 0.90 by far, which tells a period from a strong second harmonic.
+    doubt = np.log(1.05 - strength) - _OCTAVE_BIAS * octaves
+    best = np.arange(len(doubt))[:, None], doubt.argmin(axis=1, keepdims=True)
+    # A longer period that repeats no better than a clear short one is only its multiple.
+    multiple = (octaves < octaves[best]) & (strength[best] > np.maximum(strength - 0.005, _PURE_STRENGTH))
+    cost = 1 - strength + _RIVAL_COST * (doubt - doubt[best]) + _MULTIPLE_COST * multiple
+    return np.where(strength > 0, cost, np.inf)
+
+
+def _range_costs(offset: Float64) -> Float64:
+    """A slope and never a wall, so that a clear excursion survives. `offset` is octaves above the middle."""
+    too_high, too_low = np.maximum(offset - _FREE_OCTAVES_UP, 0), np.maximum(-offset - _FREE_OCTAVES_DOWN, 0)
+    return _COST_UP * too_high + _COST_DOWN * too_low

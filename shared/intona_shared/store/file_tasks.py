@@ -1,0 +1,86 @@
+"""Tasks that make a job's files when they are first asked for."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from intona_shared.files import OUTPUT
+from intona_shared.records import Job, Queue, Task, TaskKind, TaskState
+from intona_shared.store.database import Database
+from intona_shared.store.jobs import lock_job
+from intona_shared.store.metrics import add_to_counters
+from intona_shared.store.tables import tasks
+from intona_shared.store.tasks import (
+    IS_CURRENT,
+    TASK_COLUMNS,
+    add_chunks,
+    new_task,
+    release_next,
+    remove_if_current,
+    this_attempt,
+)
+
+ROWS_DRAWN_AT_ONCE = 2
+
+
+def _is_file_task(job_id: str, name: str) -> ColumnElement[bool]:
+    return (tasks.c.job_id == job_id) & (tasks.c.kind == TaskKind.FILE) & (tasks.c.name == name)
+
+
+def file_task_state(database: Database, job_id: str, name: str) -> TaskState | None:
+    """None when the file is not on order: it was never asked for, or it has been made."""
+    with database.read() as connection:
+        state = connection.scalar(select(tasks.c.state).where(_is_file_task(job_id, name)))
+    return TaskState(state) if state else None
+
+
+def request_file(database: Database, job: Job, name: str) -> list[Task]:
+    """Returns the tasks to publish: none if the file is on order already."""
+    with database.write() as connection:
+        if not lock_job(connection, job.id) or connection.scalar(
+            select(tasks.c.id).where(_is_file_task(job.id, name))
+        ):
+            return []
+        if name != OUTPUT:
+            order = new_task(job.id, TaskKind.FILE, name, Queue.QUICK, TaskState.QUEUED)
+            return [Task(*connection.execute(insert(tasks).returning(*TASK_COLUMNS), order).one())]
+        # All workers draw the figures; the last to finish releases the task that packs them.
+        connection.execute(insert(tasks), new_task(job.id, TaskKind.FILE, name, Queue.BATCH, TaskState.HELD))
+        starts = range(0, job.total, ROWS_DRAWN_AT_ONCE)
+        chunks = [range(start, min(start + ROWS_DRAWN_AT_ONCE, job.total)) for start in starts]
+        return add_chunks(connection, job.id, TaskKind.FIGURES, chunks, queue=Queue.BATCH)
+
+
+def rows_left_to_draw(database: Database, job_id: str) -> int:
+    query = select(func.sum(tasks.c.stop - tasks.c.start)).where(
+        tasks.c.job_id == job_id, tasks.c.kind == TaskKind.FIGURES
+    )
+    with database.read() as connection:
+        return connection.scalar(query) or 0
+
+
+def release_packing(connection: Connection, job_id: str) -> list[Task]:
+    drawing = select(tasks.c.id).where(tasks.c.job_id == job_id, tasks.c.kind == TaskKind.FIGURES).limit(1)
+    return [] if connection.scalar(drawing) else release_next(connection, job_id, TaskKind.FILE)
+
+
+def commit_files(database: Database, task: Task, counts: Mapping[str, float]) -> list[Task] | None:
+    """The tasks to publish, or None if the task is no longer ours."""
+    with database.write() as connection:
+        if remove_if_current(connection, task) is None:
+            return None
+        released = release_packing(connection, task.job_id) if task.kind == TaskKind.FIGURES else []
+        add_to_counters(database, connection, counts)
+    return released
+
+
+def mark_file_failed(connection: Connection, task: Task) -> None:
+    connection.execute(update(tasks).where(IS_CURRENT).values(state=TaskState.FAILED), this_attempt(task))
+
+
+def forget_failed_file(database: Database, job_id: str, name: str) -> None:
+    """Let the next request try again."""
+    with database.write() as connection:
+        connection.execute(
+            delete(tasks).where(_is_file_task(job_id, name), tasks.c.state == TaskState.FAILED)
+        )

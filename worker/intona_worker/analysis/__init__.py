@@ -1,1 +1,0 @@
-"""Arrays in, records out. Nothing here knows Flask, Celery, SQL or the store."""
