@@ -1,4 +1,3 @@
-import csv
 import io
 
 import openpyxl
@@ -7,46 +6,10 @@ from python_calamine import CalamineWorkbook
 
 from intona.export.grades import grades_csv
 from intona.export.report import report_workbook
-from intona.export.tables import rows_csv
+from intona.export.tables import results_csv
 from intona.export.workbooks import distance_workbook
-
-SPEECH = {"profile": "speech", "algorithm_version": "v7"}
-CLASSIC = {"profile": "classic", "algorithm_version": "v7"}
-NO_RESULT = {"dtw": None, "ddtw": None, "sentence_match": None, "measures": None}
-
-
-def row(student="S01", sent_no="1", score=80.0, **changes):
-    return {
-        "row": 2,
-        "status": "succeeded",
-        "sent_no": sent_no,
-        "sentence": f"Sentence {sent_no}",
-        "audio_file": f"{student}_{sent_no}.wav",
-        "student": student,
-        "lms_id": None,
-        "reference_file": f"{sent_no}.wav",
-        "extra": {},
-        "error": None,
-        "dtw": {"distance": 0.1 + 0.2, "normalized": 0.5},
-        "ddtw": {"distance": 17.818181818181817, "normalized": 0.25},
-        "sentence_match": True,
-        "score": score,
-        "measures": {"correlation": -0.5, "student_pauses": [[1, 2], [3, 4]]},
-        "feedback": [],
-    } | changes
-
-
-def failed(student="S01", sent_no="1", code="no_speech", **changes):
-    error = {"code": code, "message": "It is silent."}
-    return row(student, sent_no, None, status="failed", error=error, **NO_RESULT) | changes
-
-
-def canceled(student="S01", sent_no="1"):
-    return row(student, sent_no, None, status="canceled", **NO_RESULT)
-
-
-def note(kind, message, start=None, end=None):
-    return {"kind": kind, "start": start, "end": end, "message": message}
+from intona.results import Distance
+from tests.reports.rows import canceled, classic, failed, lines, note, records, row
 
 
 def cells(data):
@@ -54,14 +17,6 @@ def cells(data):
     return {
         name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
     }
-
-
-def records(table):
-    return [dict(zip(table[0], line, strict=True)) for line in table[1:]]
-
-
-def lines(data):
-    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +28,7 @@ def lines(data):
 )
 def test_a_distance_workbook_keeps_every_row_and_every_digit(method, heading, distance):
     rows = [row(), failed(sent_no="1.10", row=3), canceled(sent_no="07")]
-    first, failures, profile = cells(distance_workbook(rows, method=method, **CLASSIC)).values()
+    first, failures, profile = cells(distance_workbook(classic(rows), method=method)).values()
     assert first == [
         ["Sent_NO", "Test File", heading, "Sentence"],
         [1, "S01_1.wav", distance, "Sentence 1"],
@@ -86,11 +41,23 @@ def test_a_distance_workbook_keeps_every_row_and_every_digit(method, heading, di
 
 
 @pytest.mark.parametrize(
-    "text", ["=1+1", "{=1+1}", "bell\x07", "<r><t>&</r>", "https://example.org", "_x0041_", "안녕 ˈʃiː 👩‍🔧"]
+    "text",
+    [
+        "=1+1",
+        "{=1+1}",
+        "bell\x07",
+        "<r><t>&</r>",
+        "https://example.org",
+        "_x0041_",
+        "#N/A",
+        " a\r\nb ",
+        "007",
+        "안녕 ˈʃiː 👩‍🔧",
+    ],
 )
 def test_text_stays_text_in_workbooks(text):
     rows = [row(text, text, sentence=text, audio_file=text, extra={text: text})]
-    distances, report = distance_workbook(rows, method="dtw", **SPEECH), report_workbook(rows, **SPEECH)
+    distances, report = distance_workbook(rows, method="dtw"), report_workbook(rows)
     assert [cells(distances)["DTW"][1][column] for column in (0, 1, 3)] == [text] * 3
     [result] = records(cells(report)["Results"])
     assert result["Student"] == result["Sentence"] == result[text] == text
@@ -109,7 +76,7 @@ def test_the_report_counts_the_best_attempt_and_no_zeros():
         failed("S10", "2"),
         failed("S11", "2"),
     ]
-    data = report_workbook(rows, **SPEECH)
+    data = report_workbook(rows)
     report = cells(data)
     assert report["Student by sentence"] == [
         ["Student", "2", "10", "Mean score"],
@@ -132,9 +99,9 @@ def test_the_report_counts_the_best_attempt_and_no_zeros():
 
 
 def test_results_give_the_worst_feedback_the_measures_and_the_extra_columns():
-    feedback = [note("rise", "Rise here.", 1.04, 2.0), note("flat", "Flat.")]
+    feedback = [note("missing_rise", "Rise here.", 1.04, 2.0), note("flat", "Flat.")]
     rows = [row(feedback=feedback, extra={"Class": "3B", "Score": "A+"})]
-    [result] = records(cells(report_workbook(rows, **SPEECH))["Results"])
+    [result] = records(cells(report_workbook(rows))["Results"])
     assert result["Main feedback"] == "Rise here. (1.0 to 2.0 s)"
     assert (result["Contour correlation"], result["Student's pauses"]) == (-0.5, 2)
     assert (result["Score"], result["Class"], result["Score (sheet)"]) == (80, "3B", "A+")
@@ -149,7 +116,7 @@ def test_the_report_lists_what_must_be_recorded_again():
         failed("lost", code="missing_reference"),
         canceled("later"),
     ]
-    listed = records(cells(report_workbook(rows, **SPEECH))["Record again"])
+    listed = records(cells(report_workbook(rows))["Record again"])
     assert [(line["Student"], line["What to do"]) for line in listed] == [
         ("silent", "Record again"),
         ("other", "Record again"),
@@ -160,8 +127,8 @@ def test_the_report_lists_what_must_be_recorded_again():
 
 
 def test_under_classic_the_report_shows_the_smallest_distance():
-    rows = [row(score=None, measures=None, dtw={"distance": 9.0, "normalized": n}) for n in (0.75, 0.0)]
-    report = cells(report_workbook(rows, **CLASSIC))
+    rows = [row(dtw=Distance(9.0, n)) for n in (0.75, 0.0)]
+    report = cells(report_workbook(classic(rows)))
     assert report["Student by sentence"] == [["Student", "1", "Mean distance"], ["S01", 0, 0]]
     assert [result["DTW normalized"] for result in records(report["Results"])] == [0.75, 0]
     assert "Score" not in report["Results"][0]
@@ -169,13 +136,13 @@ def test_under_classic_the_report_shows_the_smallest_distance():
 
 def test_a_batch_with_no_result_at_all_still_has_its_reports():
     rows = [failed(None, None, code="invalid_row")]
-    assert len(cells(report_workbook(rows, **SPEECH))["Record again"]) == 2
+    assert len(cells(report_workbook(rows))["Record again"]) == 2
     assert len(lines(grades_csv(rows, lms=None, assignment="A"))) == 1
 
 
 def test_the_csv_has_full_numbers_and_no_formulas():
     extra = {"@cmd": "-2.5", "score": "+A1", "Note": 'a,"b"\nc\x00'}
-    data = rows_csv([row(sentence="=1+1", extra=extra), failed()], **SPEECH)
+    data = results_csv([row(sentence="=1+1", extra=extra), failed()])
     good, bad = records(lines(data))
     assert data.startswith(b"\xef\xbb\xbf")
     assert (good["dtw_distance"], good["correlation"], good["score"]) == (

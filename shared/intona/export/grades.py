@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 
 from intona.export.tables import write_csv
-from intona.gradebook import collect_marks
-from intona.results import Lms
-from intona_shared.documents import RowDocument
+from intona.gradebook import make_gradebook
+from intona.results import Lms, Row
 
 # Canvas makes an assignment of every column it does not know, except those whose heading contains
 # the name of one of its own totals, such as "Current Score".
 _CANVAS_COUNT = "Sentences scored for Current Score"
 
 
-def grades_csv(rows: Sequence[RowDocument], *, lms: Lms | None, assignment: str) -> bytes:
+def grades_csv(rows: Sequence[Row], *, lms: Lms | None, assignment: str) -> bytes:
     """The mean of each student's best score for each sentence. With no score the grade is empty, not 0."""
-    marks = collect_marks(rows)
     grades = [
-        (student, round(total["mean"], 2) if total["count"] else None, total["count"], total["without"])
-        for student, total in zip(marks.students, marks.summary("student"), strict=True)
+        (student, student.grade, student.scored, student.rows_not_scored)
+        for student in make_gradebook(rows).learners
+        if student.learner
     ]
     if lms == "canvas":
         return write_csv(

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from xlsxwriter.worksheet import Worksheet
-
 from intona.errors import ErrorCode
-from intona.export.spreadsheet import Cell, Column, Spreadsheet, id_cell, write_cell
-from intona.export.tables import extra_headings, failure, measure
-from intona.gradebook import Marks, collect_marks
-from intona_shared.documents import RowDocument
+from intona.export.columns import columns_of
+from intona.export.spreadsheet import Cell, ColourScale, Column, Spreadsheet, id_cell
+from intona.export.tables import extra_headings, failure
+from intona.gradebook import LearnerGrade, Summary, make_gradebook, mark_of
+from intona.results import FeedbackKind, Profile, Row
 
-_RED, _YELLOW, _GREEN = "#F4A09A", "#FFF0A8", "#8FD19E"
+_RED, _YELLOW, _GREEN = "FFF4A09A", "FFFFF0A8", "FF8FD19E"
+# Scores have fixed colours, so two classes compare. Distances have no such scale.
+_SCORE_COLOURS = ColourScale((_RED, _YELLOW, _GREEN), at=(40, 65, 90))
+_DISTANCE_COLOURS = ColourScale((_GREEN, _YELLOW, _RED))
 _MOST_COLUMNS = 16_384  # in a worksheet
 
 _SCORE = Column("Score", 9, decimals=1)
@@ -30,7 +32,7 @@ _MEASURES = {
 }
 
 _ANOTHER_SENTENCE = "The recording holds another sentence than the model's."
-_POOR_RECORDING_KINDS = ("clipped", "noisy")
+_POOR_RECORDING_KINDS = (FeedbackKind.CLIPPED, FeedbackKind.NOISY)
 _REMEDIES: dict[str, str] = {
     ErrorCode.INVALID_ROW: "Correct the sheet",
     ErrorCode.AMBIGUOUS_FILE: "Correct the names",
@@ -51,10 +53,10 @@ _DISTANCE_NOTE = (
 )
 
 
-def report_workbook(rows: Sequence[RowDocument], *, profile: str, algorithm_version: str) -> bytes:
-    scored = profile != "classic"
-    marks = collect_marks(rows, by_distance=not scored)
-    report = _Report(rows, marks, scored=scored)
+def report_workbook(rows: Sequence[Row]) -> bytes:
+    profile, algorithm_version = rows[0].profile, rows[0].algorithm_version
+    scored = profile != Profile.CLASSIC
+    report = _Report(rows, scored=scored)
     report.add_results()
     report.add_grid()
     report.add_sentences()
@@ -67,13 +69,17 @@ def report_workbook(rows: Sequence[RowDocument], *, profile: str, algorithm_vers
 class _Report:
     """The worksheets. Without scores they show the normalized DTW distance in the score's place."""
 
-    def __init__(self, rows: Sequence[RowDocument], marks: Marks, *, scored: bool) -> None:
+    def __init__(self, rows: Sequence[Row], *, scored: bool) -> None:
         self.book = Spreadsheet()
-        self._rows, self._marks, self._scored = rows, marks, scored
+        self._rows, self._scored = rows, scored
+        gradebook = make_gradebook(rows, by_distance=not scored)
+        self._students = [student for student in gradebook.learners if student.learner]
+        self._sentences = [sentence for sentence in gradebook.sentences if sentence.sent_no]
+        self._colours = _SCORE_COLOURS if scored else _DISTANCE_COLOURS
         self._value = _SCORE if scored else _DISTANCE
         self._mean = Column("Mean score" if scored else "Mean distance", 11, self._value.decimals)
         self._who = [Column("Student", 22)]
-        if any(student.lms_id for student in marks.students):
+        if any(student.lms_id for student in self._students):
             self._who.append(Column("LMS id", 11))
 
     def add_results(self) -> None:
@@ -85,44 +91,52 @@ class _Report:
             *(Column(f"{method} distance", 11, decimals=3) for method in ("DTW", "DDTW")),
         ]
         extras = extra_headings(self._rows, taken=[column.heading for column in columns])
+        flat = {column.name: column for column in columns_of(Row)}
         lines = (
             [
-                *(*self._identify(row), value, _main_feedback(row), row["status"], row["reference_file"]),
-                *(measure(row, name) for name in measures),
-                *(result["distance"] if result else None for result in (row["dtw"], row["ddtw"])),
-                *(row["extra"].get(name) for name in extras),
+                *(*self._identify(row), mark_of(row, by_distance=not self._scored)),
+                *(_main_feedback(row), row.status, row.reference_file),
+                *(flat[name].read(row) for name in measures),
+                *(result.distance if result else None for result in (row.dtw, row.ddtw)),
+                *(row.extra.get(name) for name in extras),
             ]
-            for row, value in zip(self._rows, self._marks.attempts["value"].tolist(), strict=True)
+            for row in self._rows
         )
         columns += [Column(heading, 16) for heading in extras.values()]
-        sheet = self.book.add_table("Results", columns, lines, frozen_columns=2)
-        self._colour(sheet, len(self._rows), columns.index(self._value))
+        value = columns.index(self._value)
+        coloured = self._colours, range(value, value + 1)
+        self.book.add_table("Results", columns, lines, frozen_columns=2, coloured=coloured)
 
     def add_grid(self) -> None:
-        marks, first = self._marks, len(self._who)
-        sentences = marks.sentences[: _MOST_COLUMNS - first - 1]
-        columns = [
-            Column(sent_no, min(20, max(7, len(sent_no) + 2)), self._value.decimals) for sent_no in sentences
-        ]
-        lines = [self._name(student.name, student.lms_id) for student in marks.students]
-        sheet = self.book.add_table("Student by sentence", [*self._who, *columns, self._mean], lines)
-        sheet.freeze_panes(1, first)
-        # Cell by cell, since a large class's table is mostly empty.
-        for student, sentence, value in marks.best.itertuples(index=False):
-            if student >= 0 and 0 <= sentence < len(sentences):
-                write_cell(sheet, student + 1, first + sentence, value)
-        for number, total in enumerate(marks.summary("student"), start=1):
-            write_cell(sheet, number, first + len(sentences), total["mean"])
-        self._colour(sheet, len(lines), first, first + len(sentences))
+        first = len(self._who)
+        labels = [sentence.sent_no or "" for sentence in self._sentences[: _MOST_COLUMNS - first - 1]]
+        place: dict[str | None, int] = {label: index for index, label in enumerate(labels)}
+        grid = [Column(label, min(20, max(7, len(label) + 2)), self._value.decimals) for label in labels]
+
+        def line(student: LearnerGrade) -> list[Cell]:
+            marks: list[Cell] = [None] * len(labels)
+            for attempt in student.sentences:
+                if attempt.sent_no in place:
+                    marks[place[attempt.sent_no]] = attempt.mark
+            return [*self._name(student.name, student.lms_id), *marks, student.mean]
+
+        columns = [*self._who, *grid, self._mean]
+        self.book.add_table(
+            "Student by sentence",
+            columns,
+            map(line, self._students),
+            frozen_columns=first,
+            filtered=False,
+            coloured=(self._colours, range(first, len(columns))),
+        )
 
     def add_sentences(self) -> None:
-        texts = {row["sent_no"]: row["sentence"] for row in reversed(self._rows) if row["sentence"]}
-        names = [[id_cell(sent_no), texts.get(sent_no)] for sent_no in self._marks.sentences]
-        self._add_summary("By sentence", "sentence", [_SENT_NO, _SENTENCE], names, counted="Students")
+        named = [([id_cell(each.sent_no), each.sentence], each) for each in self._sentences]
+        self._add_summary("By sentence", [_SENT_NO, _SENTENCE], named, counted="Students")
 
     def add_students(self) -> None:
-        names = [self._name(student.name, student.lms_id) for student in self._marks.students]
-        self._add_summary("By student", "student", self._who, names, counted="Sentences")
+        named = [(self._name(each.name, each.lms_id), each) for each in self._students]
+        self._add_summary("By student", self._who, named, counted="Sentences")
 
     def add_record_again(self) -> None:
         columns = [
@@ -133,7 +147,12 @@ class _Report:
         self.book.add_table("Record again", columns, lines, frozen_columns=2)
 
     def _add_summary(
-        self, title: str, by: str, naming: Sequence[Column], names: Sequence[list[Cell]], *, counted: str
+        self,
+        title: str,
+        naming: Sequence[Column],
+        named: Sequence[tuple[list[Cell], Summary]],
+        *,
+        counted: str,
     ) -> None:
         verb = "scored" if self._scored else "compared"
         columns = [
@@ -142,53 +161,39 @@ class _Report:
             *(Column(heading, 13, decimals=0) for heading in (f"{counted} {verb}", f"Rows not {verb}")),
         ]
         lines = (
-            [*name, *(total[key] for key in ("mean", "min", "max", "count", "without"))]
-            for name, total in zip(names, self._marks.summary(by), strict=True)
+            [*name, total.mean, total.lowest, total.highest, total.scored, total.rows_not_scored]
+            for name, total in named
         )
-        self._colour(self.book.add_table(title, columns, lines, frozen_columns=1), len(names), len(naming))
+        coloured = self._colours, range(len(naming), len(naming) + 1)
+        self.book.add_table(title, columns, lines, frozen_columns=1, coloured=coloured)
 
     def _name(self, student: str | None, lms_id: str | None) -> list[Cell]:
         cells: list[Cell] = [student, lms_id]
         return cells[: len(self._who)]
 
-    def _identify(self, row: RowDocument) -> list[Cell]:
-        who = self._name(row["student"], row["lms_id"])
-        return [row["row"], *who, id_cell(row["sent_no"]), row["sentence"], row["audio_file"]]
-
-    def _colour(self, sheet: Worksheet, rows: int, first: int, last: int | None = None) -> None:
-        """Scores have fixed colours, so two classes compare. Distances have no such scale."""
-        scale: dict[str, object] = {"min_color": _GREEN, "mid_color": _YELLOW, "max_color": _RED}
-        if self._scored:
-            scale |= {
-                "min_color": _RED,
-                "max_color": _GREEN,
-                "min_value": 40,
-                "mid_value": 65,
-                "max_value": 90,
-            }
-            scale |= {"min_type": "num", "mid_type": "num", "max_type": "num"}
-        if rows:
-            sheet.conditional_format(1, first, rows, last or first, {"type": "3_color_scale", **scale})
+    def _identify(self, row: Row) -> list[Cell]:
+        who = self._name(row.student, row.lms_id)
+        return [row.row, *who, id_cell(row.sent_no), row.sentence, row.audio_file]
 
 
-def _main_feedback(row: RowDocument) -> str | None:
+def _main_feedback(row: Row) -> str | None:
     if reason := failure(row):
         return reason[1]
-    if row["sentence_match"] is False:
+    if row.sentence_match is False:
         return _ANOTHER_SENTENCE
-    if not row["feedback"]:
+    if not row.feedback:
         return None
-    worst = row["feedback"][0]
-    if worst["start"] is None or worst["end"] is None:
-        return worst["message"]
-    return f"{worst['message']} ({worst['start']:.1f} to {worst['end']:.1f} s)"
+    worst = row.feedback[0]
+    if worst.start is None or worst.end is None:
+        return worst.message
+    return f"{worst.message} ({worst.start:.1f} to {worst.end:.1f} s)"
 
 
-def _faults(row: RowDocument) -> Iterator[tuple[str, str]]:
+def _faults(row: Row) -> Iterator[tuple[str, str]]:
     """Why the row needs attention, and what to do. At most one."""
-    if row["error"]:
-        yield row["error"]["message"], _REMEDIES.get(row["error"]["code"], "Record again")
-    elif row["sentence_match"] is False:
+    if row.error:
+        yield row.error.message, _REMEDIES.get(row.error.code, "Record again")
+    elif row.sentence_match is False:
         yield _ANOTHER_SENTENCE, "Record again"
-    elif poor := [item["message"] for item in row["feedback"] if item["kind"] in _POOR_RECORDING_KINDS]:
+    elif poor := [item.message for item in row.feedback if item.kind in _POOR_RECORDING_KINDS]:
         yield " ".join(poor), "Record again if you can"

@@ -1,54 +1,80 @@
 """The rows as CSV, and what every report says about a row."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING
 
-from intona_shared.documents import RowDocument
+from intona.export.columns import FlatColumn, Value, columns_of
+from intona.results import RECOGNITION_FIELDS, Feedback, Row, RowStatus
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A spreadsheet takes these for the start of a formula, though not in a plain number such as -2.5.
 _FORMULA = re.compile(r"(?![-+]?[0-9.]+\Z)(?:\s*[-+=@＝＋－＠]|\t)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
+_DTYPES = {bool: "boolean", int: "Int64", float: "float64", str: "string"}
+# What says whose attempt a line of feedback.csv belongs to.
+_FEEDBACK_KEYS = ("row", "sent_no", "audio_file", "student")
 
-def rows_csv(rows: Sequence[RowDocument], *, profile: str, algorithm_version: str) -> bytes:
+
+def results_csv(rows: Sequence[Row]) -> bytes:
     """A line for each row, under the names that the JSON has. Numbers keep every digit."""
-    measures = list(dict.fromkeys(name for row in rows for name in row["measures"] or {}))
-    header = [
-        *("row", "sent_no", "sentence", "audio_file", "student", "lms_id", "reference_file", "status"),
-        *("error_code", "error_message", "score", "sentence_match", "feedback"),
-        *("dtw_distance", "dtw_normalized", "ddtw_distance", "ddtw_normalized"),
-        *measures,
-        *("profile", "algorithm_version"),
-    ]
-    extras = extra_headings(rows, taken=header)
+    kinds, lines = _results(rows)
+    return write_csv(list(kinds), lines)
 
-    def line(row: RowDocument) -> list[object]:
-        error, dtw, ddtw = row["error"], row["dtw"], row["ddtw"]
-        return [
-            *(row["row"], row["sent_no"], row["sentence"], row["audio_file"], row["student"], row["lms_id"]),
-            *(row["reference_file"], row["status"]),
-            *((error["code"], error["message"]) if error else (None, None)),
-            *(row["score"], row["sentence_match"], " ".join(item["message"] for item in row["feedback"])),
-            *((dtw["distance"], dtw["normalized"]) if dtw else (None, None)),
-            *((ddtw["distance"], ddtw["normalized"]) if ddtw else (None, None)),
-            *(measure(row, name) for name in measures),
-            *(profile, algorithm_version),
-            *(row["extra"].get(name) for name in extras),
-        ]
 
-    return write_csv([*header, *extras.values()], map(line, rows))
+def results_frame(rows: Sequence[Row]) -> "pd.DataFrame":
+    """The columns of results.csv, each with its own type, and the text as it was given."""
+    import pandas as pd  # slow to import, and no file needs it
+
+    kinds, lines = _results(rows)
+    table = pd.DataFrame(list(lines), columns=list(kinds), dtype=object)
+    return table.astype({name: _DTYPES[kind] for name, kind in kinds.items()})
+
+
+def feedback_csv(rows: Sequence[Row]) -> bytes:
+    """A line for each item of feedback. `rank` is 1 for a row's worst."""
+    columns = columns_of(Feedback)
+    lines = (
+        [*(getattr(row, key) for key in _FEEDBACK_KEYS), rank, *(column.read(item) for column in columns)]
+        for row in rows
+        for rank, item in enumerate(row.feedback, start=1)
+    )
+    return write_csv([*_FEEDBACK_KEYS, "rank", *(column.name for column in columns)], lines)
+
+
+def _results(rows: Sequence[Row]) -> tuple[dict[str, type], Iterable[list[Value]]]:
+    """Each column's heading and type, and the lines."""
+    columns = _result_columns(recognized=any(row.label is not None for row in rows))
+    kinds = {column.name: column.kind for column in columns}
+    extras = extra_headings(rows, taken=kinds)
+    lines = ([*(column.read(row) for column in columns), *map(row.extra.get, extras)] for row in rows)
+    return kinds | dict.fromkeys(extras.values(), str), lines
+
+
+def _result_columns(*, recognized: bool) -> list[FlatColumn]:
+    """In the record's order, except that the error follows the status, and the profile comes last."""
+    columns = [column for column in columns_of(Row) if recognized or column.path[0] not in RECOGNITION_FIELDS]
+    place: dict[str, float] = {column.path[0]: index for index, column in enumerate(columns)}
+    place |= {"error": place["status"] + 0.5, "profile": len(columns), "algorithm_version": len(columns)}
+    return sorted(columns, key=lambda column: place[column.path[0]])
 
 
 def write_csv(header: Sequence[str], lines: Iterable[Sequence[object]], *, for_excel: bool = True) -> bytes:
     """UTF-8. Excel reads that rightly only after a byte-order mark."""
+    return (codecs.BOM_UTF8 if for_excel else b"") + csv_lines(chain([header], lines))
+
+
+def csv_lines(lines: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_field, header))
-    writer.writerows(map(_field, line) for line in lines)
-    return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8", errors="replace")
+    csv.writer(text).writerows(map(_field, line) for line in lines)
+    return text.getvalue().encode(errors="replace")
 
 
 def _field(value: object) -> object:
@@ -60,17 +86,11 @@ def _field(value: object) -> object:
     return value
 
 
-def measure(row: RowDocument, name: str) -> Any:
-    """One of a row's measures as a cell. A list, such as the pauses, is counted."""
-    value = (row["measures"] or {}).get(name)
-    return len(value) if isinstance(value, list | dict) else value
-
-
-def extra_headings(rows: Sequence[RowDocument], *, taken: Iterable[str]) -> dict[str, str]:
+def extra_headings(rows: Sequence[Row], *, taken: Iterable[str]) -> dict[str, str]:
     """A heading for each of the sheet's other columns. The user's own Score must not pass for ours."""
     used = {heading.casefold() for heading in taken}
     headings = {}
-    for name in dict.fromkeys(name for row in rows for name in row["extra"]):
+    for name in dict.fromkeys(name for row in rows for name in row.extra):
         heading = name
         while heading.casefold() in used:
             heading += " (sheet)"
@@ -79,10 +99,10 @@ def extra_headings(rows: Sequence[RowDocument], *, taken: Iterable[str]) -> dict
     return headings
 
 
-def failure(row: RowDocument) -> tuple[str, str] | None:
+def failure(row: Row) -> tuple[str, str] | None:
     """The code and the reason, if the row has no result."""
-    if row["error"]:
-        return row["error"]["code"], row["error"]["message"]
-    if row["status"] != "succeeded":
-        return row["status"], "The job was canceled before this row was analysed."
+    if row.error:
+        return row.error.code, row.error.message
+    if row.status != RowStatus.SUCCEEDED:
+        return row.status, "The job was canceled before this row was analysed."
     return None
