@@ -10,10 +10,14 @@ from intona.arrays import Float64
 from intona.audio.decoding import Audio
 from intona.audio.signals import classic_signal, speech_signal
 from intona.errors import AudioError, ErrorCode
+from intona.pitch_range import PitchRange
+from intona.praat import PitchTier
+from intona.results import Profile
 from intona.scoring.assessment import Assessment, assess
 from intona.tracking.contour import Contour
 from intona.tracking.pyin import track_classic
 from intona.tracking.speech import track_speech
+from intona.tracking.tiers import apply_pitch_tier
 
 FEWEST_SPEECH_FRAMES = 5
 # A level syllable can be nearly as steady as a beep, but no voice stays so for a second.
@@ -41,14 +45,35 @@ class Comparison:
         return -1.0 if score is None else score, -self.dtw.normalized
 
 
+def analyse(
+    audio: Audio,
+    profile: Profile,
+    *,
+    pitch_range: PitchRange | None = None,
+    pitch_tier: PitchTier | None = None,
+) -> Analysis:
+    """Track a recording's pitch and, under `speech`, describe its sounds.
+
+    The tracker seeks the pitch only inside `pitch_range`. `pitch_tier` replaces the tracked pitch, on the
+    profile's own frames. Raises `AudioError`, about the tier if its code is `INVALID_PITCH_TIER`.
+    """
+
+    def corrected(tracked: Contour) -> Contour:
+        return tracked if pitch_tier is None else apply_pitch_tier(tracked, pitch_tier)
+
+    if profile == Profile.CLASSIC:
+        return Analysis(corrected(track_classic(classic_signal(audio), pitch_range)), None)
+    signal = speech_signal(audio)
+    contour = corrected(track_speech(signal.samples, pitch_range))
+    return Analysis(contour, extract_features(signal, contour))
+
+
 def analyse_classic(audio: Audio) -> Analysis:
-    return Analysis(track_classic(classic_signal(audio)), None)
+    return analyse(audio, Profile.CLASSIC)
 
 
 def analyse_speech(audio: Audio) -> Analysis:
-    signal = speech_signal(audio)
-    contour = track_speech(signal.samples)
-    return Analysis(contour, extract_features(signal, contour))
+    return analyse(audio, Profile.SPEECH)
 
 
 def require_melody(analysis: Analysis) -> None:

@@ -46,10 +46,11 @@ def is_rumble(octaves: Float64, strength: Float64) -> bool:
     return bool(np.count_nonzero(bend > _JITTER_OCTAVES) >= np.count_nonzero(bend <= _JITTER_OCTAVES))
 
 
-def lift_creak(octaves: Float64, middle: float) -> Float64:
+def lift_creak(octaves: Float64, middle: float, highest: float) -> Float64:
     """Raise by an octave each short piece, far under `middle`, that the contour jumps into or out of.
 
     In creak every second pulse weakens, so the period doubles in the midst of an unbroken melody.
+    No piece is raised above `highest`.
     """
     frames = np.flatnonzero(np.isfinite(octaves))
     pitch = octaves[frames]
@@ -60,7 +61,9 @@ def lift_creak(octaves: Float64, middle: float) -> Float64:
     lifted = octaves.copy()
     for start, end in pairwise([0, *cuts, len(frames)]):
         sunk = max(-entries[start], entries[end]) > _JUMP_OCTAVES
-        if sunk and end - start <= _CREAK_FRAMES and pitch[start:end].mean() < middle - _JUMP_OCTAVES:
+        piece = pitch[start:end]
+        is_creak = sunk and len(piece) <= _CREAK_FRAMES and piece.mean() < middle - _JUMP_OCTAVES
+        if is_creak and piece.max() + 1 <= highest:
             lifted[frames[start:end]] += 1
     return lifted
 

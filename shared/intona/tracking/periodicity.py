@@ -27,10 +27,13 @@ class Candidates:
     strength: Float64  # correlation of one period with the next, up to 1; 0 marks an empty place
 
 
-def find_candidates(band: Float32, frames: int) -> Candidates:
-    """Peaks of the normalised cross-correlation. Frame `i` is centred on `band[MARGIN + i * HOP]`."""
+def find_candidates(band: Float32, frames: int, lowest: float, highest: float) -> Candidates:
+    """Peaks of the normalised cross-correlation, from `lowest` to `highest` in log2 of Hz.
+
+    Frame `i` is centred on `band[MARGIN + i * HOP]`.
+    """
     octaves, strength = np.zeros((2, frames, _PEAKS_KEPT))
-    _fill_peaks(band, np.cumsum(np.square(band, dtype=np.float64)), octaves, strength)
+    _fill_peaks(band, np.cumsum(np.square(band, dtype=np.float64)), lowest, highest, octaves, strength)
     return Candidates(octaves, strength)
 
 
@@ -42,7 +45,9 @@ def frame_power(band: Float32, frames: int) -> Float64:
 
 
 @kernel(fastmath=True)
-def _fill_peaks(band: Float32, energy: Float64, octaves: Float64, strength: Float64) -> None:
+def _fill_peaks(
+    band: Float32, energy: Float64, lowest: float, highest: float, octaves: Float64, strength: Float64
+) -> None:
     match = np.zeros(_LONGEST_LAG + 2)
     merit = np.zeros(_PEAKS_KEPT)
     for frame in range(len(octaves)):
@@ -68,6 +73,8 @@ def _fill_peaks(band: Float32, energy: Float64, octaves: Float64, strength: Floa
             shift = 0.5 * (before - after) / (before - 2 * peak + after)
             height = min(peak - 0.25 * (before - after) * shift, 1.0)
             octave = np.log2(RATE / (lag + shift))
+            if not lowest <= octave <= highest:
+                continue
             weakest = 0
             for place in range(_PEAKS_KEPT):
                 if merit[place] < merit[weakest]:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from intona.arrays import Float32, Float64, Indices
 from intona.jit import kernel
+from intona.pitch_range import PitchRange
 from intona.tracking.contour import Contour
 from intona.tracking.pyin_viterbi import BINS, Candidates, likeliest_states
 
@@ -41,23 +42,31 @@ _FIRST_TROUGH_SHARE = np.concatenate([[0], (1 - _DECAY) / (1 - _DECAY ** np.aran
 _TINY = float(np.finfo(np.float64).tiny)
 
 
-def track_classic(samples: Float32) -> Contour:
-    """The pitch of (n,) samples at `RATE`, in 1 + n // `HOP` frames, on a grid of tenths of a semitone."""
+def track_classic(samples: Float32, pitch_range: PitchRange | None = None) -> Contour:
+    """The pitch of (n,) samples at `RATE`, in 1 + n // `HOP` frames, on a grid of tenths of a semitone.
+
+    Troughs outside `pitch_range` are not candidates, so their probability goes to those inside it.
+    """
+    shortest, longest = _MIN_LAG, _MAX_LAG
+    if pitch_range:
+        shortest, longest = math.floor(RATE / pitch_range.high_hz), math.ceil(RATE / pitch_range.low_hz)
     frames = 1 + len(samples) // HOP
     padded = np.zeros((frames + _HOPS_IN_FRAME - 1) * HOP, np.float32)
     padded[FRAME // 2 : FRAME // 2 + len(samples)] = samples
     hops = padded.reshape(-1, HOP)
     passages = [
-        _candidates(hops[first : first + _PASSAGE_FRAMES + _HOPS_IN_FRAME - 1])
+        _candidates(hops[first : first + _PASSAGE_FRAMES + _HOPS_IN_FRAME - 1], shortest, longest)
         for first in range(0, frames, _PASSAGE_FRAMES)
     ]
     states = likeliest_states(passages)
     f0_hz = np.where(states < BINS, _BIN_HZ[states % BINS], np.nan)
+    if pitch_range:  # a whole lag and a bin can each reach a little beyond it
+        f0_hz[(f0_hz < pitch_range.low_hz) | (f0_hz > pitch_range.high_hz)] = np.nan
     return Contour(f0_hz, HOP / RATE, len(samples) / RATE)
 
 
-def _candidates(hops: Float32) -> Candidates:
-    """Candidates of every frame that lies within the (n, `HOP`) samples."""
+def _candidates(hops: Float32, shortest: int, longest: int) -> Candidates:
+    """Candidates of every frame within the (n, `HOP`) samples, at lags from `shortest` to `longest`."""
     frames = len(hops) - _HOPS_IN_FRAME + 1
     spectra = scipy.fft.rfft(hops, 2 * HOP)
     power = np.empty((frames, HOP + 1), np.complex64)
@@ -66,7 +75,7 @@ def _candidates(hops: Float32) -> Candidates:
     starts = np.zeros(frames + 1, np.int32)
     bins = np.empty(frames * _MAX_TROUGHS, np.int32)
     chances = np.empty(frames * _MAX_TROUGHS)
-    _find_candidates(hops, autocorrelation, starts, bins, chances)
+    _find_candidates(hops, autocorrelation, shortest, longest, starts, bins, chances)
     return Candidates(starts, bins[: starts[-1]].copy(), chances[: starts[-1]].copy())
 
 
@@ -92,7 +101,13 @@ def _join_spectra(spectra: NDArray[np.complex64], power: NDArray[np.complex64]) 
 
 @kernel()
 def _find_candidates(
-    hops: Float32, autocorrelation: Float32, starts: Indices, bins: Indices, chances: Float64
+    hops: Float32,
+    autocorrelation: Float32,
+    shortest: int,
+    longest: int,
+    starts: Indices,
+    bins: Indices,
+    chances: Float64,
 ) -> None:
     curve = np.empty(_MAX_LAG + 1)
     lags, levels = np.empty(_MAX_TROUGHS, np.int32), np.empty(_MAX_TROUGHS, np.int32)
@@ -100,7 +115,7 @@ def _find_candidates(
     count = 0
     for frame in range(len(autocorrelation)):
         _normalized_difference(hops[frame], autocorrelation[frame], curve)
-        troughs, deepest = _find_troughs(curve, lags, levels)
+        troughs, deepest = _find_troughs(curve, shortest, longest, lags, levels)
         _first_trough_mass(levels[:troughs], troughs_under, mass)
         for trough in range(troughs):
             chance = _take_mass(mass[levels[trough] :])
@@ -130,16 +145,18 @@ def _normalized_difference(samples: Float32, autocorrelation: Float32, curve: Fl
 
 
 @kernel()
-def _find_troughs(curve: Float64, lags: Indices, levels: Indices) -> tuple[int, int]:
+def _find_troughs(
+    curve: Float64, shortest: int, longest: int, lags: Indices, levels: Indices
+) -> tuple[int, int]:
     """Each local minimum's lag and how many thresholds it misses. Returns their count, and the deepest."""
     count = 0
     lags[0] = _MIN_LAG
-    count += curve[_MIN_LAG] < curve[_MIN_LAG + 1]
-    for lag in range(_MIN_LAG + 1, _MAX_LAG):
+    count += shortest <= _MIN_LAG and curve[_MIN_LAG] < curve[_MIN_LAG + 1]
+    for lag in range(max(shortest, _MIN_LAG + 1), min(longest + 1, _MAX_LAG)):
         lags[count] = lag
         count += (curve[lag] < curve[lag - 1]) & (curve[lag] <= curve[lag + 1])
     lags[count] = _MAX_LAG
-    count += curve[_MAX_LAG] < curve[_MAX_LAG - 1]
+    count += shortest <= _MAX_LAG <= longest and curve[_MAX_LAG] < curve[_MAX_LAG - 1]
 
     deepest = 0
     for trough in range(count):

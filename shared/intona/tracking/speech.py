@@ -1,16 +1,20 @@
 """The pitch of a speaking voice, with no settings. docs/pitch.md gives the method and its reasons."""
 
+import math
+
 import numpy as np
 from scipy import fft, ndimage
 
 from intona.arrays import Float32, Float64, Mask
 from intona.audio.signals import SPEECH_RATE
+from intona.pitch_range import HIGHEST_HZ, LOWEST_HZ, PitchRange
 from intona.tracking.cleanup import is_rumble, lift_creak, smooth, speakers_stretches
 from intona.tracking.contour import Contour
 from intona.tracking.hum import is_only_hum, remove_hum
 from intona.tracking.path import UNVOICED, cheapest_path
 from intona.tracking.periodicity import HOP, MARGIN, RATE, Candidates, find_candidates, frame_power
 
+_ANY_PITCH = PitchRange(LOWEST_HZ, HIGHEST_HZ)
 _DECIMATION = SPEECH_RATE // RATE
 _SILENT_POWER = 1e-6  # 60 dB under the peak
 _CLEAR_STRENGTH = 0.7  # frames that repeat this well give the speaker's usual level
@@ -36,11 +40,13 @@ _FREE_OCTAVES_UP, _COST_UP = 1.0, 0.3
 _FREE_OCTAVES_DOWN, _COST_DOWN = 0.7, 0.5
 
 
-def track_speech(samples: Float32) -> Contour:
+def track_speech(samples: Float32, pitch_range: PitchRange | None = None) -> Contour:
     """Track `samples` (mono, `SPEECH_RATE`, peak near 1) from 50 to 1,000 Hz, with a frame every 10 ms.
 
-    Unvoiced frames are NaN, and a recording with no voice is all NaN.
+    Unvoiced frames are NaN, and a recording with no voice is all NaN. `pitch_range` narrows the search.
     """
+    pitch_range = pitch_range or _ANY_PITCH
+    lowest, highest = math.log2(pitch_range.low_hz), math.log2(pitch_range.high_hz)
     frames = len(samples) // (HOP * _DECIMATION) + 1
     padded = np.zeros(_DECIMATION * fft.next_fast_len(frames * HOP + 2 * MARGIN, real=True), np.float32)
     padded[_DECIMATION * MARGIN :][: len(samples)] = samples
@@ -52,7 +58,8 @@ def track_speech(samples: Float32) -> Contour:
     audible = power > max(float(np.square(humming - band).mean()), _SILENT_POWER)
     # Plain decimation folds the high band down, and so keeps its power.
     hiss = _hiss(power, frame_power(padded[::_DECIMATION], frames))
-    f0_hz = np.exp2(_follow_voice(find_candidates(band, frames), power, hiss, audible))
+    candidates = find_candidates(band, frames, lowest, highest)
+    f0_hz = np.exp2(_follow_voice(candidates, power, hiss, audible, highest))
     if is_only_hum(f0_hz):
         f0_hz[:] = np.nan
     return Contour(f0_hz=f0_hz, hop=HOP / RATE, duration=len(samples) / SPEECH_RATE)
@@ -77,7 +84,9 @@ def _hiss(band_power: Float64, whole_power: Float64) -> Float64:
     return 10 * np.log10(ratio)
 
 
-def _follow_voice(candidates: Candidates, power: Float64, hiss: Float64, audible: Mask) -> Float64:
+def _follow_voice(
+    candidates: Candidates, power: Float64, hiss: Float64, audible: Mask, highest: float
+) -> Float64:
     """log2 of Hz for each frame. A first path finds the speaker's middle pitch, a second keeps near it."""
     no_voice = np.full(len(power), np.nan)
     clear = audible & (ndimage.minimum_filter1d(candidates.strength.max(axis=1), 3) > _CLEAR_STRENGTH)
@@ -100,7 +109,7 @@ def _follow_voice(candidates: Candidates, power: Float64, hiss: Float64, audible
     amplitude = np.sqrt(power[voiced])
     middle = float(np.quantile(octaves[voiced], 0.5, weights=amplitude, method="inverted_cdf"))
     octaves, _ = follow(cost + _range_costs(candidates.octaves - middle))
-    return smooth(lift_creak(octaves, middle))
+    return smooth(lift_creak(octaves, middle, highest))
 
 
 def _tolerance(level: Float64, hiss: Float64) -> Float64:
