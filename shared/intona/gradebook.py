@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Annotated, NamedTuple
 
 from intona.results import Row
@@ -118,23 +119,12 @@ def _best(
 def _summary(attempts: Sequence[BestAttempt]) -> Summary:
     marks = [attempt.mark for attempt in attempts if attempt.mark is not None]
     return Summary(
-        mean=_mean(marks) if marks else None,
+        mean=fmean(marks) if marks else None,
         lowest=min(marks, default=None),
         highest=max(marks, default=None),
         scored=len(marks),
         rows_not_scored=sum(attempt.rows_not_scored for attempt in attempts),
     )
-
-
-def _mean(marks: Sequence[float]) -> float:
-    """By Kahan's sum, as pandas takes a group's mean. A mean often lies on a rounding tie, such as 80.125,
-    and there another way of summing would move a grade that was already given by 0.01."""
-    total = lost = 0.0
-    for mark in marks:
-        step = mark - lost
-        larger = total + step
-        total, lost = larger, (larger - total) - step
-    return total / len(marks)
 
 
 def _students(rows: Sequence[Row]) -> list[_Student]:

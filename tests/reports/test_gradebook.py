@@ -1,6 +1,4 @@
-import random
-
-import pandas as pd
+from itertools import permutations
 
 from intona.gradebook import BestAttempt, make_gradebook
 from intona.results import Distance
@@ -26,8 +24,8 @@ def test_the_lowest_distance_is_the_best_and_gives_no_grade():
     assert (student.mean, student.grade, student.sentences[0].position) == (0.25, None, 1)
 
 
-def test_grades_on_a_rounding_tie_fall_as_they_do_in_pandas():
-    scores = random.Random(1)
-    rows = [row(f"S{n:03}", str(s), scores.randrange(1000) / 10) for n in range(300) for s in range(12)]
-    means = pd.DataFrame([(each.student, each.score) for each in rows]).groupby(0)[1].mean().tolist()
-    assert [each.grade for each in make_gradebook(rows[::-1]).learners] == [round(m, 2) for m in means]
+def test_a_grade_on_a_rounding_tie_does_not_depend_on_the_order_of_the_sentences():
+    orders = list(permutations([31.3, 69.3, 84.9, 37.2]))
+    rows = [row(f"S{n}", str(s), score) for n, order in enumerate(orders) for s, score in enumerate(order)]
+    assert len({round(sum(order) / 4, 2) for order in orders}) == 2
+    assert len({each.grade for each in make_gradebook(rows).learners}) == 1
