@@ -1,13 +1,23 @@
 import dataclasses
 
+import librosa
 import numpy as np
 import pytest
 
-from intona.alignment.features import extract_features, pauses, times
+from intona.alignment.features import extract_features, mel_filters, pauses, times
 from intona.audio.signals import SpeechSignal
 from intona.tracking.contour import Contour
 from tests.analysis.sentences import analysed, features, quiet, say
 from tests.sounds import voice
+
+
+def test_the_mel_filters_are_librosas_bit_for_bit_for_every_voice():
+    for shift in np.arange(-10, 11.5, 0.5).tolist():
+        scale = 2 ** (shift / 12)
+        expected = librosa.filters.mel(
+            sr=16_000, n_fft=512, n_mels=28, fmin=80 * scale, fmax=min(7000 * scale, 8000), htk=True
+        )
+        np.testing.assert_array_equal(mel_filters(shift), expected.T, strict=True)
 
 
 def test_silence_at_the_ends_is_left_out():

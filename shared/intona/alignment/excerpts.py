@@ -10,16 +10,19 @@ from intona.alignment.matching import align, rough_distance
 from intona.alignment.warping import Warp
 
 # Among many excerpts one fits a little better by luck, so it must fit well, and much better than the whole.
-_GOOD_FIT = 0.74
+_GOOD_DISTANCE = 0.74
 _MUCH_BETTER = 0.89
-_CLOSE_FIT = 0.2  # needs no second look
-_MODEL_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+_CLOSE_DISTANCE = 0.2  # needs no second look
+_MODEL_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # that an attempt which was cut short may hold
 _PHRASES_AT_EACH_END = 3
 _SHORTEST_SENTENCE = 60  # frames
+_LONGEST_PARTIAL_ATTEMPT = 1.2  # times the model's length; a slow learner's half can outlast the model
+_SHORTEST_EXCERPT, _SHORTEST_EXCERPT_SHARE = 30, 0.7  # frames, or this share of a short model
+_EXCERPTS_ALIGNED = 3  # the best by their rough distance
 
 
 @dataclass(frozen=True)
-class Fit:
+class MatchedExcerpts:
     """The parts of two recordings that say the same thing. Usually these are the whole recordings."""
 
     reference: Features
@@ -27,22 +30,23 @@ class Fit:
     warp: Warp
 
 
-def best_fit(reference: Features, student: Features) -> Fit:
-    whole = Fit(reference, student, align(reference, student))
-    if whole.warp.normalized < _CLOSE_FIT:
+def match_excerpts(reference: Features, student: Features) -> MatchedExcerpts:
+    whole = MatchedExcerpts(reference, student, align(reference, student))
+    if whole.warp.normalized < _CLOSE_DISTANCE:
         return whole
     options = [(reference, part) for part in _without_outer_phrases(student)]
-    if len(student.frames) < 1.2 * len(reference.frames) and len(reference.frames) > _SHORTEST_SENTENCE:
+    may_be_partial = len(student.frames) < _LONGEST_PARTIAL_ATTEMPT * len(reference.frames)
+    if may_be_partial and len(reference.frames) > _SHORTEST_SENTENCE:
         options += [(part, student) for part in _beginnings_and_endings(reference)]
     # A short excerpt of anything sounds like a short excerpt of anything else.
-    shortest = min(30, 0.7 * len(reference.frames))
+    shortest = min(_SHORTEST_EXCERPT, _SHORTEST_EXCERPT_SHARE * len(reference.frames))
     options = [pair for pair in options if min(len(side.frames) for side in pair) >= shortest]
     options.sort(key=lambda pair: rough_distance(*pair))
-    best, limit = whole, min(_GOOD_FIT, _MUCH_BETTER * whole.warp.normalized)
-    for pair in options[:3]:
+    best, limit = whole, min(_GOOD_DISTANCE, _MUCH_BETTER * whole.warp.normalized)
+    for pair in options[:_EXCERPTS_ALIGNED]:
         warp = align(*pair)
         if warp.normalized < limit:
-            best, limit = Fit(*pair, warp), warp.normalized
+            best, limit = MatchedExcerpts(*pair, warp), warp.normalized
         elif best is whole:
             break
     return best

@@ -12,26 +12,43 @@ from numpy.typing import NDArray
 from intona.alignment.sounds import BANDS, describe
 from intona.arrays import Float32, Float64, Indices, Mask
 from intona.audio.signals import SPEECH_RATE, SpeechSignal
-from intona.tracking.contour import Contour
+from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
 
 STEP = 0.02  # seconds between frames
 PAUSE_SECONDS = 0.25
 _HOP = round(STEP * SPEECH_RATE)
 FFT_SIZE = 512
-WINDOW = np.pad(np.hanning(400), 56).astype(np.float32)  # 25 ms
+_WINDOW_SIZE = 400  # 25 ms
+WINDOW = np.pad(np.hanning(_WINDOW_SIZE), (FFT_SIZE - _WINDOW_SIZE) // 2).astype(np.float32)
 _BLOCK = 1024  # frames transformed at once, which bounds the memory that a long recording takes
 
-_CENTRES_HZ = np.geomspace(80 + 700, 7000 + 700, BANDS + 2)[1:-1] - 700  # HTK's mel scale
+_LOWEST_BAND_HZ, _HIGHEST_BAND_HZ = 80, 7000  # the outer edges, for a middle voice
+_MEL_KNEE_HZ, _MELS_PER_DECADE = 700, 2595  # HTK's mel scale
+_EDGES_HZ = (
+    np.geomspace(_LOWEST_BAND_HZ + _MEL_KNEE_HZ, _HIGHEST_BAND_HZ + _MEL_KNEE_HZ, BANDS + 2) - _MEL_KNEE_HZ
+)
 # 4.5 dB an octave, so that fricatives count as speech and hum does not.
-LIFT = (np.hypot(1, _CENTRES_HZ / 500) ** 1.5).astype(np.float32)
+_LIFT_FROM_HZ, _LIFT_EXPONENT = 500, 1.5
+LIFT = (np.hypot(1, _EDGES_HZ[1:-1] / _LIFT_FROM_HZ) ** _LIFT_EXPONENT).astype(np.float32)
+_MIDDLE_VOICE_HZ = 170.0
+_FORMANT_SHARE = 0.25  # of a voice's height above that, by which its formants are higher
+_SHIFT_STEP = 0.5  # semitones between the filter banks that are made and kept
+_SILENT_POWER = 1e-10
 
+_LOUD_QUANTILE = 0.95  # of the voiced frames' levels: the loud vowels
 _SPEECH_RANGE_DB = 30  # below the loud vowels
+_NOISE_QUANTILE = 0.05  # of all the frames' levels
+_NOISE_SPREAD_DB, _NOISE_SECONDS = 3, 0.2  # noise stays this near to that level, for this long in all
+_NO_NOISE_DB = -100.0
 _ABOVE_NOISE_DB = 6
 _STOP_FRAMES = 7  # a shorter silence is the closure of a stop, and stays
-_MIDDLE_VOICE_HZ = 170.0
+_NEAR_VOICE_FRAMES = _STOP_FRAMES + 3  # a final "s" may follow the last voiced frame by the length of a stop
+
 _SURROUNDING_FRAMES = 21
 _GLIDE_SEMITONES = 1.5  # the most that a glide moves in one frame
-_LEAP_SEMITONES = 4  # a glide so far from its surroundings counts half
+_LEAP_SEMITONES, _LEAP_STEEPNESS = 4, 4  # a glide so far from its surroundings counts half
+_FULL_SALIENCE_DB = -6  # against the loud vowels
+_DB_PER_SALIENCE_DECADE = 40  # a frame so much fainter than that counts a tenth
 
 
 @dataclass(frozen=True)
@@ -51,12 +68,12 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     """Describe the speech in `signal`. A word that is all creak, with no pitch, is described too."""
     count = len(signal.samples) // _HOP + 1
     f0_hz = contour.f0_hz.take(np.rint(np.arange(count) * STEP / contour.hop).astype(int), mode="clip")
-    pitch = 12 * np.log2(f0_hz / _MIDDLE_VOICE_HZ)
+    pitch = SEMITONES_PER_OCTAVE * np.log2(f0_hz / _MIDDLE_VOICE_HZ)
     voiced = ~np.isnan(pitch)
     median_pitch = _quantile(pitch[voiced], 0.5) if voiced.any() else 0.0
 
-    shift = formant_shift(_MIDDLE_VOICE_HZ * 2 ** (median_pitch / 12))
-    plain = _band_power(signal.samples, mel_filters(round(2 * shift) / 2))
+    shift = formant_shift(_MIDDLE_VOICE_HZ * 2 ** (median_pitch / SEMITONES_PER_OCTAVE))
+    plain = _band_power(signal.samples, mel_filters(round(shift / _SHIFT_STEP) * _SHIFT_STEP))
     power = plain * LIFT
     level_db, lifted_db = _level_db(plain, voiced), _level_db(power, voiced)
     noise_db, lifted_noise_db = _noise_db(level_db, voiced), _noise_db(lifted_db, voiced)
@@ -94,20 +111,22 @@ def _quantile(values: NDArray[np.floating], share: float) -> float:
 
 def formant_shift(median_hz: float) -> float:
     """In semitones. Higher voices come from shorter vocal tracts, whose formants rise a quarter as fast."""
-    return 12 * math.log2(median_hz / _MIDDLE_VOICE_HZ) / 4
+    return SEMITONES_PER_OCTAVE * math.log2(median_hz / _MIDDLE_VOICE_HZ) * _FORMANT_SHARE
 
 
 @functools.cache
 def mel_filters(shift_semitones: float) -> Float32:
-    """Shaped (bins, bands)."""
-    import librosa.filters  # slow to import, so left until it is needed
-
-    scale = 2 ** (shift_semitones / 12)
-    top = min(7000 * scale, SPEECH_RATE / 2)
-    filters = librosa.filters.mel(
-        sr=SPEECH_RATE, n_fft=FFT_SIZE, n_mels=BANDS, fmin=80 * scale, fmax=top, htk=True, norm="slaney"
-    )
-    return np.ascontiguousarray(filters.T, dtype=np.float32)
+    """Triangles of unit area, shaped (bins, bands), as from `librosa.filters.mel` (a slow import)."""
+    scale = 2 ** (shift_semitones / SEMITONES_PER_OCTAVE)
+    limits_hz = _LOWEST_BAND_HZ * scale, min(_HIGHEST_BAND_HZ * scale, SPEECH_RATE / 2)
+    lowest, highest = (_MELS_PER_DECADE * np.log10(1 + hz / _MEL_KNEE_HZ) for hz in limits_hz)
+    edges = _MEL_KNEE_HZ * (10 ** (np.linspace(lowest, highest, BANDS + 2) / _MELS_PER_DECADE) - 1)
+    left, centre, right = edges[:-2], edges[1:-1], edges[2:]
+    hz = np.fft.rfftfreq(FFT_SIZE, 1 / SPEECH_RATE)[:, None]
+    triangles = np.minimum((hz - left) / (centre - left), (right - hz) / (right - centre))
+    filters: Float32 = np.maximum(triangles, 0).astype(np.float32)
+    filters *= 2 / (right - left)
+    return filters
 
 
 def _band_power(samples: Float32, filters: Float32) -> Float32:
@@ -118,20 +137,20 @@ def _band_power(samples: Float32, filters: Float32) -> Float32:
     for start in range(0, len(windows), _BLOCK):
         spectrum = scipy.fft.rfft(windows[start : start + _BLOCK] * WINDOW)
         power[start : start + _BLOCK] = np.abs(spectrum) ** 2 @ filters
-    return power + np.float32(1e-10)
+    return power + np.float32(_SILENT_POWER)
 
 
 def _level_db(power: Float32, voiced: Mask) -> Float32:
     """Each frame's level against the loud vowels, which a click or a long silence does not move."""
     level_db: Float32 = 10 * np.log10(power.sum(axis=1))
-    return level_db - np.float32(_quantile(level_db[voiced] if voiced.any() else level_db, 0.95))
+    return level_db - np.float32(_quantile(level_db[voiced] if voiced.any() else level_db, _LOUD_QUANTILE))
 
 
 def _noise_db(level_db: Float32, voiced: Mask) -> float:
     """Only a stretch of steady, voiceless background is noise. The faintest part of a trimmed word is not."""
-    floor_db = _quantile(level_db, 0.05)
-    background = ~voiced & (level_db < floor_db + 3)
-    return floor_db if background.sum() * STEP >= 0.2 and voiced.any() else -100.0
+    floor_db = _quantile(level_db, _NOISE_QUANTILE)
+    background = ~voiced & (level_db < floor_db + _NOISE_SPREAD_DB)
+    return floor_db if background.sum() * STEP >= _NOISE_SECONDS and voiced.any() else _NO_NOISE_DB
 
 
 def _stands_out(level_db: Float32, noise_db: float) -> Mask:
@@ -140,8 +159,7 @@ def _stands_out(level_db: Float32, noise_db: float) -> Mask:
 
 def _speech(loud: Mask, voiced: Mask) -> Mask:
     """Loud stretches that hold a voice, unlike a click or a breath."""
-    # A final "s" may follow the last voiced frame by the length of a stop.
-    near_voice = _widen(voiced & loud, _STOP_FRAMES + 3)
+    near_voice = _widen(voiced & loud, _NEAR_VOICE_FRAMES)
     speech = np.zeros(len(loud), bool)
     for start, end in runs(_widen(loud, 1) | ~_widen(~_widen(loud, _STOP_FRAMES // 2), _STOP_FRAMES // 2)):
         speech[start:end] = near_voice[start:end].any()
@@ -165,5 +183,6 @@ def _melody(pitch: Float64, level_db: Float32) -> tuple[Float32, Float32]:
     )
     nearest = np.minimum.reduceat(np.abs(pitch[voiced] - surroundings), np.flatnonzero(breaks))
     leap = nearest[np.cumsum(breaks) - 1] / _LEAP_SEMITONES
-    salience[voiced] = 10 ** (np.minimum(level_db[voiced] + 6, 0) / 40) / (1 + leap**4)
+    loudness = 10 ** (np.minimum(level_db[voiced] - _FULL_SALIENCE_DB, 0) / _DB_PER_SALIENCE_DECADE)
+    salience[voiced] = loudness / (1 + leap**_LEAP_STEEPNESS)
     return np.interp(np.arange(len(pitch)), voiced, pitch[voiced]).astype(np.float32), salience

@@ -14,11 +14,20 @@ _STRETCH_PENALTY = 0.45  # for each step that the difference in length does not 
 _FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
 _COARSENING = 3
 _CORRIDOR = 50  # frames on each side of the coarser path
-_SAME_SENTENCE = 0.885
-_SLOWNESS_ALLOWANCE = 0.1
-_WORD_ALLOWANCE = 0.3
+_UNREACHABLE = 1e30  # a total cost; fastmath rules out infinity
+_TINY_ENERGY = 1e-12
+_DOWN, _ACROSS = 1, 2  # flags of a move, of which across prevails; with neither it is diagonal
+
+_SAME_SENTENCE = 0.885  # the limit of the normalised distance
+_WORD_ALLOWANCE = 0.3  # added to that limit for a single word
+_SLOWNESS_ALLOWANCE, _MOST_SLOWNESS = 0.1, 3  # for each unit of log slowness, up to that many times slower
+_SENTENCE_PAIR_FRAMES, _WORD_PAIR_FRAMES = 120, 80  # in the two recordings together
+
 _SAMPLED_FRAMES = 200
 _USUAL_BEST = 0.65  # the similarity of a frame to its closest in another speaker's sentence
+_UNTRUSTED_FRAMES, _TRUSTED_FRAMES = 20, 50  # between these a pair's own similarity takes over from that
+# The distance between unrelated sentences falls along a line as that similarity rises.
+_CHANCE_INTERCEPT, _CHANCE_SLOPE = 0.82, 0.33
 
 
 def align(reference: Features, student: Features) -> Warp:
@@ -28,7 +37,7 @@ def align(reference: Features, student: Features) -> Warp:
     would reach by chance: 0 for a recording against itself, and about 1 for another sentence.
     """
     distance, path = _warp(reference.sounds, reference.weights, student.sounds, student.weights)
-    return Warp(distance, distance / _chance(reference.sounds, student.sounds), path)
+    return Warp(distance, distance / _chance_distance(reference.sounds, student.sounds), path)
 
 
 def rough_distance(reference: Features, student: Features) -> float:
@@ -40,30 +49,36 @@ def rough_distance(reference: Features, student: Features) -> float:
 def same_words(reference: Features, student: Features, distance: float, *, margin: float = 0) -> bool:
     """Whether two recordings at this normalised distance say the same thing, with `margin` to spare."""
     # A syllable in another tone and voice is as far away as another syllable, and must not be refused.
-    word = single_word(reference, student)
-    return allowing_for_pace(reference, student, distance) + margin < _SAME_SENTENCE + _WORD_ALLOWANCE * word
+    limit = _SAME_SENTENCE + _WORD_ALLOWANCE * word_likeness_of(reference, student)
+    return allowing_for_pace(reference, student, distance) + margin < limit
 
 
 def allowing_for_pace(reference: Features, student: Features, distance: float) -> float:
     """The learners whose sounds are farthest from the model's are also the slowest."""
     slowness = len(student.frames) / len(reference.frames)
-    return distance - _SLOWNESS_ALLOWANCE * math.log(min(max(slowness, 1), 3))
+    return distance - _SLOWNESS_ALLOWANCE * math.log(min(max(slowness, 1), _MOST_SLOWNESS))
 
 
-def single_word(reference: Features, student: Features) -> float:
+def word_likeness_of(reference: Features, student: Features) -> float:
     """1 where the two hold up to 0.8 s of speech on average, falling to 0 at 1.2 s."""
-    return min(max((120 - len(reference.frames) - len(student.frames)) / 40, 0.0), 1.0)
+    return _ramp(
+        len(reference.frames) + len(student.frames), zero_at=_SENTENCE_PAIR_FRAMES, one_at=_WORD_PAIR_FRAMES
+    )
 
 
-def _chance(reference: Float32, student: Float32) -> float:
+def _ramp(value: int, *, zero_at: int, one_at: int) -> float:
+    return min(max(0.0, (value - zero_at) / (one_at - zero_at)), 1.0)
+
+
+def _chance_distance(reference: Float32, student: Float32) -> float:
     """Between like voices every frame has a close match somewhere, so a path finds better ones by luck."""
     ours, theirs = (sounds[:: len(sounds) // _SAMPLED_FRAMES + 1] for sounds in (reference, student))
     similarity = ours @ theirs.T
     best = float(similarity.max(axis=0).mean() + similarity.max(axis=1).mean()) / 2
     # Between two words, close matches are no luck: they are the evidence.
-    trust = min(max((min(len(reference), len(student)) - 20) / 30, 0), 1)
+    trust = _ramp(min(len(reference), len(student)), zero_at=_UNTRUSTED_FRAMES, one_at=_TRUSTED_FRAMES)
     best = _USUAL_BEST + trust * (best - _USUAL_BEST)
-    return 0.82 - 0.33 * best
+    return _CHANCE_INTERCEPT - _CHANCE_SLOPE * best
 
 
 def _warp(
@@ -95,7 +110,7 @@ def _coarsen(sounds: Float32, weights: Float32) -> tuple[Float32, Float32]:
         for k in range(sounds.shape[1]):
             pooled[frame // _COARSENING, k] += sounds[frame, k]
     for frame in range(count):
-        energy = 1e-12
+        energy = _TINY_ENERGY
         for k in range(sounds.shape[1]):
             energy += pooled[frame, k] ** 2
         for k in range(sounds.shape[1]):
@@ -119,9 +134,9 @@ def _search(
     rows, columns = len(reference), len(student_weights)
     down_penalty = _STRETCH_PENALTY if rows <= columns else 0.0
     across_penalty = _STRETCH_PENALTY - down_penalty
-    moves = np.empty(offsets[rows], np.uint8)  # 0 diagonal, 1 down, 2 or 3 across
+    moves = np.empty(offsets[rows], np.uint8)
     costs = np.empty(columns, np.float32)
-    above, here = np.full(columns + 1, 1e30), np.full(columns + 1, 1e30)
+    above, here = np.full(columns + 1, _UNREACHABLE), np.full(columns + 1, _UNREACHABLE)
     above[0] = 0.0
     for i in range(rows):
         start, width = low[i], offsets[i + 1] - offsets[i]
@@ -134,14 +149,14 @@ def _search(
         # Slices that start at the corridor's edge spare numba its check for negative indices.
         corners, row, weights = above[start:], here[start:], student_weights[start:]
         row_moves = moves[offsets[i] :]
-        row[0] = best = 1e30
+        row[0] = best = _UNREACHABLE
         for j in range(width):
             entering_row, entering_column = costs[j] * reference_weights[i], costs[j] * weights[j]
             diagonal = corners[j] + entering_row + entering_column
             down = corners[j + 1] + entering_row + down_penalty
             across = best + (entering_column + across_penalty)
             from_above = down if down < diagonal else diagonal
-            row_moves[j] = (down < diagonal) + 2 * (across < from_above)
+            row_moves[j] = _DOWN * (down < diagonal) + _ACROSS * (across < from_above)
             row[j + 1] = best = across if across < from_above else from_above
         above, here = here, above
 
@@ -151,6 +166,6 @@ def _search(
         point -= 1
         path[point, 0], path[point, 1] = i, j
         move = moves[offsets[i] + j - low[i]]
-        i -= move < 2
-        j -= move != 1
+        i -= move < _ACROSS
+        j -= move != _DOWN
     return above[columns], path[point:]

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from intona.alignment.features import Features
-from intona.alignment.matching import align, allowing_for_pace, rough_distance, same_words, single_word
+from intona.alignment.matching import align, allowing_for_pace, rough_distance, same_words, word_likeness_of
 from intona.results import Candidate
 
 _SHORTLIST = 20  # labels that get a full alignment
-_RIVALS = 4
+_RIVALS = 4  # the next labels, whose mean distance gives the nearest one's lead
+_CHANCE_DISTANCE = 1.0  # stands in for the rivals that a small set lacks
+_DISTANCE_DECIMALS = 4
 _SURE, _SURE_OF_A_WORD = 0.72, 0.55  # limits of the distance less the lead
 _TAKE_SOFTNESS = 0.15  # a take this much farther than a label's nearest has a third of its say
 
@@ -44,7 +46,7 @@ def recognize(recording: Features, templates: Sequence[Template], *, limit: int 
         del labels[room:]
 
     distances = {label: [align(take, recording).normalized for take in takes[label]] for label in labels}
-    candidates = [Candidate(label, round(_pooled(distances[label]), 4)) for label in labels]
+    candidates = [Candidate(label, round(_pooled(distances[label]), _DISTANCE_DECIMALS)) for label in labels]
     candidates.sort(key=lambda candidate: candidate.distance)
     best = candidates[0]
     distance, nearest = min(
@@ -57,9 +59,9 @@ def recognize(recording: Features, templates: Sequence[Template], *, limit: int 
 def _stands_out(nearest: Features, recording: Features, candidates: list[Candidate]) -> bool:
     """The nearest of many wrong labels is fairly near by luck, but then the next ones are close behind."""
     best, *rivals = (candidate.distance for candidate in candidates)
-    lead = sum((rivals + [1.0] * _RIVALS)[:_RIVALS]) / _RIVALS - best
-    word = single_word(nearest, recording)
-    return allowing_for_pace(nearest, recording, best) - lead < _SURE + word * (_SURE_OF_A_WORD - _SURE)
+    lead = sum((rivals + [_CHANCE_DISTANCE] * _RIVALS)[:_RIVALS]) / _RIVALS - best
+    limit = _SURE + word_likeness_of(nearest, recording) * (_SURE_OF_A_WORD - _SURE)
+    return allowing_for_pace(nearest, recording, best) - lead < limit
 
 
 def _pooled(distances: list[float]) -> float:

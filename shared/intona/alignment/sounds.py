@@ -19,7 +19,16 @@ _TELEPHONE_BANDS = 20  # those below 3.4 kHz, which even an 8 kHz file holds
 _CEPSTRA = 12
 _DCT = scipy.fft.dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA]
 _WORD_FRAMES = 20
-_DRIFT_FRAMES = 15
+_DRIFT_FRAMES, _DRIFT_REACH = 15, 3  # the deviation of a Gaussian window, and how many of those it spans
+_DRIFT_REMOVED = 0.7  # the share of it, in a long recording
+_BAND_FLOOR, _SPECTRUM_FLOOR = 0.01, 0.003  # shares of a band's own mean power, and of all the bands'
+# Each cepstrum is divided by this power of its deviation, which is higher in a shorter recording.
+_SCALING_POWER, _SCALING_POWER_IF_SHORT = 0.3, 0.7
+_LEAST_DEVIATION = 5e-4
+_LOUDNESS_WEIGHT = 0.7  # of the first cepstrum, against the others
+_SLOPE_WEIGHT = 0.6  # of the cepstra's slopes, against the cepstra
+_HELD_SOUND_WEIGHT = 0.2  # of a frame in which nothing changes
+_TINY_LENGTH = 1e-9
 
 
 def describe(power: Float32) -> tuple[Float32, Float32]:
@@ -28,12 +37,12 @@ def describe(power: Float32) -> tuple[Float32, Float32]:
     cepstra = _cepstra(bands)
     padded = np.concatenate((cepstra[:1], cepstra, cepstra[-1:]))
     slopes = padded[2:] - padded[:-2]
-    spectral = _unit_rows(np.hstack((cepstra, 0.6 * _to_unit_power(slopes))))
+    spectral = _unit_rows(np.hstack((cepstra, _SLOPE_WEIGHT * _to_unit_power(slopes))))
     # The network has heard only synthetic voices. Half of it and half cepstra do better than either alone.
     sounds = np.hstack((spectral, _embedding(bands)))
 
     # Learners draw sounds out, so a held sound counts for less than a change.
-    weights = np.linalg.norm(slopes, axis=1) + 0.2
+    weights = np.linalg.norm(slopes, axis=1) + _HELD_SOUND_WEIGHT
     return _unit_rows(sounds), weights / weights.mean()
 
 
@@ -41,7 +50,7 @@ def levelled(power: Float32) -> Float32:
     """The logarithm of each band, without the colour of the voice and the room."""
     # A floor under every band hides the difference between a quiet room and a noisy one.
     average = power.mean(axis=0)
-    bands = np.log(power + 0.01 * average + 0.003 * average.mean())
+    bands = np.log(power + _BAND_FLOOR * average + _SPECTRUM_FLOOR * average.mean())
     # The average spectrum of a sentence is the speaker's and the microphone's. A word's is partly its vowel.
     colour = bands.mean(axis=0)
     low = colour[:_TELEPHONE_BANDS]
@@ -58,11 +67,11 @@ def _cepstra(bands: Float32) -> Float32:
     short = _shortness(bands)
     cepstra = bands @ _DCT
     # Slow changes are a voice that trails off or a head that turns, and not words.
-    drift = scipy.ndimage.gaussian_filter1d(cepstra, _DRIFT_FRAMES, axis=0, truncate=3)
-    cepstra -= 0.7 * (1 - short) * (drift - drift.mean(axis=0))
+    drift = scipy.ndimage.gaussian_filter1d(cepstra, _DRIFT_FRAMES, axis=0, truncate=_DRIFT_REACH)
+    cepstra -= _DRIFT_REMOVED * (1 - short) * (drift - drift.mean(axis=0))
     # Without this, the rise and fall of loudness would be all that there is to a word.
-    cepstra /= (cepstra.std(axis=0) + 5e-4) ** (0.3 + 0.7 * short)
-    cepstra[:, 0] *= 0.7
+    cepstra /= (cepstra.std(axis=0) + _LEAST_DEVIATION) ** (_SCALING_POWER + _SCALING_POWER_IF_SHORT * short)
+    cepstra[:, 0] *= _LOUDNESS_WEIGHT
     return _to_unit_power(cepstra)
 
 
@@ -90,8 +99,8 @@ def _in_context(frames: Float32, offsets: tuple[int, ...]) -> Float32:
 
 
 def _unit_rows(vectors: Float32) -> Float32:
-    return np.asarray(vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9))
+    return np.asarray(vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + _TINY_LENGTH))
 
 
 def _to_unit_power(vectors: Float32) -> Float32:
-    return vectors / np.float32(np.sqrt(np.vdot(vectors, vectors) / len(vectors)) + 1e-9)
+    return vectors / np.float32(np.sqrt(np.vdot(vectors, vectors) / len(vectors)) + _TINY_LENGTH)

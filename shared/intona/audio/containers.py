@@ -1,6 +1,6 @@
 """Opening an upload with FFmpeg: by its content alone, and without reaching anything outside it.
 
-Also finds what the file promises about its length. FFmpeg reports a duration for almost any file and
+Also finds what the file declares about its length. FFmpeg reports a duration for almost any file and
 does not say whether the header gave it or the file's size did. Only the first can show that sound is missing.
 """
 
@@ -35,13 +35,19 @@ _MISREAD_TAGS = ("\x38\0\0\0", "\x40\0\0\0")
 _PLACEHOLDER_BYTES = 0x7F00_0000
 _MAX_CHUNKS_BEFORE_DATA = 64
 _MAX_PADDING_BYTES = 4096
+_HEAD_BYTES = 128  # hold every field that is read from the start of a file
+_RIFF_HEADER_BYTES, _CHUNK_HEADER_BYTES = 12, 8
+_W64_SIZE_FIELD = slice(16, 24)
+_ID3_HEADER_BYTES, _ID3_SIZE_FIELD, _ID3_DIGIT_SHIFTS = 10, slice(6, 10), (21, 14, 7, 0)  # 7 bits a digit
+_MPEG1_LOWEST_RATE, _MPEG1_FRAME_SAMPLES, _MPEG2_FRAME_SAMPLES = 32_000, 1152, 576
 _XING_COUNT = re.compile(rb"(?:Xing|Info)\0\0\0[\x01\x03\x05\x07\x09\x0b\x0d\x0f](....)", re.DOTALL)
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # its id, and the mark of a size in seven bytes
+_MATROSKA_SIZE_BYTES, _MATROSKA_UNKNOWN_SIZE = 7, 2**56 - 1
 
 
 @dataclass(frozen=True)
 class DeclaredDuration:
-    """What a file's header says of its length. A streamed file promises nothing."""
+    """What a file's header says of its length. A streamed file declares nothing."""
 
     seconds: float = 0.0
     is_rough: bool = False  # the seconds may come from a stopwatch, and overshoot in a whole file
@@ -52,15 +58,15 @@ def open_media(data: BinaryIO) -> tuple[InputContainer, DeclaredDuration]:
     """Open a seekable file for demuxing. Raises `av.FFmpegError` if it is not one of `FORMATS`."""
     size = data.seek(0, os.SEEK_END)
     data.seek(0)
-    head = data.read(128)
+    head = data.read(_HEAD_BYTES)
     if head[:4] == b"RIFF" and head[8:12] == b"WAVE":
         return _open_wav(data, head, size)
 
-    container = _open(_Nameless(data, shows_size=False))
+    container = _open(_ContentReader(data, shows_size=False))
     kind = container.format.name.split(",")[0]
     if kind in ("mp3", "ogg"):  # FFmpeg reads their length only when it knows the size
         container.close()
-        container = _open(_Nameless(data, shows_size=True), kind)
+        container = _open(_ContentReader(data, shows_size=True), kind)
     return container, _declared_duration(container, kind, data, head, size)
 
 
@@ -77,7 +83,7 @@ def is_decodable(track: AudioStream) -> bool:
     return track.codec_context is not None and track.codec_context.codec_tag not in _MISREAD_TAGS
 
 
-class _Nameless:
+class _ContentReader:
     """A file without its name, so that FFmpeg judges the format by content.
 
     Without the size as well, FFmpeg can neither estimate a duration from the bit rate nor shorten one to
@@ -100,7 +106,7 @@ class _Nameless:
             return -1
 
 
-def _open(file: _Nameless, kind: str | None = None, **options: str) -> InputContainer:
+def _open(file: _ContentReader, kind: str | None = None, **options: str) -> InputContainer:
     container: InputContainer = av.open(
         file, "r", format=kind, container_options=_OPTIONS | options, **_ANY_TAGS
     )
@@ -113,10 +119,10 @@ def _open_wav(data: BinaryIO, head: bytes, size: int) -> tuple[InputContainer, D
     name, tag_length = _chunk_at(data, end)
     tag_follows = name[:3] in (b"ID3", b"TAG", b"APE") or (name.strip().isalnum() and tag_length < size - end)
     # A recorder that was interrupted leaves the header as it last updated it, with more sound behind.
-    is_stale = _riff_size(head) + 8 <= end < size - _MAX_PADDING_BYTES and not tag_follows
+    is_stale = _riff_size(head) + _CHUNK_HEADER_BYTES <= end < size - _MAX_PADDING_BYTES and not tag_follows
     is_streamed = not 0 < length < _PLACEHOLDER_BYTES
     container = _open(
-        _Nameless(data, shows_size=False), "wav", ignore_length=str(int(is_stale)), **_WAV_OPTIONS
+        _ContentReader(data, shows_size=False), "wav", ignore_length=str(int(is_stale)), **_WAV_OPTIONS
     )
     return container, DeclaredDuration(
         share_present=1.0 if is_streamed else min((size - start) / length, 1.0)
@@ -125,12 +131,12 @@ def _open_wav(data: BinaryIO, head: bytes, size: int) -> tuple[InputContainer, D
 
 def _wav_data_chunk(data: BinaryIO) -> tuple[int, int]:
     """Where the sound starts and how many bytes the header gives it, which FFmpeg does not pass on."""
-    position = 12
+    position = _RIFF_HEADER_BYTES
     for _ in range(_MAX_CHUNKS_BEFORE_DATA):
         name, length = _chunk_at(data, position)
         if name == b"data":
-            return position + 8, length
-        position += 8 + length + length % 2
+            return position + _CHUNK_HEADER_BYTES, length
+        position += _CHUNK_HEADER_BYTES + length + length % 2
     return 0, 0
 
 
@@ -155,12 +161,14 @@ def _declared_duration(
             )
         case "matroska":
             # Browsers write no duration, and web pages add one afterwards from their own clock.
-            segment_size = int.from_bytes(head.partition(_MATROSKA_SEGMENT)[2][:7])
-            return DeclaredDuration(seconds, is_rough=not size < segment_size < 2**56 - 1)
+            segment_size = int.from_bytes(head.partition(_MATROSKA_SEGMENT)[2][:_MATROSKA_SIZE_BYTES])
+            return DeclaredDuration(seconds, is_rough=not size < segment_size < _MATROSKA_UNKNOWN_SIZE)
         case "ogg":
             return DeclaredDuration(seconds, is_rough=True)  # the last timestamp, which counts any dropouts
         case "w64":
-            return DeclaredDuration(share_present=size / max(int.from_bytes(head[16:24], "little"), size))
+            return DeclaredDuration(
+                share_present=size / max(int.from_bytes(head[_W64_SIZE_FIELD], "little"), size)
+            )
         case "avi" if _riff_size(head) >= _PLACEHOLDER_BYTES:
             return DeclaredDuration()
     return DeclaredDuration(seconds)
@@ -182,8 +190,9 @@ def _reported_seconds(container: InputContainer) -> float:
 def _counted_mp3_seconds(data: BinaryIO, head: bytes, track: AudioStream) -> float:
     """The length by the count of frames in a Xing header, which follows any ID3 tag. 0 without one."""
     start = 0
-    if head.startswith(b"ID3"):  # its size is in four digits of 7 bits
-        start = 10 + sum(digit << shift for digit, shift in zip(head[6:10], (21, 14, 7, 0), strict=False))
+    if head.startswith(b"ID3"):
+        digits = zip(head[_ID3_SIZE_FIELD], _ID3_DIGIT_SHIFTS, strict=False)
+        start = _ID3_HEADER_BYTES + sum(digit << shift for digit, shift in digits)
     resume = data.tell()
     data.seek(start)
     count = _XING_COUNT.search(data.read(_MAX_PADDING_BYTES))
@@ -191,4 +200,5 @@ def _counted_mp3_seconds(data: BinaryIO, head: bytes, track: AudioStream) -> flo
     rate = track.codec_context.sample_rate
     if not count or not rate:
         return 0.0
-    return int.from_bytes(count[1]) * (1152 if rate >= 32_000 else 576) / rate
+    frame_samples = _MPEG1_FRAME_SAMPLES if rate >= _MPEG1_LOWEST_RATE else _MPEG2_FRAME_SAMPLES
+    return int.from_bytes(count[1]) * frame_samples / rate

@@ -24,6 +24,10 @@ MAX_UNMIXED_SAMPLES = 2**25  # of all channels together, which is five minutes o
 _BLOCK_SAMPLES = 2**15
 _MAX_OVERSHOOT_SECONDS = 0.6  # of a stopwatch that ran before the microphone did
 _OVERRUN_SECONDS = 0.25  # encoders pad a recording that was stopped exactly at the limit
+# Sound may be missing for the longer of these, but never for more than a third of the declared length.
+_SLACK_SECONDS, _SLACK_SHARE, _MOST_MISSING_SHARE = 0.1, 0.01, 1 / 3
+_LARGEST_SAMPLE = 2**32  # some programs write floats on the scale of 32-bit integers
+_PAIRWISE_CHANNELS = 8  # from here on NumPy adds in pairs; below, adding whole rows is the same and faster
 # By FFmpeg's name for a sample format: its NumPy type, the value of silence, and full scale.
 _SAMPLE_FORMATS = {
     "u8": ("u1", 128, 2**7),
@@ -48,7 +52,7 @@ class Audio:
 
 
 @dataclass
-class _Tally:
+class _PacketStatistics:
     """What the packets showed besides their sound."""
 
     good_packets: int = 0
@@ -75,7 +79,7 @@ def mean_of_channels(samples: Float32) -> Float32:
     """(channels, n) to (n,), rounded exactly as `numpy.mean` rounds interleaved channels."""
     if len(samples) == 1:
         return samples.reshape(-1)
-    if len(samples) >= 8:  # from here on NumPy adds in pairs; below, adding whole rows is the same and faster
+    if len(samples) >= _PAIRWISE_CHANNELS:
         return np.asarray(samples.mean(axis=0))
     total: Float32 = reduce(np.add, samples)
     total /= len(samples)
@@ -93,31 +97,33 @@ def _read_whole(container: InputContainer, declared: DeclaredDuration, max_secon
     if declared.seconds > max_seconds + _OVERRUN_SECONDS:
         raise _too_long(max_seconds)
 
-    tally = _Tally()
-    audio = _gather(_blocks(_frames(container, track, tally)), max_seconds)
-    _check_complete(audio.duration if audio else 0.0, declared, tally)
+    packets = _PacketStatistics()
+    audio = _gather(_blocks(_frames(container, track, packets)), max_seconds)
+    _check_complete(audio.duration if audio else 0.0, declared, packets)
     if audio is None:
         raise AudioError(ErrorCode.NO_SPEECH, "holds a header but no sound. Record it again.")
     return audio
 
 
-def _check_complete(held: float, declared: DeclaredDuration, tally: _Tally) -> None:
-    if tally.damaged_packets and not held:
+def _check_complete(decoded: float, declared: DeclaredDuration, packets: _PacketStatistics) -> None:
+    if packets.damaged_packets and not decoded:
         raise _unreadable("is damaged or copy-protected: none of its sound can be decoded")
-    if declared.share_present < 1 and not held:
+    if declared.share_present < 1 and not decoded:
         raise _truncated("it ends after its header")
-    promised = held / declared.share_present if declared.share_present < 1 else declared.seconds
-    packet = held / max(tally.good_packets, 1)
-    slack = max(0.1, 0.01 * promised) + packet
+    expected = decoded / declared.share_present if declared.share_present < 1 else declared.seconds
+    packet = decoded / max(packets.good_packets, 1)
+    slack = max(_SLACK_SECONDS, _SLACK_SHARE * expected) + packet
     overshoot = _MAX_OVERSHOOT_SECONDS if declared.is_rough else 0.0
-    if promised - max(held, tally.picture_end) > min(slack + overshoot, promised / 3):
-        raise _truncated(f"it should last {promised:.1f} s but holds {held:.1f} s")
-    if (damaged := tally.damaged_packets * packet) > slack:
+    if expected - max(decoded, packets.picture_end) > min(slack + overshoot, expected * _MOST_MISSING_SHARE):
+        raise _truncated(f"it should last {expected:.1f} s but holds {decoded:.1f} s")
+    if (damaged := packets.damaged_packets * packet) > slack:
         raise _unreadable(f"is damaged: {damaged:.1f} s of its sound cannot be decoded")
 
 
-def _frames(container: InputContainer, track: AudioStream, tally: _Tally) -> Iterator[av.AudioFrame]:
-    """Every frame that decodes. Ordinary files end in a damaged packet, so damage is only tallied."""
+def _frames(
+    container: InputContainer, track: AudioStream, packets: _PacketStatistics
+) -> Iterator[av.AudioFrame]:
+    """Every frame that decodes. Ordinary files end in a damaged packet, so damage is only counted."""
     decoder = track.codec_context
     decoder.thread_count = 1
     # Outside MP4 one duration covers all tracks, and the sound may end before the picture does.
@@ -129,13 +135,13 @@ def _frames(container: InputContainer, track: AudioStream, tally: _Tally) -> Ite
                 continue
             if packet.stream_index != track.index:
                 end = ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base
-                tally.picture_end = max(tally.picture_end, float(end))
+                packets.picture_end = max(packets.picture_end, float(end))
                 continue
             try:
                 yield from decoder.decode(packet)
-                tally.good_packets += 1
+                packets.good_packets += 1
             except av.FFmpegError:
-                tally.damaged_packets += 1
+                packets.damaged_packets += 1
     with suppress(av.FFmpegError):
         yield from decoder.decode(None)
 
@@ -213,8 +219,7 @@ def _check_samples(audio: Audio) -> None:
             f"lasts only {audio.duration * 1000:.0f} ms, too short to hold speech. Record it again.",
         )
     ranges = [(float(channel.min()), float(channel.max())) for channel in audio.samples]
-    # Some programs write floats on the scale of 32-bit integers. Anything larger is not sound.
-    if not all(-(2**32) <= low <= high <= 2**32 for low, high in ranges):
+    if not all(-_LARGEST_SAMPLE <= low <= high <= _LARGEST_SAMPLE for low, high in ranges):
         raise _unreadable("holds samples that are not valid numbers (NaN or infinite)")
     if all(low == high for low, high in ranges):
         raise AudioError(ErrorCode.NO_SPEECH, "is silent. Check the microphone and record it again.")

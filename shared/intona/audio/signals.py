@@ -18,6 +18,7 @@ SPEECH_RATE = 16_000
 _PLAYABLE_RATES = (8_000, 11_025, 16_000, 22_050, 24_000)
 _PLAYABLE_PEAK = 0.9 * 2**15
 _CLIPPED_LEVEL = 0.98  # full scale in µ-law, the lowest of any codec
+_MOST_OVERSHOOT = 2  # a higher peak means floats on another scale; codecs overshoot less
 _SILENCE = 1e-20
 _MAX_LEVEL_PROBES = 2**18
 
@@ -67,7 +68,7 @@ def _voice(samples: Float32) -> Float32:
 
 def _clipped_share(voice: Float32) -> float:
     peak = _peak(voice)
-    level = _CLIPPED_LEVEL * (peak if peak > 2 else 1.0)  # floats on another scale; codecs overshoot less
+    level = _CLIPPED_LEVEL * (peak if peak > _MOST_OVERSHOOT else 1.0)
     return int(np.count_nonzero(voice >= level) + np.count_nonzero(voice <= -level)) / len(voice)
 
 

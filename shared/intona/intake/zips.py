@@ -3,7 +3,7 @@
 import struct
 import zipfile
 import zlib
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, cast
 
 from intona.errors import InputError
 from intona.intake.refusals import over_limit
@@ -22,6 +22,8 @@ DAMAGE = (
 )
 
 _DIRECTORY_BYTES_PER_ENTRY = 512
+_ENTRY_SIGNATURE = b"PK\x01\x02"
+_TAIL_BYTES = 2**17  # more than zipfile searches for the record that ends an archive
 
 
 def open_zip(file: BinaryIO, *, field: Literal["archive", "sheet"], limits: Limits) -> zipfile.ZipFile:
@@ -29,17 +31,15 @@ def open_zip(file: BinaryIO, *, field: Literal["archive", "sheet"], limits: Limi
     entries_limit, bytes_limit = f"max_{field}_entries", f"max_{field}_bytes"
     most_entries = getattr(limits, entries_limit)
     too_many = over_limit(f"The {field} holds", entries_limit, limits, unit="entries", field=field)
+    guard = _DirectoryGuard(file, most_entries, too_many)
     try:
-        # ZipFile builds an object for each entry before it can be asked how many there are.
-        entries, directory_bytes = _directory_size(file)
-        if entries > most_entries or directory_bytes > 2**16 + most_entries * _DIRECTORY_BYTES_PER_ENTRY:
-            raise too_many
-        opened = zipfile.ZipFile(file)
+        opened = zipfile.ZipFile(cast(BinaryIO, guard))
     except DAMAGE as error:
         advice = "Save it again as xlsx, ods or CSV." if field == "sheet" else "RAR, 7z and tar are not read."
         kind = "workbook" if field == "sheet" else "ZIP file"
         detail = f"The {field} is damaged, cut short, or not a {kind}. {advice}"
         raise InputError(f"invalid_{field}", detail, field=field) from error
+    guard.is_active = False
     if len(opened.infolist()) > most_entries:
         raise too_many
     if sum(info.file_size for info in opened.infolist()) > getattr(limits, bytes_limit):
@@ -47,9 +47,26 @@ def open_zip(file: BinaryIO, *, field: Literal["archive", "sheet"], limits: Limi
     return opened
 
 
-def _directory_size(file: BinaryIO) -> tuple[int, int]:
-    """The count of entries and the bytes of their directory, from the record at the file's end."""
-    end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-    if not end:
-        raise zipfile.BadZipFile
-    return end[zipfile._ECD_ENTRIES_TOTAL], end[zipfile._ECD_SIZE]  # type: ignore[attr-defined]
+class _DirectoryGuard:
+    """A file that refuses to give ZipFile a directory of too many entries.
+
+    ZipFile reads the directory whole, and builds an object for each entry before it can be asked how many
+    there are. The count that an archive declares is no guard, since ZipFile ignores it.
+    """
+
+    def __init__(self, file: BinaryIO, most_entries: int, refusal: InputError) -> None:
+        self._file, self._most_entries, self._refusal = file, most_entries, refusal
+        self.is_active = True
+
+    def read(self, size: int = -1) -> bytes:
+        if not self.is_active or size <= _TAIL_BYTES:
+            return self._file.read(size)
+        if size > _TAIL_BYTES + self._most_entries * _DIRECTORY_BYTES_PER_ENTRY:
+            raise self._refusal
+        directory = self._file.read(size)
+        if directory.count(_ENTRY_SIGNATURE) > self._most_entries:
+            raise self._refusal
+        return directory
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)

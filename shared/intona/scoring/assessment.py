@@ -5,20 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from intona.alignment.excerpts import best_fit
+from intona.alignment.excerpts import match_excerpts
 from intona.alignment.features import STEP, Features, pauses
 from intona.alignment.matching import same_words
 from intona.detail import Overlay
 from intona.results import Feedback, FeedbackKind, Measures, Span
-from intona.scoring.feedback import FLAT_RATIO, LEAST_COVERAGE, advise, note
+from intona.scoring import parameters
+from intona.scoring.feedback import advise, note
 from intona.scoring.melody import Difference, Melodies, difference, final_movement, lay_together, moments
 from intona.tracking.contour import Contour
 
-# Each of these alone, like an unrelated melody, makes a fault of 1.
-_DEPARTURE_SEMITONES = 4
-_FINAL_RISE_SEMITONES = 5
-_SENTENCE_SECONDS = 4  # a passage answers for the worst departure of each such stretch
-_SCALE = 1.85
+_OVERLAY_REACH = 1.25 * STEP  # seconds from a spoken frame, within which the model's line is drawn
 
 
 @dataclass(frozen=True)
@@ -39,48 +36,53 @@ def assess(
     student_features: Features,
 ) -> Assessment:
     """Align the two recordings on what was said, then compare their pitch at matching moments."""
-    fit = best_fit(reference_features, student_features)
-    melodies = lay_together(fit.reference, fit.student, fit.warp.path)
+    excerpts = match_excerpts(reference_features, student_features)
+    melodies = lay_together(excerpts.reference, excerpts.student, excerpts.warp.path)
     overlay = _overlay(reference_contour, student_contour, melodies)
-    match = same_words(fit.reference, fit.student, fit.warp.normalized)
-    said = len(fit.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
+    match = same_words(excerpts.reference, excerpts.student, excerpts.warp.normalized)
+    said = len(excerpts.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
     completeness = max(said / len(reference_features.frames), 0)
     measures = Measures(
         reference_final_semitones=_rounded(final_movement(reference_features)),
-        student_final_semitones=_rounded(final_movement(fit.student)),
+        student_final_semitones=_rounded(final_movement(excerpts.student)),
         reference_pauses=_pauses(reference_features),
         student_pauses=_pauses(student_features),
-        sentence_distance=_rounded(fit.warp.normalized),
+        sentence_distance=_rounded(excerpts.warp.normalized),
     )
     if not match:
         return Assessment(False, None, measures, (note(FeedbackKind.OTHER_SENTENCE),), overlay)
 
     measures = _with_comparison(measures, melodies, completeness)
     found = difference(melodies)
-    score = _score(melodies, found, seconds=len(fit.reference.frames) * STEP)
+    score = _score(melodies, found, seconds=len(excerpts.reference.frames) * STEP)
     feedback = advise(
-        fit, melodies, found, reference=reference_features, student=student_features, score=score
+        excerpts, melodies, found, reference=reference_features, student=student_features, score=score
     )
     return Assessment(True, round(float(score * completeness), 1), measures, feedback, overlay)
 
 
 def _score(melodies: Melodies, found: Difference, *, seconds: float) -> float:
-    sentences = min(max(round(seconds / _SENTENCE_SECONDS), 1), len(found.departure))
+    sentences = min(max(round(seconds / parameters.SENTENCE_SECONDS), 1), len(found.departure))
     worst = np.mean([part.max() for part in np.array_split(np.abs(found.departure), sentences)])
     # In a single word the shape is the whole message.
     faults = (
-        found.shape * (1 + melodies.word)
-        + (worst * (1 - 0.6 * melodies.word) / _DEPARTURE_SEMITONES) ** 2
-        + (found.final_rise / _FINAL_RISE_SEMITONES) ** 2 / sentences
-        + (1.5 * math.log(max(FLAT_RATIO / found.range_ratio, 1))) ** 2
-        + (4 * max(LEAST_COVERAGE - melodies.coverage, 0)) ** 2
+        found.shape * (1 + melodies.word_likeness)
+        + (
+            worst
+            * (1 + parameters.DEPARTURE_WEIGHT_FOR_WORD * melodies.word_likeness)
+            / parameters.FAULT_DEPARTURE_SEMITONES
+        )
+        ** 2
+        + (found.final_rise / parameters.FAULT_FINAL_RISE_SEMITONES) ** 2 / sentences
+        + (parameters.FLATNESS_WEIGHT * math.log(max(parameters.FLAT_RATIO / found.range_ratio, 1))) ** 2
+        + (parameters.COVERAGE_WEIGHT * max(parameters.LEAST_COVERAGE - melodies.coverage, 0)) ** 2
     )
-    return 100 * math.exp(-faults / _SCALE)
+    return parameters.FULL_SCORE * math.exp(-faults / parameters.FAULT_SCALE)
 
 
 def _with_comparison(measures: Measures, melodies: Melodies, completeness: float) -> Measures:
     model, attempt, shared = moments(melodies.reference, melodies.student, melodies.weight)
-    still = 1e-4  # the variance of a pitch that does not move at all
+    still = parameters.STILL_VARIANCE
     return replace(
         measures,
         correlation=_rounded(shared / math.sqrt(model * attempt)) if min(model, attempt) > still else None,
@@ -111,5 +113,5 @@ def _overlay(reference: Contour, student: Contour, melodies: Melodies) -> Overla
     model[~voiced.take(np.rint(reference_time / reference.hop).astype(int), mode="clip")] = np.nan
     # Where the student is silent, the model's last pitch would be drawn out into a line that nobody said.
     spoken = np.interp(time, melodies.time, np.arange(len(melodies.time))).round().astype(int)
-    model[np.abs(time - melodies.time[spoken]) > 1.25 * STEP] = np.nan
+    model[np.abs(time - melodies.time[spoken]) > _OVERLAY_REACH] = np.nan
     return Overlay(time, reference_time, student.semitones, model)

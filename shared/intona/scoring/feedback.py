@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from intona.alignment.excerpts import Fit
+from intona.alignment.excerpts import MatchedExcerpts
 from intona.alignment.features import PAUSE_SECONDS, STEP, Features, pauses, runs, times
 from intona.alignment.matching import same_words
 from intona.arrays import Float64
 from intona.results import Feedback, FeedbackKind
+from intona.scoring import parameters
 from intona.scoring.melody import (
-    LEVEL_SEMITONES,
     Difference,
     Melodies,
     closing_movement,
@@ -51,17 +51,6 @@ MESSAGES = {
     "noisy": "The recording is very noisy, so the score is less sure. Record it again somewhere quieter.",
 }
 
-FLAT_RATIO = 0.6
-LEAST_COVERAGE = 0.6
-_GOOD_SCORE = 65
-_DEPARTURE_SEMITONES = 2.1
-_FINAL_RISE_SEMITONES = 2.3
-_RAISED_SEMITONES = 1  # above the speaker's own level
-_EXTRA_PAUSE_SECONDS = 0.6
-_NOISY_DB = -20
-_DOUBT_MARGIN = 0.09
-_MOST_ITEMS = 12
-
 # How bad, where 1 is only just worth saying.
 Finding = tuple[float, Feedback]
 Frames = NDArray[np.intp]
@@ -74,7 +63,7 @@ def note(kind: str, start: float | None = None, end: float | None = None, **valu
 
 
 def advise(
-    fit: Fit,
+    excerpts: MatchedExcerpts,
     melodies: Melodies,
     difference: Difference,
     *,
@@ -82,40 +71,53 @@ def advise(
     student: Features,
     score: float,
 ) -> tuple[Feedback, ...]:
-    """`reference` and `student` are the whole recordings, and `fit` the parts that were compared."""
+    """`reference` and `student` are the whole recordings, and `excerpts` the parts that were compared."""
     overall = list(_whole_melody(melodies, difference))
     # Beside a fault of the whole melody, one example is enough. A passage gets more than a sentence.
-    room = 1 if overall else 2 + int(len(reference.frames) * STEP / 5)
-    places = _word(melodies, score) if melodies.word > 0.5 else _sentence(melodies, difference, score)
+    extra_items = int(len(reference.frames) * STEP / parameters.SECONDS_PER_EXTRA_ITEM)
+    room = 1 if overall else parameters.SENTENCE_ITEMS + extra_items
+    places = _word(melodies, score) if _is_word(melodies) else _sentence(melodies, difference, score)
     local = sorted(places, key=_worst_first)[:room]
     if overall and local:
         local = [(min(local[0][0], max(severity for severity, _ in overall)), local[0][1])]
-    long_pauses = sorted(_long_pauses(fit.reference, fit.student, melodies), key=_worst_first)[: room + 1]
+    long_pauses = sorted(_long_pauses(excerpts.reference, excerpts.student, melodies), key=_worst_first)[
+        : room + 1
+    ]
     findings = sorted(
         [*overall, *local, *long_pauses, *_skips(melodies), *_tempo(melodies)], key=_worst_first
-    )[:_MOST_ITEMS]
-    findings += [*_left_out(fit, reference, student), *_recording_faults(student)]
-    if not same_words(fit.reference, fit.student, fit.warp.normalized, margin=_DOUBT_MARGIN):
-        findings.append((0.5, note("unclear_words")))
+    )[: parameters.MOST_ITEMS]
+    findings += [*_left_out(excerpts, reference, student), *_recording_faults(student)]
+    if not same_words(
+        excerpts.reference, excerpts.student, excerpts.warp.normalized, margin=parameters.DOUBT_MARGIN
+    ):
+        findings.append((parameters.UNCLEAR_WORDS_SEVERITY, note("unclear_words")))
     return tuple(item for _, item in sorted(findings, key=_worst_first))
 
 
-def _left_out(fit: Fit, reference: Features, student: Features) -> Iterator[Finding]:
-    if len(fit.reference.frames) < len(reference.frames):
-        part = "end" if fit.reference.frames[0] == reference.frames[0] else "beginning"
+def _left_out(excerpts: MatchedExcerpts, reference: Features, student: Features) -> Iterator[Finding]:
+    if len(excerpts.reference.frames) < len(reference.frames):
+        part = "end" if excerpts.reference.frames[0] == reference.frames[0] else "beginning"
         yield np.inf, note("incomplete", part=part)
     said = times(student)
-    for extra in said[student.frames < fit.student.frames[0]], said[student.frames > fit.student.frames[-1]]:
+    for extra in (
+        said[student.frames < excerpts.student.frames[0]],
+        said[student.frames > excerpts.student.frames[-1]],
+    ):
         if len(extra):
             yield 0, note("extra_speech", extra[0], extra[-1])
 
 
 def _recording_faults(student: Features) -> Iterator[Finding]:
     clipped_in_speech = student.clipped_share * (student.frames[-1] + 1) / len(student.frames)
-    if clipped_in_speech > 0.01:
-        yield min(1 + 10 * clipped_in_speech, 3), note("clipped")
-    if student.noise_db > _NOISY_DB:
-        yield 1 + (student.noise_db - _NOISY_DB) / 5, note("noisy")
+    if clipped_in_speech > parameters.CLIPPED_SHARE:
+        severity = 1 + parameters.SEVERITY_PER_CLIPPED_SHARE * clipped_in_speech
+        yield min(severity, parameters.MOST_CLIPPED_SEVERITY), note("clipped")
+    if student.noise_db > parameters.NOISY_DB:
+        yield 1 + (student.noise_db - parameters.NOISY_DB) / parameters.NOISE_DB_PER_SEVERITY, note("noisy")
+
+
+def _is_word(melodies: Melodies) -> bool:
+    return melodies.word_likeness > parameters.WORD_LIKENESS
 
 
 def _worst_first(finding: Finding) -> float:
@@ -123,38 +125,52 @@ def _worst_first(finding: Finding) -> float:
 
 
 def _whole_melody(melodies: Melodies, difference: Difference) -> Iterator[Finding]:
-    if melodies.coverage < LEAST_COVERAGE:
-        yield 4, note("little_voice")
-    elif melodies.word > 0.5:
+    if melodies.coverage < parameters.LEAST_COVERAGE:
+        yield parameters.LITTLE_VOICE_SEVERITY, note("little_voice")
+    elif _is_word(melodies):
         return
-    elif difference.range_ratio < 0.75 * FLAT_RATIO:
+    elif difference.range_ratio < parameters.NOTED_FLAT_RATIO:
         yield 1 / difference.range_ratio, note("flat")
-    elif difference.shape > 1.4:
-        yield 1.5 * difference.shape, note("opposite_melody")
-    elif difference.range_ratio > 2.5 and difference.shape < 0.4:
-        yield difference.range_ratio / 2, note("exaggerated")
+    elif difference.shape > parameters.OPPOSITE_SHAPE:
+        yield parameters.SEVERITY_PER_OPPOSITE_SHAPE * difference.shape, note("opposite_melody")
+    elif (
+        difference.range_ratio > parameters.EXAGGERATED_RATIO
+        and difference.shape < parameters.EXAGGERATED_SHAPE
+    ):
+        yield difference.range_ratio * parameters.SEVERITY_PER_EXAGGERATED_RATIO, note("exaggerated")
 
 
 def _word(melodies: Melodies, score: float) -> Iterator[Finding]:
-    if score < _GOOD_SCORE:
+    if score < parameters.GOOD_SCORE:
         frames = heard(melodies)
-        yield 2, _note_over(frames, melodies, _direction(melodies, frames) or "other_tone")
+        yield (
+            parameters.WORD_SEVERITY,
+            _note_over(frames, melodies, _direction(melodies, frames) or "other_tone"),
+        )
 
 
 def _sentence(melodies: Melodies, difference: Difference, score: float) -> Iterator[Finding]:
     # A low score always comes with its main reason.
     largest = float(np.abs(difference.departure).max())
-    least = _DEPARTURE_SEMITONES if score >= _GOOD_SCORE else min(_DEPARTURE_SEMITONES, largest)
+    least = (
+        parameters.NOTED_DEPARTURE_SEMITONES
+        if score >= parameters.GOOD_SCORE
+        else min(parameters.NOTED_DEPARTURE_SEMITONES, largest)
+    )
     last = ending(melodies)
-    ending_kind = _direction(melodies, last) if abs(difference.final_rise) > _FINAL_RISE_SEMITONES else None
-    ending_severity = abs(difference.final_rise) / _FINAL_RISE_SEMITONES
+    ending_kind = (
+        _direction(melodies, last)
+        if abs(difference.final_rise) > parameters.NOTED_FINAL_RISE_SEMITONES
+        else None
+    )
+    ending_severity = abs(difference.final_rise) / parameters.NOTED_FINAL_RISE_SEMITONES
     for sign in 1, -1:
         for size, span, phrase in _departures(melodies, sign * difference.departure, least):
             if ending_kind and span[-1] >= last[0]:
-                ending_severity = max(ending_severity, size / _DEPARTURE_SEMITONES)
+                ending_severity = max(ending_severity, size / parameters.NOTED_DEPARTURE_SEMITONES)
             else:
                 kind = _kind(melodies, span, phrase, higher=sign > 0)
-                yield size / _DEPARTURE_SEMITONES, _note_over(span, melodies, kind)
+                yield size / parameters.NOTED_DEPARTURE_SEMITONES, _note_over(span, melodies, kind)
     if ending_kind:
         yield ending_severity, _note_over(last, melodies, ending_kind)
 
@@ -180,9 +196,9 @@ def _note_over(frames: Frames, melodies: Melodies, kind: str) -> Feedback:
 
 def _kind(melodies: Melodies, span: Frames, phrase: Frames, *, higher: bool) -> str:
     """Name a departure by the two directions if they explain it, else by which voice stands out."""
-    if (phrase > span[-1]).sum() <= 3 * melodies.pace:
+    if (phrase > span[-1]).sum() <= parameters.PHRASE_END_FRAMES * melodies.pace:
         # At the end of a phrase, being higher or lower is the outcome of the movement that leads there.
-        lead_in = phrase[phrase < span[0]][-math.ceil(8 * melodies.pace) :]
+        lead_in = phrase[phrase < span[0]][-math.ceil(parameters.LEAD_IN_FRAMES * melodies.pace) :]
         kind = _direction(melodies, np.concatenate((lead_in, phrase[phrase >= span[0]])))
         if kind and higher == (kind in ("rise_for_fall", "extra_rise", "missing_fall")):
             return kind
@@ -191,15 +207,19 @@ def _kind(melodies: Melodies, span: Frames, phrase: Frames, *, higher: bool) -> 
         for tune in (melodies.reference, melodies.student)
     )
     if higher:
-        return "extra_accent" if attempt > _RAISED_SEMITONES else "too_high"
-    return "missing_accent" if model > _RAISED_SEMITONES else "too_low"
+        return "extra_accent" if attempt > parameters.RAISED_SEMITONES else "too_high"
+    return "missing_accent" if model > parameters.RAISED_SEMITONES else "too_low"
 
 
 def _direction(melodies: Melodies, frames: Frames) -> str | None:
     """How the two directions differ over `frames`, if they do."""
-    measure = movement if melodies.word > 0.5 else closing_movement
+    measure = movement if _is_word(melodies) else closing_movement
     model, attempt = (
-        "rise" if moved > LEVEL_SEMITONES else "fall" if moved < -LEVEL_SEMITONES else None
+        "rise"
+        if moved > parameters.LEVEL_SEMITONES
+        else "fall"
+        if moved < -parameters.LEVEL_SEMITONES
+        else None
         for moved in (
             measure(tune[frames], melodies.weight[frames]) for tune in (melodies.reference, melodies.student)
         )
@@ -215,23 +235,25 @@ def _long_pauses(reference: Features, student: Features, melodies: Melodies) -> 
     model_starts, model_ends = pauses(reference).T
     for start, end in pauses(student):
         before, after = np.interp([start, end], melodies.time, melodies.reference_time)
-        nearby = (model_starts < after + 0.3) & (model_ends > before - 0.3)
+        reach = parameters.PAUSE_REACH_SECONDS
+        nearby = (model_starts < after + reach) & (model_ends > before - reach)
         allowed = (model_ends - model_starts)[nearby].sum() * max(melodies.pace, 1)
-        if (extra := end - start - allowed) > _EXTRA_PAUSE_SECONDS:
-            yield np.sqrt(extra / _EXTRA_PAUSE_SECONDS), note("long_pause", start, end, seconds=end - start)
+        if (extra := end - start - allowed) > parameters.EXTRA_PAUSE_SECONDS:
+            yield (
+                np.sqrt(extra / parameters.EXTRA_PAUSE_SECONDS),
+                note("long_pause", start, end, seconds=end - start),
+            )
 
 
 def _skips(melodies: Melodies) -> Iterator[Finding]:
     for skip in melodies.skips:
         start, end = melodies.time[[skip.first, skip.last]]
-        yield 2 + skip.seconds, note("skipped", start, end, seconds=skip.seconds)
+        yield parameters.SKIP_SEVERITY + skip.seconds, note("skipped", start, end, seconds=skip.seconds)
 
 
 def _tempo(melodies: Melodies) -> Iterator[Finding]:
     # The length of one word varies far more than a sentence's does.
-    limit = 1.6 + 1.4 * melodies.word
+    limit = parameters.TEMPO_FACTOR + parameters.TEMPO_FACTOR_FOR_WORD * melodies.word_likeness
     if (factor := max(melodies.pace, 1 / melodies.pace)) > limit:
-        yield (
-            factor / limit,
-            note("slow" if melodies.pace > 1 else "fast", percent=round(100 / melodies.pace / 5) * 5),
-        )
+        percent = round(100 / melodies.pace / parameters.TEMPO_PERCENT_STEP) * parameters.TEMPO_PERCENT_STEP
+        yield factor / limit, note("slow" if melodies.pace > 1 else "fast", percent=percent)

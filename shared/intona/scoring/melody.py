@@ -7,22 +7,14 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from intona.alignment.features import STEP, Features, runs, times
-from intona.alignment.matching import single_word
+from intona.alignment.matching import word_likeness_of
 from intona.arrays import Float32, Float64, Indices
+from intona.scoring import parameters
 
-LEVEL_SEMITONES = 1.5  # a smaller movement is level
-# Widths are the deviations of Gaussian windows, in frames at the model's pace.
-_RIPPLE_WIDTH = 1  # what consonants do to the pitch
-_STAIR_WIDTH = 1.5
-_SYLLABLE_WIDTH = 3.5
-_REGISTER_WIDTH = 60
-_SENTENCE_FRAMES = 250  # a longer model is a passage
-_SKIP_FRAMES = 50
-_ENDING_FRAMES = 15
-_FULL_RISE_SEMITONES = 4  # a higher rise says no more
-_LOW_KNEE_SEMITONES = 3
-# The same melody a little narrower or wider is only another voice. Much narrower, it loses its accents.
-_LEAST_GAIN, _MOST_GAIN = 0.8, 1.5
+_DEVIATION_PER_MEAN_DISTANCE = 1.25  # in a normal distribution
+_WIDEST_BLUR = 200  # keeps a word against a five-minute reading from asking for an enormous window
+# These keep a sum of weights above 0.
+_LEAST_SALIENCE, _LEAST_WEIGHT, _TINY = 1e-5, 1e-9, 1e-12
 
 
 @dataclass(frozen=True)
@@ -44,7 +36,7 @@ class Melodies:
     student: Float64
     weight: Float64  # about 1 where both speakers are in a vowel, near 0 where either is unvoiced
     pace: float  # the student's frames for each of the model's
-    word: float  # 1 for a single word, 0 for a sentence
+    word_likeness: float  # 1 for a single word, 0 for a sentence
     coverage: float  # the share of the model's melody for which the student has a pitch
     skips: tuple[Skip, ...]
 
@@ -60,33 +52,36 @@ class Difference:
 def lay_together(reference: Features, student: Features, path: Indices) -> Melodies:
     """Put the model's melody on the student's clock, along a path from `align`."""
     pace = len(student.frames) / len(reference.frames)
-    word = single_word(reference, student)
+    word_likeness = word_likeness_of(reference, student)
     matching = np.bincount(path[:, 1], path[:, 0]) / np.bincount(path[:, 1])
-    if word:
+    if word_likeness:
         # One vowel sounds the same from end to end, so only its own length can tell where a tone turns.
         evenly = np.interp(_progress(student), _progress(reference), np.arange(len(reference.frames)))
-        matching += 0.75 * word * (evenly - matching)
+        matching += parameters.EVEN_TIMING_FOR_WORD * word_likeness * (evenly - matching)
 
     def on_student_clock(values: Float64) -> Float64:
         return np.asarray(np.interp(matching, np.arange(len(values)), values), dtype=np.float64)
 
-    model = on_student_clock(_smooth(reference.semitones, reference.salience, _RIPPLE_WIDTH))
-    attempt = _smooth(student.semitones, student.salience, _RIPPLE_WIDTH * pace)
-    in_both = on_student_clock(_blur(reference.salience, 2)) * student.salience
-    weight = in_both ** (0.5 - 0.3 * word) + 1e-9  # a tone is told by its whole course, fading end and all
-    weight /= np.sort(weight)[len(weight) * 3 // 4 :].mean()
-    if passage := min(max(len(reference.frames) / _SENTENCE_FRAMES - 1, 0), 1):
+    model = on_student_clock(_smooth(reference.semitones, reference.salience, parameters.RIPPLE_WIDTH))
+    attempt = _smooth(student.semitones, student.salience, parameters.RIPPLE_WIDTH * pace)
+    in_both = on_student_clock(_blur(reference.salience, parameters.SALIENCE_WIDTH)) * student.salience
+    # A tone is told by its whole course, fading end and all.
+    exponent = parameters.WEIGHT_EXPONENT + parameters.WEIGHT_EXPONENT_FOR_WORD * word_likeness
+    weight = in_both**exponent + _LEAST_WEIGHT
+    weight /= np.sort(weight)[int(len(weight) * parameters.FULL_WEIGHT_QUANTILE) :].mean()
+    if passage := min(max(len(reference.frames) / parameters.SENTENCE_FRAMES - 1, 0), 1):
         # Over a passage the level of a voice wanders, which is no part of any sentence's melody.
-        model -= passage * _smooth(model, weight, _REGISTER_WIDTH * pace)
-        attempt -= passage * _smooth(attempt, weight, _REGISTER_WIDTH * pace)
+        model -= passage * _smooth(model, weight, parameters.REGISTER_WIDTH * pace)
+        attempt -= passage * _smooth(attempt, weight, parameters.REGISTER_WIDTH * pace)
 
     # A path is a staircase, which would draw steps into the model's line in the overlay.
     own = np.arange(len(matching))
-    gliding = own + gaussian_filter1d(matching - own, _STAIR_WIDTH, mode="nearest")
+    gliding = own + gaussian_filter1d(matching - own, parameters.STAIR_WIDTH, mode="nearest")
     reference_time = np.interp(gliding, np.arange(len(reference.frames)), times(reference))
 
-    near_a_pitch = _blur(student.salience > 0, _SYLLABLE_WIDTH * pace)[path[:, 1]] > 0.1
-    owed = reference.salience[path[:, 0]] / np.bincount(path[:, 0])[path[:, 0]] + 1e-9
+    voiced_share = _blur(student.salience > 0, parameters.SYLLABLE_WIDTH * pace)
+    near_a_pitch = voiced_share[path[:, 1]] > parameters.COVERED_SHARE
+    model_salience = reference.salience[path[:, 0]] / np.bincount(path[:, 0])[path[:, 0]] + _LEAST_WEIGHT
     return Melodies(
         time=times(student),
         reference_time=np.maximum.accumulate(reference_time),
@@ -94,8 +89,8 @@ def lay_together(reference: Features, student: Features, path: Indices) -> Melod
         student=_centred(attempt, weight),
         weight=weight,
         pace=pace,
-        word=word,
-        coverage=float(owed @ near_a_pitch / owed.sum()),
+        word_likeness=word_likeness,
+        coverage=float(model_salience @ near_a_pitch / model_salience.sum()),
         skips=_skips(matching, pace),
     )
 
@@ -105,33 +100,36 @@ def difference(melodies: Melodies) -> Difference:
     model, attempt = (_centred(_as_heard(tune), weight) for tune in (melodies.reference, melodies.student))
     model_power, attempt_power, _ = moments(model, attempt, weight)
     # Movements too small to hear neither agree nor disagree. Even a level tone wavers.
-    slight = (0.25 + 0.4 * melodies.word) ** 2
-    _, gap = _fit(model, attempt, weight, slight)
+    slight = (
+        parameters.SLIGHT_SEMITONES + parameters.SLIGHT_SEMITONES_FOR_WORD * melodies.word_likeness
+    ) ** 2
+    _, gap = _fit_gain(model, attempt, weight, slight)
     # Fit again on the parts that agree, so that one wrong accent does not tilt the rest of a sentence.
-    gain, gap = _fit(model, attempt, weight / (1 + (1 - melodies.word) * gap**2) ** 2, slight)
+    gain, gap = _fit_gain(model, attempt, weight / (1 + (1 - melodies.word_likeness) * gap**2) ** 2, slight)
 
-    width = _SYLLABLE_WIDTH * melodies.pace
+    width = parameters.SYLLABLE_WIDTH * melodies.pace
     # The mean absolute deviation, scaled to match a standard deviation: one deep fall moves it less.
-    model_range, attempt_range = (1.25 * weight @ np.abs(tune) / weight.sum() for tune in (model, attempt))
+    model_range, attempt_range = (
+        _DEVIATION_PER_MEAN_DISTANCE * weight @ np.abs(tune) / weight.sum() for tune in (model, attempt)
+    )
     last = ending(melodies)
     model_rise, attempt_rise = (
-        min(max(movement(tune[last], weight[last]), 0), _FULL_RISE_SEMITONES)
+        min(max(movement(tune[last], weight[last]), 0), parameters.FULL_RISE_SEMITONES)
         for tune in (melodies.reference, melodies.student)
     )
     return Difference(
         shape=float(weight @ gap**2 / weight.sum()) / (gain**2 * model_power + attempt_power + 2 * slight),
         range_ratio=float(np.sqrt((attempt_range**2 + slight) / (model_range**2 + slight))),
-        # The added 0.2 fades a departure that rests on a few faint frames.
-        departure=_blur(gap * weight, width) / (_blur(weight, width) + 0.2),
+        departure=_blur(gap * weight, width) / (_blur(weight, width) + parameters.FAINT_DEPARTURE_WEIGHT),
         final_rise=attempt_rise - model_rise,
     )
 
 
-def _fit(model: Float64, attempt: Float64, weight: Float64, slight: float) -> tuple[float, Float64]:
+def _fit_gain(model: Float64, attempt: Float64, weight: Float64, slight: float) -> tuple[float, Float64]:
     """The gain that brings the model's melody closest to the attempt, and the semitones left over."""
     model, attempt = _centred(model, weight), _centred(attempt, weight)
     power, _, shared = moments(model, attempt, weight)
-    gain = min(max((shared + slight) / (power + slight), _LEAST_GAIN), _MOST_GAIN)
+    gain = min(max((shared + slight) / (power + slight), parameters.LEAST_GAIN), parameters.MOST_GAIN)
     return gain, attempt - gain * model
 
 
@@ -139,12 +137,12 @@ def ending(melodies: Melodies) -> NDArray[np.intp]:
     """The frames of the last 0.3 s of vowel."""
     frames = heard(melodies)
     weight = melodies.weight[frames]
-    return np.extract(weight.sum() - np.cumsum(weight) < _ENDING_FRAMES * melodies.pace, frames)
+    return np.extract(weight.sum() - np.cumsum(weight) < parameters.ENDING_FRAMES * melodies.pace, frames)
 
 
 def heard(melodies: Melodies) -> NDArray[np.intp]:
     """The frames in which both speakers have a pitch. Never empty."""
-    return np.flatnonzero(melodies.weight > 0.05)
+    return np.flatnonzero(melodies.weight > parameters.HEARD_WEIGHT)
 
 
 def moments(model: Float64, attempt: Float64, weight: Float64) -> tuple[float, float, float]:
@@ -155,10 +153,10 @@ def moments(model: Float64, attempt: Float64, weight: Float64) -> tuple[float, f
 
 def movement(semitones: Float32 | Float64, weight: Float32 | Float64) -> float:
     """Semitones from the start of a stretch to its end, by the line that fits it best. Rises are positive."""
-    share = weight.astype(np.float64) + 1e-12
+    share = weight.astype(np.float64) + _TINY
     share /= share.sum()
     position = np.cumsum(share) - share / 2 - 0.5
-    return float(share @ (position * semitones) / (share @ position**2 + 1e-12))
+    return float(share @ (position * semitones) / (share @ position**2 + _TINY))
 
 
 def closing_movement(semitones: Float32 | Float64, weight: Float32 | Float64) -> float:
@@ -166,27 +164,30 @@ def closing_movement(semitones: Float32 | Float64, weight: Float32 | Float64) ->
 
     A line through the whole would call a rise and then a fall level, where a listener hears the fall.
     """
-    starts = (0, len(weight) // 4, len(weight) // 2)
+    starts = [int(share * len(weight)) for share in parameters.CLOSING_STARTS]
     moves = [movement(semitones[start:], weight[start:]) for start in starts]
-    if abs(moves[-1]) > LEVEL_SEMITONES:
+    if abs(moves[-1]) > parameters.LEVEL_SEMITONES:
         moves = [move for move in moves if move * moves[-1] > 0]
     return max(moves, key=abs)
 
 
 def final_movement(features: Features) -> float | None:
     """The closing movement of the last 0.4 s of voice. None where there is too little of it."""
-    voiced = np.flatnonzero(features.salience)[-round(0.4 / STEP) :]
-    return (
-        closing_movement(features.semitones[voiced], features.salience[voiced]) if len(voiced) > 2 else None
-    )
+    voiced = np.flatnonzero(features.salience)[-round(parameters.FINAL_MOVEMENT_SECONDS / STEP) :]
+    if len(voiced) < parameters.FINAL_MOVEMENT_FEWEST_FRAMES:
+        return None
+    return closing_movement(features.semitones[voiced], features.salience[voiced])
 
 
 def _skips(matching: Float64, pace: float) -> tuple[Skip, ...]:
     """Where the model runs on by a second more than usual, within one second of the student's."""
     gained = matching - np.arange(len(matching)) / max(pace, 1)
     skips = []
-    for first, end in runs(gained[_SKIP_FRAMES:] - gained[:-_SKIP_FRAMES] > _SKIP_FRAMES / min(pace, 1)):
-        last = int(end) + _SKIP_FRAMES - 1
+    for first, end in runs(
+        gained[parameters.SKIP_FRAMES :] - gained[: -parameters.SKIP_FRAMES]
+        > parameters.SKIP_FRAMES / min(pace, 1)
+    ):
+        last = int(end) + parameters.SKIP_FRAMES - 1
         skips.append(Skip(int(first), last, float(gained[last] - gained[first]) * STEP))
     return tuple(skips)
 
@@ -194,14 +195,16 @@ def _skips(matching: Float64, pace: float) -> tuple[Skip, ...]:
 def _as_heard(semitones: Float64) -> Float64:
     """How far a voice sinks in a fall depends on the voice, so depth counts for less than height."""
     return np.where(
-        semitones < 0, _LOW_KNEE_SEMITONES * np.arcsinh(semitones / _LOW_KNEE_SEMITONES), semitones
+        semitones < 0,
+        parameters.LOW_KNEE_SEMITONES * np.arcsinh(semitones / parameters.LOW_KNEE_SEMITONES),
+        semitones,
     )
 
 
 def _progress(features: Features) -> Float64:
     """The share of the voiced frames that has passed at each frame."""
-    passed = np.cumsum((features.salience > 0) + 0.01)
-    return np.asarray((passed - passed[0]) / max(passed[-1] - passed[0], 1e-9))
+    passed = np.cumsum((features.salience > 0) + parameters.UNVOICED_PROGRESS)
+    return np.asarray((passed - passed[0]) / max(passed[-1] - passed[0], _LEAST_WEIGHT))
 
 
 def _centred(semitones: Float64, weight: Float64) -> Float64:
@@ -209,9 +212,8 @@ def _centred(semitones: Float64, weight: Float64) -> Float64:
 
 
 def _smooth(semitones: Float32 | Float64, salience: Float32 | Float64, width: float) -> Float64:
-    return _blur(semitones * (salience + 1e-5), width) / _blur(salience + 1e-5, width)
+    return _blur(semitones * (salience + _LEAST_SALIENCE), width) / _blur(salience + _LEAST_SALIENCE, width)
 
 
 def _blur(values: np.ndarray, width: float) -> Float64:
-    # The cap keeps a word against a five-minute reading from asking for an enormous window.
-    return np.asarray(gaussian_filter1d(values, min(width, 200), output=np.float64, mode="constant"))
+    return np.asarray(gaussian_filter1d(values, min(width, _WIDEST_BLUR), output=np.float64, mode="constant"))

@@ -7,9 +7,10 @@ from scipy import ndimage
 
 from intona.arrays import Float64, Mask
 
-_STRETCH_STRENGTH = 0.7  # that a stretch must hold for three frames
-_GOOD_STRENGTH = 0.85
-_JITTER_OCTAVES = 1 / 12
+_STRETCH_STRENGTH = 0.7  # that a stretch must hold over three frames
+_THREE_FRAME_MEAN = np.full(3, 1 / 3)
+_GOOD_STRENGTH, _GOOD_SHARE = 0.85, 0.25  # a voice repeats this well in this share of its frames
+_JITTER_OCTAVES = 1 / 12  # a semitone, in the bend from frame to frame
 
 _BACKGROUND_DB = -12
 _NEAR_FRAMES = 31
@@ -18,6 +19,7 @@ _PHRASE_FRAMES = 401
 _JUMP_OCTAVES = 0.6
 _CREAK_FRAMES = 30
 _CREAK_GAP_FRAMES = 4
+_NEIGHBOUR_WEIGHT = 0.25  # in smoothing
 
 
 def speakers_stretches(voiced: Mask, strength: Float64, level: Float64) -> Mask:
@@ -26,7 +28,7 @@ def speakers_stretches(voiced: Mask, strength: Float64, level: Float64) -> Mask:
     `strength` is each frame's correlation, and `level` its dB about the speaker's usual level.
     """
     stretch = np.cumsum(~voiced)
-    sustained = np.convolve(np.where(voiced, strength, 0), np.ones(3) / 3)[1:-1]
+    sustained = np.convolve(np.where(voiced, strength, 0), _THREE_FRAME_MEAN)[1:-1]
     voiced = voiced & (np.bincount(stretch, voiced & (sustained > _STRETCH_STRENGTH)) > 0)[stretch]
 
     voiced_level = np.where(voiced, level, -np.inf)
@@ -40,7 +42,7 @@ def speakers_stretches(voiced: Mask, strength: Float64, level: Float64) -> Mask:
 def is_rumble(octaves: Float64, strength: Float64) -> bool:
     """Noise in a narrow band, such as wind, repeats by chance: seldom well, and at a pitch that jitters."""
     voiced_strength = strength[np.isfinite(octaves)]
-    if np.count_nonzero(voiced_strength > _GOOD_STRENGTH) > len(voiced_strength) / 4:
+    if np.count_nonzero(voiced_strength > _GOOD_STRENGTH) > len(voiced_strength) * _GOOD_SHARE:
         return False
     bend = np.abs(np.diff(octaves, 2))
     return bool(np.count_nonzero(bend > _JITTER_OCTAVES) >= np.count_nonzero(bend <= _JITTER_OCTAVES))
@@ -72,5 +74,5 @@ def smooth(octaves: Float64) -> Float64:
     """Take out the jitter of single periods. A glide, a jump and the ends of a stretch stay as they are."""
     bend = np.diff(octaves, 2)
     smoothed = octaves.copy()
-    smoothed[1:-1] += np.where(np.abs(bend) < _JUMP_OCTAVES, bend / 4, 0)
+    smoothed[1:-1] += np.where(np.abs(bend) < _JUMP_OCTAVES, bend * _NEIGHBOUR_WEIGHT, 0)
     return smoothed

@@ -6,6 +6,8 @@ import numpy as np
 
 from intona.arrays import Float64
 
+SEMITONES_PER_OCTAVE = 12
+
 
 @dataclass(frozen=True)
 class Contour:
@@ -22,5 +24,5 @@ class Contour:
     @property
     def semitones(self) -> Float64:
         """About the speaker's median pitch."""
-        semitones: Float64 = 12 * np.log2(self.f0_hz)
+        semitones: Float64 = SEMITONES_PER_OCTAVE * np.log2(self.f0_hz)
         return semitones - float(np.median(semitones[~np.isnan(semitones)]))

@@ -10,7 +10,8 @@ from intona.tracking.periodicity import RATE
 _HOP = 640
 _SIZE = 2 * _HOP  # 160 ms, which sets mains harmonics 8 bins apart
 _BIN_HZ = RATE / _SIZE
-_BINS = int(1500 / _BIN_HZ)
+_TOP_HZ = 1500  # of the low band
+_BINS = int(_TOP_HZ / _BIN_HZ)
 _HANN = (np.sin(np.pi * np.arange(_SIZE) / _SIZE) ** 2).astype(np.float32)
 _MAINS_HZ = (50, 60)
 _FEWEST_FRAMES = 8
@@ -18,6 +19,18 @@ _FEWEST_FRAMES_IF_LOUD = 13
 # The power of all the lines, as a share of the loudest frame's.
 _FAINT_SHARE = 0.05
 _LOUD_SHARE = 0.7
+_SILENT_POWER = 1e-6  # digital silence holds no hum
+_TINY_MAGNITUDE = 1e-12
+
+_QUIET_QUANTILE, _USUAL_QUANTILE = 0.125, 0.375  # of a bin's magnitudes over time
+_STEADY_RATIO = 0.6  # of the first to the second, in a line
+_SIDE_BINS, _PROMINENCE = 4, 4  # a line stands 12 dB above the bins 25 Hz to each side
+_LOBE_BINS = 5  # that the window spreads a line over
+_LINE_TOLERANCE_HZ = 1.5  # from a multiple of the mains frequency
+_REMOVED_HEIGHTS = 2  # twice the line's height, since the hum adds to whatever else is in its bins
+
+# A contour is hum if it stays this near to the mains in these shares of its voiced frames, and of all.
+_PITCH_TOLERANCE_HZ, _VOICED_SHARE, _RECORDING_SHARE = 3, 0.8, 0.5
 
 
 def remove_hum(band: Float32) -> Float32:
@@ -30,30 +43,33 @@ def remove_hum(band: Float32) -> Float32:
     lines = _steady_lines(magnitude[1:-2])
     if not lines.any():
         return band
-    # Twice the line's height, since the hum adds to whatever else is in its bins.
-    pieces = fft.irfft(spectra * np.minimum(2 * lines / (magnitude + 1e-12), 1), _SIZE)
+    pieces = fft.irfft(
+        spectra * np.minimum(_REMOVED_HEIGHTS * lines / (magnitude + _TINY_MAGNITUDE), 1), _SIZE
+    )
     hum: Float32 = (pieces[:-1, _HOP:] + pieces[1:, :_HOP]).ravel()
     return band - hum[: len(band)]
 
 
 def is_only_hum(f0_hz: Float64) -> bool:
     """Whether a contour stays at 50 or 60 Hz. Hum that is the only sound is too loud to be removed."""
-    most = max(0.8 * np.count_nonzero(np.isfinite(f0_hz)), 0.5 * len(f0_hz))
-    return any(np.count_nonzero(np.abs(f0_hz - mains) < 3) > most for mains in _MAINS_HZ)
+    most = max(_VOICED_SHARE * np.count_nonzero(np.isfinite(f0_hz)), _RECORDING_SHARE * len(f0_hz))
+    return any(np.count_nonzero(np.abs(f0_hz - mains) < _PITCH_TOLERANCE_HZ) > most for mains in _MAINS_HZ)
 
 
 def _steady_lines(magnitude: Float32) -> Float32:
     """The height of the hum in each bin of (frames, bins), and 0 where there is none."""
     none = np.zeros(_BINS, np.float32)
     power = np.square(magnitude).sum(axis=1)
-    ranked = np.sort(magnitude[power > 1e-6], axis=0)  # digital silence holds no hum
+    ranked = np.sort(magnitude[power > _SILENT_POWER], axis=0)
     if len(ranked) < _FEWEST_FRAMES:
         return none
-    floor, usual = ranked[len(ranked) // 8], ranked[len(ranked) * 3 // 8]
-    # A line stands 12 dB above the bins 25 Hz to each side, and is hardly lower in the quietest frames.
-    around = sliding_window_view(np.concatenate([floor[4:0:-1], floor, floor[-2:-6:-1]]), 9)
-    peaks = (floor == around.max(axis=1)) & (floor > 4 * np.maximum(around[:, 0], around[:, -1]))
-    peaks &= floor > 0.6 * usual
+    floor, usual = ranked[int(len(ranked) * _QUIET_QUANTILE)], ranked[int(len(ranked) * _USUAL_QUANTILE)]
+    # A line stands above the bins to each side, and is hardly lower in the quietest frames.
+    around = sliding_window_view(
+        np.concatenate([floor[_SIDE_BINS:0:-1], floor, floor[-2::-1][:_SIDE_BINS]]), 2 * _SIDE_BINS + 1
+    )
+    peaks = (floor == around.max(axis=1)) & (floor > _PROMINENCE * np.maximum(around[:, 0], around[:, -1]))
+    peaks &= floor > _STEADY_RATIO * usual
     if not peaks.any():
         return none
 
@@ -64,13 +80,15 @@ def _steady_lines(magnitude: Float32) -> Float32:
     if len(ranked) < _FEWEST_FRAMES_IF_LOUD:
         return none
     bins = np.flatnonzero(peaks)
-    weights = np.square(around[bins, 3:6])
+    weights = np.square(around[bins, _SIDE_BINS - 1 : _SIDE_BINS + 2])
     hz = _BIN_HZ * (bins + (weights[:, 2] - weights[:, 0]) / weights.sum(axis=1))
-    peaks[bins] = np.any([np.abs(hz - mains * np.round(hz / mains)) < 1.5 for mains in _MAINS_HZ], axis=0)
+    peaks[bins] = np.any(
+        [np.abs(hz - mains * np.round(hz / mains)) < _LINE_TOLERANCE_HZ for mains in _MAINS_HZ], axis=0
+    )
     lines = _lobes(floor, peaks)
     return lines if np.square(lines).sum() < _LOUD_SHARE * power.max() else none
 
 
 def _lobes(floor: Float32, peaks: Mask) -> Float32:
-    """`floor` in the five bins that the window spreads each peak over, and 0 elsewhere."""
-    return np.where(np.convolve(peaks, np.ones(5), "same") > 0, floor, np.float32(0))
+    """`floor` in the bins that the window spreads each peak over, and 0 elsewhere."""
+    return np.where(np.convolve(peaks, np.ones(_LOBE_BINS), "same") > 0, floor, np.float32(0))

@@ -15,7 +15,7 @@ _MEMORY = 15  # frames
 _FREE_LEAP = 0.3
 _FREE_LEAP_PER_FRAME = 0.03
 _LEAP_COST = 3.0
-_HOPELESS = 1.5  # a candidate that costs more is not tried
+_HIGHEST_COST = 1.5  # a candidate that costs more is not tried
 
 
 def cheapest_path(octaves: Float64, cost: Float64) -> Indices:
@@ -51,7 +51,7 @@ def _search(
                 settled_total, settled_node = total[forgotten, old], forgotten * width + old
 
         for new in range(width if frame < frames else 0):
-            if cost[frame, new] > _HOPELESS:
+            if cost[frame, new] > _HIGHEST_COST:
                 continue
             best, best_node = settled_total + _ONSET_COST, settled_node
             for gap in range(1, min(_MEMORY, frame) + 1):

@@ -17,6 +17,7 @@ _WINDOW = 80  # 10 ms, or one period if that is longer: short enough for a fast 
 _PEAKS_KEPT = 7
 # Every multiple of a period repeats too, so of nearly equal peaks the shorter periods are kept.
 _KEEP_BIAS = 0.05
+_TINY_POWER, _TINY_ENERGY_PRODUCT = 1e-12, 1e-14  # keep silence from dividing by 0
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def frame_power(band: Float32, frames: int) -> Float64:
     """Mean power of the 10 ms around each frame's centre; never quite 0."""
     hops = band[MARGIN - HOP // 2 :][: frames * HOP].reshape(frames, HOP)
     power: Float64 = np.einsum("ij,ij->i", hops, hops).astype(np.float64)
-    return power / HOP + 1e-12
+    return power / HOP + _TINY_POWER
 
 
 @kernel(fastmath=True)
@@ -62,7 +63,7 @@ def _fill_peaks(
                 product += band[np.uint64(early + n)] * band[np.uint64(late + n)]
             early_energy = energy[early + width - 1] - energy[early - 1]
             late_energy = energy[late + width - 1] - energy[late - 1]
-            match[lag] = product / np.sqrt(early_energy * late_energy + 1e-14)
+            match[lag] = product / np.sqrt(early_energy * late_energy + _TINY_ENERGY_PRODUCT)
 
         for place in range(_PEAKS_KEPT):
             merit[place] = 0
@@ -70,6 +71,7 @@ def _fill_peaks(
             before, peak, after = match[lag - 1], match[lag], match[lag + 1]
             if peak <= 0 or peak <= before or peak < after:
                 continue
+            # The vertex of the parabola through the three.
             shift = 0.5 * (before - after) / (before - 2 * peak + after)
             height = min(peak - 0.25 * (before - after) * shift, 1.0)
             octave = np.log2(RATE / (lag + shift))

@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 from intona.arrays import Float32, Float64, Indices
 from intona.jit import kernel
 from intona.pitch_range import PitchRange
-from intona.tracking.contour import Contour
+from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
 from intona.tracking.pyin_viterbi import BINS, Candidates, likeliest_states
 
 RATE = 22_050
 FRAME = 2048
 HOP = 512
-LOWEST_HZ = 440.0 * 2.0 ** (-33 / 12)  # C2
-HIGHEST_HZ = 440.0 * 2.0 ** (27 / 12)  # C7
+_A4_HZ, _C2_FROM_A4, _C7_FROM_A4 = 440.0, -33, 27  # semitones
+LOWEST_HZ = _A4_HZ * 2.0 ** (_C2_FROM_A4 / SEMITONES_PER_OCTAVE)
+HIGHEST_HZ = _A4_HZ * 2.0 ** (_C7_FROM_A4 / SEMITONES_PER_OCTAVE)
 
 _HOPS_IN_FRAME = FRAME // HOP
 _BINS_IN_OCTAVE = 120
@@ -32,12 +33,17 @@ _MAX_LAG = math.ceil(RATE / LOWEST_HZ)
 _MAX_TROUGHS = (_MAX_LAG - _MIN_LAG) // 2 + 2
 _PASSAGE_FRAMES = 512  # analysed at a time, which bounds the memory
 
-_LEVELS = 100
+# librosa's defaults.
+_LEVELS = 100  # of threshold
+_BETA_PARAMETERS = (2, 18)  # of the prior over thresholds, whose mean is 0.1
+_NO_TROUGH_CHANCE = 0.01  # for the deepest trough, where none is under the threshold
+_BOLTZMANN_PARAMETER = 2
+
 _THRESHOLDS = np.linspace(0, 1, _LEVELS + 1)
-_THRESHOLD_PRIOR = np.diff(scipy.special.betainc(2, 18, _THRESHOLDS))
-_NO_TROUGH_PRIOR = 0.01 * np.concatenate([[0], np.cumsum(_THRESHOLD_PRIOR)])
+_THRESHOLD_PRIOR = np.diff(scipy.special.betainc(*_BETA_PARAMETERS, _THRESHOLDS))
+_NO_TROUGH_PRIOR = _NO_TROUGH_CHANCE * np.concatenate([[0], np.cumsum(_THRESHOLD_PRIOR)])
 # The Boltzmann prior: among the troughs under a threshold, each has this share of the one before.
-_DECAY = math.exp(-2)
+_DECAY = math.exp(-_BOLTZMANN_PARAMETER)
 _FIRST_TROUGH_SHARE = np.concatenate([[0], (1 - _DECAY) / (1 - _DECAY ** np.arange(1, _MAX_TROUGHS + 1))])
 _TINY = float(np.finfo(np.float64).tiny)
 

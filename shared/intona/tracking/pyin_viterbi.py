@@ -19,10 +19,12 @@ _REACH = 50  # bins that the pitch may move between frames
 _STEPS_AT_ONCE = 5  # divides `_REACH`
 _TINY = float(np.finfo(np.float64).tiny)
 _IMPOSSIBLE = math.log(_TINY)
-_KEEP, _SWITCH = math.log(0.99), math.log(0.01)
+_KEEP_CHANCE, _SWITCH_CHANCE = 0.99, 0.01  # of the voicing, from frame to frame
+_KEEP, _SWITCH = math.log(_KEEP_CHANCE), math.log(_SWITCH_CHANCE)
+_ROUNDING_MARGIN = 0.999
 # Being voiced can save a path two switches at most. A state less likely than that, against the unvoiced
 # state of its own bin, is never on the best path.
-_HOPELESS = 0.999 * (0.01 / 0.99) ** 2
+_PRUNING_RATIO = _ROUNDING_MARGIN * (_SWITCH_CHANCE / _KEEP_CHANCE) ** 2
 
 _TRIANGLE = _REACH + 1.0 - np.abs(np.arange(-_REACH, _REACH + 1))
 _MOVE = np.log(_TRIANGLE)
@@ -87,7 +89,7 @@ def _score_frames(starts: Indices, bins: Indices, chances: Float64, opening: boo
             for k in range(BINS):
                 voiced[k] = -np.inf
         for candidate in range(starts[frame], starts[frame + 1]):
-            if chances[candidate] > _HOPELESS * unvoiced_chance:
+            if chances[candidate] > _PRUNING_RATIO * unvoiced_chance:
                 k = bins[candidate]
                 voiced[k] = _larger(_best_move(to_voiced[k:]), floor) + math.log(chances[candidate] + _TINY)
 

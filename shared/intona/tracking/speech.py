@@ -18,6 +18,17 @@ _ANY_PITCH = PitchRange(LOWEST_HZ, HIGHEST_HZ)
 _DECIMATION = SPEECH_RATE // RATE
 _SILENT_POWER = 1e-6  # 60 dB under the peak
 _CLEAR_STRENGTH = 0.7  # frames that repeat this well give the speaker's usual level
+_USUAL_LEVEL_QUANTILE = 0.8  # of those frames' power
+_NEIGHBOURHOOD = 3  # a frame and the two beside it
+
+# The low band, by the corner and order of three Butterworth magnitudes.
+_HIGH_PASS_HZ, _HIGH_PASS_ORDER = 60, 4
+_SLOPE_HZ, _SLOPE_ORDER = 400, 1
+_LOW_PASS_HZ, _LOW_PASS_ORDER = 1500, 6
+_STOP_HZ = 2500  # nothing is kept above it
+
+_NOISE_QUANTILE = 0.1  # of the frames' power: the steady noise
+_MOST_HISS_RATIO = 300  # 25 dB
 
 # How far under 1 a voiced frame's correlation may be: at the speaker's usual level, then for each dB.
 # These six are fitted to laryngograph recordings.
@@ -30,9 +41,11 @@ _PER_DB_OF_EDGE = 0.02
 _FAINT_DB = -20
 _SYLLABLE_FRAMES = 21
 
-_RIVAL_COST = 0.4
-_OCTAVE_BIAS = 0.35
-_PURE_STRENGTH = 0.9
+_RIVAL_COST = 0.4  # for each unit of doubt beyond that of the frame's best candidate
+_DOUBTLESS_STRENGTH = 1.05  # out of reach, so that the logarithm of the doubt is finite
+_OCTAVE_BIAS = 0.35  # less doubt for each octave up
+_PURE_STRENGTH = 0.9  # a period that repeats this well is clear
+_STRENGTH_MARGIN = 0.005  # by which a longer period must beat a clear one
 _MULTIPLE_COST = 0.4
 
 # A voice goes further above its middle pitch than below it.
@@ -68,9 +81,12 @@ def track_speech(samples: Float32, pitch_range: PitchRange | None = None) -> Con
 def _low_band(padded: Float32) -> Float32:
     """The first few harmonics at `RATE`, with no delay. The slope keeps a formant from outweighing them."""
     length = len(padded) // _DECIMATION
-    hz = np.arange(1, length * 2500 // RATE, dtype=np.float32) * np.float32(RATE / length)
-    # Butterworth magnitudes: order 4 above 60 Hz, order 1 below 400 Hz, order 6 below 1,500 Hz.
-    loss = (1 + (60 / hz) ** 8) * (1 + (hz / 400) ** 2) * (1 + (hz / 1500) ** 12)
+    hz = np.arange(1, length * _STOP_HZ // RATE, dtype=np.float32) * np.float32(RATE / length)
+    loss = (
+        (1 + (_HIGH_PASS_HZ / hz) ** (2 * _HIGH_PASS_ORDER))
+        * (1 + (hz / _SLOPE_HZ) ** (2 * _SLOPE_ORDER))
+        * (1 + (hz / _LOW_PASS_HZ) ** (2 * _LOW_PASS_ORDER))
+    )
     spectrum = fft.rfft(padded)[: len(hz) + 1]
     spectrum[0] = 0
     spectrum[1:] *= 1 / (_DECIMATION * np.sqrt(loss))
@@ -80,7 +96,8 @@ def _low_band(padded: Float32) -> Float32:
 
 def _hiss(band_power: Float64, whole_power: Float64) -> Float64:
     """dB by which each frame outweighs its low band, steady noise aside. It is high in a fricative."""
-    ratio: Float64 = np.clip((whole_power - np.quantile(whole_power, 0.1)) / band_power, 1, 300)
+    noise_power = np.quantile(whole_power, _NOISE_QUANTILE)
+    ratio: Float64 = np.clip((whole_power - noise_power) / band_power, 1, _MOST_HISS_RATIO)
     return 10 * np.log10(ratio)
 
 
@@ -89,10 +106,11 @@ def _follow_voice(
 ) -> Float64:
     """log2 of Hz for each frame. A first path finds the speaker's middle pitch, a second keeps near it."""
     no_voice = np.full(len(power), np.nan)
-    clear = audible & (ndimage.minimum_filter1d(candidates.strength.max(axis=1), 3) > _CLEAR_STRENGTH)
+    held_strength = ndimage.minimum_filter1d(candidates.strength.max(axis=1), _NEIGHBOURHOOD)
+    clear = audible & (held_strength > _CLEAR_STRENGTH)
     if not clear.any():
         return no_voice
-    level = 10 * np.log10(power / np.quantile(power[clear], 0.8))
+    level = 10 * np.log10(power / np.quantile(power[clear], _USUAL_LEVEL_QUANTILE))
 
     def follow(cost: Float64) -> tuple[Float64, Float64]:
         chosen = cheapest_path(candidates.octaves, cost)
@@ -115,7 +133,7 @@ def _follow_voice(
 def _tolerance(level: Float64, hiss: Float64) -> Float64:
     """A loud frame is voiced even if it repeats badly, as in creak; a faint one must repeat very well."""
     syllable: Float64 = ndimage.maximum_filter1d(level, _SYLLABLE_FRAMES)
-    edge: Float64 = level - ndimage.minimum_filter1d(level, 3)
+    edge: Float64 = level - ndimage.minimum_filter1d(level, _NEIGHBOURHOOD)
     return (
         _TOLERANCE
         + _PER_DB_OF_LEVEL * level
@@ -130,10 +148,11 @@ def _candidate_costs(candidates: Candidates) -> Float64:
     """(frames, candidates): how badly each repeats, and how far it lies behind the best of its frame."""
     octaves, strength = candidates.octaves, candidates.strength
     # On a log scale 0.98 beats 0.90 by far, which tells a period from a strong second harmonic.
-    doubt = np.log(1.05 - strength) - _OCTAVE_BIAS * octaves
+    doubt = np.log(_DOUBTLESS_STRENGTH - strength) - _OCTAVE_BIAS * octaves
     best = np.arange(len(doubt))[:, None], doubt.argmin(axis=1, keepdims=True)
     # A longer period that repeats no better than a clear short one is only its multiple.
-    multiple = (octaves < octaves[best]) & (strength[best] > np.maximum(strength - 0.005, _PURE_STRENGTH))
+    no_better = strength[best] > np.maximum(strength - _STRENGTH_MARGIN, _PURE_STRENGTH)
+    multiple = (octaves < octaves[best]) & no_better
     cost = 1 - strength + _RIVAL_COST * (doubt - doubt[best]) + _MULTIPLE_COST * multiple
     return np.where(strength > 0, cost, np.inf)
 
