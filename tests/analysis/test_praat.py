@@ -142,6 +142,12 @@ def test_a_stylised_tier_is_drawn_over_the_frames_that_the_tracker_finds_voiced(
         assert analysis.features.semitones[-1] - analysis.features.semitones[0] == pytest.approx(12)
 
 
+def test_a_stylised_tier_rounded_off_with_many_uneven_points_is_not_taken_for_dense():
+    times = 0.3 + np.cumsum(np.repeat([0.02, 0.008, 0.015, 0.06, 0.012, 0.024] * 3, 5))
+    found = analyse(SENTENCE, Profile.SPEECH, pitch_tier=PitchTier(times, 100 + 10 * times)).contour
+    np.testing.assert_equal(np.isnan(found.f0_hz), np.isnan(analyse(SENTENCE, Profile.SPEECH).contour.f0_hz))
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

@@ -9,8 +9,9 @@ from intona.praat import PitchTier, tier_error
 from intona.tracking.contour import Contour
 
 _LENGTH_TOLERANCE = 0.25  # seconds; decoders differ in how much of an MP3's padding they keep
-# A tier is dense if this share of its points is followed by another within a tracker's time step.
-_DENSE_SHARE, _LONGEST_STEP = 0.8, 0.026
+# A tier is dense if this share of its gaps is one even time step, as from a tracker. Short gaps alone
+# do not tell: a stylised tier has many after Praat's "Interpolate quadratically".
+_DENSE_SHARE, _LONGEST_STEP, _STEP_TOLERANCE = 0.75, 0.026, 0.1
 _UNVOICED_GAP = 1.9  # time steps: one deleted point leaves such a gap, and a dragged one does not
 
 
@@ -20,12 +21,19 @@ def apply_pitch_tier(tracked: Contour, tier: PitchTier) -> Contour:
     A dense tier is unvoiced in its gaps. A stylised one is voiced where `tracked` is.
     """
     _check_times(tier, tracked.duration)
-    gaps = np.diff(tier.times)
-    if len(gaps) and np.mean(gaps <= _LONGEST_STEP) >= _DENSE_SHARE:
-        f0_hz = _sample_dense(tier, tracked.times, step=max(float(np.median(gaps)), tracked.hop))
+    if step := _time_step(tier):
+        f0_hz = _sample_dense(tier, tracked.times, step=max(step, tracked.hop))
     else:
         f0_hz = np.where(np.isnan(tracked.f0_hz), np.nan, np.interp(tracked.times, tier.times, tier.f0_hz))
     return replace(tracked, f0_hz=f0_hz)
+
+
+def _time_step(tier: PitchTier) -> float | None:
+    """The seconds between the points of a dense tier. None for a stylised one."""
+    gaps = np.diff(tier.times)
+    if not len(gaps) or (step := float(np.median(gaps))) > _LONGEST_STEP:
+        return None
+    return step if np.mean(np.abs(gaps - step) <= _STEP_TOLERANCE * step) >= _DENSE_SHARE else None
 
 
 def _sample_dense(tier: PitchTier, times: Float64, *, step: float) -> Float64:
