@@ -1,14 +1,20 @@
+import gc
 import logging
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from io import BytesIO
+from unittest.mock import patch
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -16,20 +22,29 @@ from matplotlib.font_manager import findSystemFonts, fontManager
 from PIL import Image
 from scipy import ndimage
 
-from intona.alignment.warping import CostSurface, Warp
-from intona.detail import Overlay
-from intona.export.figures import Caption, feedback, feedback_figure, fonts, warp_figure
-from intona.export.figures.canvas import Box, Canvas
-from intona.export.figures.lettering import Font, ink, text_width, wrap
-from intona.export.figures.panel import decimal_labels, round_values
+from intona.alignment.warping import CostSurface, Warp, standardize, warp
+from intona.detail import Detail, Overlay
+from intona.export.figures import draw, feedback, fonts, render
+from intona.export.figures.chart import Box
+from intona.export.figures.png import _text_pixels
+from intona.export.figures.text import Font, text_width, wrap
 from intona.export.figures.warp import COLOR_BAR, CONTOURS, COSTS
-from intona.results import Feedback
-from intona.scoring.assessment import Assessment
+from intona.results import Feedback, FeedbackKind, Profile, Row
+from intona.tracking.contour import Contour
 
 # matplotlib warns of each glyph that it draws as a box.
 pytestmark = pytest.mark.filterwarnings("error")
 
-CAPTION = Caption("Where did you leave it?", "S01_Sent02.wav", "2", "speech", "1")
+ROW = Row(
+    sentence="Where did you leave it?",
+    audio_file="S01_Sent02.wav",
+    sent_no="2",
+    profile=Profile.SPEECH,
+    algorithm_version="speech-1",
+    score=78.4,
+    sentence_match=True,
+)
+KINDS = ["dtw", "ddtw", "feedback"]
 TITLE = Box(0, 0, 2100, 108)
 FONT = Font(13, bold=True)
 
@@ -46,22 +61,29 @@ def warp_inputs(references=60, students=80):
     return *contours, Warp(7.4564, 0.6, path), CostSurface(cost, rows, columns)
 
 
-def draw_warp(inputs=None, *, method="dtw", **caption):
-    return warp_figure(*(inputs or warp_inputs()), method=method, caption=replace(CAPTION, **caption))
-
-
-def assessment(*items, seconds=3.0, score=78.4):
+def detail(seconds=3.0, contours=None):
     time = np.arange(0, seconds, 0.01)
-    overlay = Overlay(time, time, 3 * np.sin(2 * time), 4 * np.cos(time))
-    return Assessment(score is not None, score, {}, items, overlay)
+    reference, student = (Contour(200 + 20 * z, 0.01, len(z) / 100) for z in contours or warp_inputs()[:2])
+    return Detail(reference, student, Overlay(time, time, 3 * np.sin(2 * time), 4 * np.cos(time)))
 
 
-def draw_feedback(*items, **options):
-    return feedback_figure(assessment(*items, **options), caption=CAPTION)
+def draw_warp(inputs=None, *, method="dtw", **fields):
+    """The figure of a given path and surface."""
+    *contours, warped, surface = inputs or warp_inputs()
+    with (
+        patch("intona.export.figures.warp.warp", return_value=warped),
+        patch("intona.export.figures.warp.cost_surface", return_value=surface),
+    ):
+        return render(method, replace(ROW, **fields), detail(contours=contours))
+
+
+def draw_feedback(*items, seconds=3.0, score=78.4):
+    row = replace(ROW, feedback=items, score=score, sentence_match=score is not None)
+    return render("feedback", row, detail(seconds))
 
 
 def note(start=None, end=None, message="Your voice rises where the model falls."):
-    return Feedback("rise", start, end, message)
+    return Feedback(FeedbackKind.RISE_FOR_FALL, start, end, message)
 
 
 def pixels(png, box=None):
@@ -141,9 +163,9 @@ def test_the_colour_bar_has_20_levels():
 
 
 def test_the_path_lies_on_its_cells_with_the_student_along_x():
-    _, _, warp, _ = warp_inputs()
-    x = COSTS.left + warp.path[:, 1] / 79 * COSTS.width
-    y = COSTS.bottom - warp.path[:, 0] / 59 * COSTS.height
+    _, _, warped, _ = warp_inputs()
+    x = COSTS.left + warped.path[:, 1] / 79 * COSTS.width
+    y = COSTS.bottom - warped.path[:, 0] / 59 * COSTS.height
     assert has_color(pixels(draw_warp())[y.astype(int), x.astype(int)], "blue").all()
 
 
@@ -154,19 +176,20 @@ def test_a_surface_of_zeros_is_drawn_in_the_lowest_level():
 
 
 def test_the_distance_is_shown_to_three_decimals():
-    reference, student, warp, surface = warp_inputs()
+    reference, student, warped, surface = warp_inputs()
     same, other = (
-        draw_warp((reference, student, replace(warp, distance=d), surface)) for d in (7.4561, 7.457)
+        draw_warp((reference, student, replace(warped, distance=d), surface)) for d in (7.4561, 7.457)
     )
     assert same == draw_warp() != other
 
 
-@pytest.mark.parametrize("field", ["sentence", "recording_name", "sent_no", "profile", "algorithm_version"])
+@pytest.mark.parametrize("field", ["sentence", "audio_file", "sent_no", "profile", "algorithm_version"])
 def test_each_part_of_the_caption_shows_even_when_the_others_are_very_long(field):
-    crowded = replace(CAPTION, sentence="word " * 5_000, recording_name="n" * 900, sent_no="9" * 900)
-    captions = [replace(crowded, **{field: text}) for text in ("one", "two")]
-    assert len({warp_figure(*warp_inputs(), method="dtw", caption=caption) for caption in captions}) == 2
-    assert len({feedback_figure(assessment(), caption=caption) for caption in captions}) == 2
+    crowded = replace(ROW, sentence="word " * 5_000, audio_file="n" * 900, sent_no="9" * 900)
+    for kind in ("dtw", "feedback"):
+        assert (
+            len({render(kind, replace(crowded, **{field: text}), detail()) for text in ("one", "two")}) == 2
+        )
 
 
 @pytest.mark.parametrize(
@@ -184,7 +207,7 @@ def test_each_part_of_the_caption_shows_even_when_the_others_are_very_long(field
     ids=["none", "empty", "dollar", "controls", "long", "unbroken", "stacked accents", "in no font"],
 )
 def test_any_title_stays_inside_its_place(text):
-    odd = pixels(draw_warp(sentence=text, sent_no=text, recording_name=text or "x"))
+    odd = pixels(draw_warp(sentence=text, sent_no=text, audio_file=text or "x"))
     assert (odd[TITLE.bottom + 8 :] == pixels(draw_warp())[TITLE.bottom + 8 :]).all()
     assert odd[:, :20].min() == odd[: TITLE.bottom, -20:].min() == 255
     assert odd[: TITLE.bottom].min() == 0
@@ -192,6 +215,8 @@ def test_any_title_stays_inside_its_place(text):
 
 def test_dollar_signs_are_drawn_and_not_read_as_mathematics():
     assert text_width("$x^2$", FONT) > text_width("x^2", FONT) + FONT.pixels
+    # As mathematics, the space would vanish.
+    assert draw_warp(sentence="$a b$") != draw_warp(sentence="$ab$")
 
 
 def test_control_characters_become_spaces_and_decomposed_letters_are_joined():
@@ -209,8 +234,15 @@ def test_wrapping_keeps_every_word_or_ends_in_an_ellipsis():
 
 
 def assert_has_own_glyphs(text):
-    glyphs = {ink(character, FONT).tobytes() for character in text + "\N{REPLACEMENT CHARACTER}"}
+    glyphs = {draw_warp(sentence=character) for character in text + "\N{REPLACEMENT CHARACTER}"}
     assert len(glyphs) == len(text) + 1
+
+
+def test_a_line_that_runs_from_the_right_keeps_its_order():
+    row, file = replace(ROW, sentence="שלום לכולם מה שלומכם היום ו"), BytesIO()
+    draw("dtw", row, detail()).savefig(file)
+    difference = pixels(render("dtw", row, detail()), TITLE) - pixels(file.getvalue(), TITLE)
+    assert np.abs(ndimage.uniform_filter(difference, (9, 9, 1))).max() < 40
 
 
 def test_ipa_has_real_glyphs():
@@ -229,68 +261,135 @@ def test_a_font_installed_after_matplotlib_listed_the_fonts_is_found(cjk_font, m
         fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname not in system]
     )
     fonts._installed_weights.cache_clear()
-    assert fonts.find_fonts("한글", weight=700)[1] == set()
+    assert fonts.find_fonts("한글", weight=700)[-1] == set()
 
 
 def test_looking_for_a_glyph_logs_no_warnings(caplog):
     with caplog.at_level(logging.WARNING):
-        assert fonts.find_fonts("\U0010fffc", weight=700)[1] == {"\U0010fffc"}
+        assert fonts.find_fonts("\U0010fffc", weight=700)[-1] == {"\U0010fffc"}
     assert not caplog.records
 
 
-@pytest.mark.parametrize(
-    ("limits", "labels"),
-    [
-        ((-0.3, 0.3), ["−0.2", "0.0", "0.2"]),
-        ((0, 25_000), ["0", "10000", "20000"]),
-        ((0, 0.002), ["0.000", "0.001", "0.002"]),
-    ],
-)
-def test_ticks_are_round_numbers_with_just_enough_decimals(limits, labels):
-    assert decimal_labels(round_values(limits, most=3)) == labels
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_fast_png_is_the_picture_that_savefig_gives(kind):
+    row, file = replace(ROW, feedback=(note(1, 2),)), BytesIO()
+    draw(kind, row, detail()).savefig(file)
+    fast, saved = pixels(render(kind, row, detail())), pixels(file.getvalue())
+    assert (fast == saved).all(axis=-1).mean() > 0.95
+    # Text lands on whole pixels in the fast one.
+    assert np.abs(ndimage.uniform_filter(fast - saved, (9, 9, 1))).max() < 40
 
 
-@pytest.mark.parametrize("draw", [lambda: draw_warp(method="ddtw"), lambda: draw_feedback(note(1, 2))])
-def test_the_palette_keeps_the_picture(draw, monkeypatch):
-    drawn, png = [], Canvas.png
-    monkeypatch.setattr(
-        Canvas, "png", lambda self, palette: drawn.append(self.pixels.copy()) or png(self, palette)
-    )
-    error = np.abs(pixels(draw()) - drawn[0][..., :3]).max(axis=-1)
-    assert (error == 0).mean() > 0.96
-    assert (error > 24).mean() < 0.001
+@pytest.mark.parametrize("method", ["dtw", "ddtw"])
+def test_a_drawn_figure_holds_the_contours_and_their_warp(method):
+    curves = detail()
+    contours = standardize(curves.reference.f0_hz), standardize(curves.student.f0_hz)
+    warped = warp(*contours, method=method)
+    axes = {axes.get_label(): axes for axes in draw(method, ROW, curves).axes}
+    for line, z in zip(axes["contours"].lines, contours, strict=True):
+        assert np.array_equal(line.get_ydata(), z)
+    assert np.array_equal(axes["costs"].lines[0].get_xydata(), warped.path[:, ::-1])
+    assert axes["costs"].get_title() == f"{method.upper()} distance: {warped.distance:.3f}"
 
 
-def test_the_bytes_do_not_depend_on_what_was_drawn_before():
-    caption = replace(CAPTION, sentence="Ça va? 你好 안녕")
+def test_a_drawn_figure_can_be_restyled_and_shown_without_touching_any_other():
+    before = render("dtw", ROW, detail())
+    figure = draw("dtw", ROW, detail())
+    figure.axes[0].lines[0].set_color("lime")
+    figure.axes[1].images[0].set_cmap("gray")
+    shown = figure._repr_png_()
+    assert has_color(pixels(shown), "lime").any()
+    assert np.ptp(pixels(shown, COSTS)[20, 20]) == 0
+    assert render("dtw", ROW, detail()) == before
+
+
+def test_a_png_follows_the_settings_of_the_moment():
+    before = render("dtw", ROW, detail())
+    with rc_context({"axes.edgecolor": "blue"}):
+        assert has_color(pixels(render("dtw", ROW, detail()))[:, :1000], "blue").any()
+    assert render("dtw", ROW, detail()) == before
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_svg_and_pdf_are_whole_and_the_same_each_time(kind):
+    row = replace(ROW, sentence="<b> -- $x^{ & 你好", feedback=(note(1, 2),))
+    svg, pdf = (render(kind, row, detail(), format=name) for name in ("svg", "pdf"))
+    assert ElementTree.fromstring(svg).get("width") == "1008pt"
+    assert set(re.findall(rb'(?:href="|url\()#([^")]+)', svg)) <= set(re.findall(rb' id="([^"]+)', svg))
+    assert pdf.startswith(b"%PDF")
+    assert b"CreationDate" not in pdf
+    assert [svg, pdf] == [render(kind, row, detail(), format=name) for name in ("svg", "pdf")]
+
+
+def test_a_figure_that_does_not_exist_is_refused_with_the_reason():
+    with pytest.raises(ValueError, match="Only the speech profile"):
+        draw("feedback", ROW, replace(detail(), overlay=None))
+    with pytest.raises(ValueError, match="not 'pitch'"):
+        draw("pitch", ROW, detail())
+    with pytest.raises(ValueError, match="not 'gif'"):
+        render("dtw", ROW, detail(), format="gif")
+
+
+def test_the_bytes_do_not_depend_on_what_was_drawn_before_and_pyplot_stays_out():
     script = """
 import pickle, sys
-from intona.export.figures import feedback_figure, warp_figure
-inputs, assessment, caption = pickle.load(sys.stdin.buffer)
-pngs = warp_figure(*inputs, method="dtw", caption=caption), feedback_figure(assessment, caption=caption)
-pickle.dump(pngs, sys.stdout.buffer)
+from matplotlib import rcParams
+settings = repr(rcParams.copy().find_all("^(?!backend$)"))
+from intona.export.figures import render
+pickle.dump([render(*case) for case in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)
+assert "matplotlib.pyplot" not in sys.modules
+assert settings == repr(rcParams.copy().find_all("^(?!backend$)"))
 """
-    inputs, assessed = warp_inputs(), assessment(note(1, 2))
-    sent = pickle.dumps((inputs, assessed, caption))
+    row = replace(ROW, sentence="Ça va? 你好 안녕", feedback=(note(1, 2),))
+    cases = [*((kind, row, detail()) for kind in KINDS), ("feedback", row, detail(40))]
+    sent = pickle.dumps(cases)
     fresh = subprocess.run([sys.executable, "-c", script], input=sent, capture_output=True, check=True).stdout
-    draw_warp(warp_inputs(900, 3), method="ddtw", sentence="こんにちは " * 90)
-    draw_feedback(note(), note(70, 71), seconds=90, score=None)
-    used = feedback_figure(assessed, caption=caption), warp_figure(*inputs, method="dtw", caption=caption)
-    assert used[::-1] == pickle.loads(fresh)
+    for method in ("dtw", "ddtw"):
+        draw_warp(warp_inputs(900, 3), method=method, sentence="こんにちは " * 90)
+    draw_feedback(note(), seconds=90, score=None)
+    draw_feedback(note(), note(7, 8), note(9, 10), seconds=15)
+    assert [render(*case) for case in cases] == pickle.loads(fresh)
 
 
-def test_drawing_keeps_nothing_but_a_bounded_cache_of_lettering():
-    draw_warp()
+def test_a_figure_that_fails_half_way_leaves_no_trace():
+    before = render("dtw", ROW, detail())
+    with patch("intona.export.figures.warp.warp", side_effect=TimeoutError), pytest.raises(TimeoutError):
+        render("dtw", replace(ROW, sentence="Another"), detail())
+    assert render("dtw", ROW, detail()) == before
+
+
+def test_threads_do_not_draw_on_each_other():
+    cases = [
+        (kind, replace(ROW, sentence=str(n)), detail(n, warp_inputs(20 * n)[:2]))
+        for kind in ("dtw", "feedback")
+        for n in range(1, 7)
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda case: render(*case), cases))
+    assert together == [render(*case) for case in cases]
+
+
+@pytest.mark.parametrize("kind", ["dtw", "feedback"])
+def test_memory_stays_flat(kind):
+    def held_after(figures):
+        for _ in range(figures):
+            render(kind, replace(ROW, feedback=(note(1, 2),)), detail())
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    held_after(1)
     tracemalloc.start()
-    for number in range(5):
-        draw_warp(sentence=str(number))
-    ink.cache_clear()
-    kept, _ = tracemalloc.get_traced_memory()
+    first, later = held_after(2), held_after(6)
     tracemalloc.stop()
-    assert kept < 200_000
-    for number in range(300):
-        ink(str(number), FONT)
-    assert ink.cache_info().currsize < 300
+    assert later - first < 50_000
+
+
+def test_the_pixels_of_text_are_kept_for_a_bounded_number_of_lines():
+    for number in range(12):
+        draw_feedback(
+            *(note(message=" ".join(f"{number}-{line}-{n}" for n in range(6))) for line in range(10))
+        )
+    assert _text_pixels.cache_info().currsize < 700
 
 
 def test_a_span_is_shaded_at_its_seconds():
@@ -334,10 +433,10 @@ def test_the_two_melodies_differ_in_weight_and_lightness():
 @pytest.mark.parametrize("seconds", [0.01, 0.3, 19, 21, 300])
 @pytest.mark.parametrize("voiced", [True, False])
 def test_feedback_is_drawn_for_any_length_even_where_the_model_is_unvoiced(seconds, voiced):
-    assessed = assessment(note(0.9 * seconds, seconds), note(0, seconds), seconds=seconds)
+    row, curves = replace(ROW, feedback=(note(0.9 * seconds, seconds), note(0, seconds))), detail(seconds)
     if not voiced:
-        assessed.overlay.reference_semitones[:] = np.nan
-    image = pixels(feedback_figure(assessed, caption=CAPTION))
+        curves.overlay.reference_semitones[:] = np.nan
+    image = pixels(render("feedback", row, curves))
     assert image.shape[1] == 2100
     assert count_badges(image[165:235]) == 2
 

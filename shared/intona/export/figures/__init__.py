@@ -1,26 +1,60 @@
 """The figures of one comparison. docs/figures.md says what they show and how they are drawn."""
 
-from typing import Literal
+import re
+from collections.abc import Hashable
+from io import BytesIO
+from typing import Any, Literal
 
-from intona.alignment.warping import cost_surface, standardize
-from intona.alignment.warping import warp as find_warp
+from matplotlib.figure import Figure
+
 from intona.detail import Detail
-from intona.export.figures.caption import Caption
-from intona.export.figures.feedback import feedback_figure
-from intona.export.figures.warp import warp_figure
-from intona.results import Measures, Row
-from intona.scoring.assessment import Assessment
+from intona.export.figures.chart import Chart
+from intona.export.figures.feedback import FeedbackChart, count_close_ups
+from intona.export.figures.png import render_png
+from intona.export.figures.text import DPI
+from intona.export.figures.warp import WarpChart
+from intona.results import Row
 
-__all__ = ["Caption", "feedback_figure", "render", "warp_figure"]
+__all__ = ["Format", "Kind", "draw", "render"]
+
+Kind = Literal["dtw", "ddtw", "feedback"]
+Format = Literal["png", "svg", "pdf"]
+
+# matplotlib salts these ids at random, unless a setting of the whole process says otherwise.
+SVG_ID = re.compile(rb'(?:(?<= id=")|(?<=href="#)|(?<=url\(#))(?:[mp]|image)[0-9a-f]{10}(?=[")])')
 
 
-def render(kind: Literal["dtw", "ddtw", "feedback"], row: Row, detail: Detail) -> bytes:
-    """The figure as a PNG."""
-    caption = Caption(row.sentence, row.audio_file or "", row.sent_no, row.profile, row.algorithm_version)
+def draw(kind: Kind, row: Row, detail: Detail) -> Figure:
+    """A new Matplotlib figure of one comparison, to show, restyle or save. pyplot does not know of it.
+
+    Raises ValueError for an unknown kind, and for "feedback" under the `classic` profile.
+    """
+    chart_type, layout = _choose_chart(kind, row, detail)
+    chart = chart_type(layout)
+    chart.plot(row, detail)
+    return chart.figure
+
+
+def render(kind: Kind, row: Row, detail: Detail, *, format: Format = "png") -> bytes:
+    """The figure that `draw` gives, as a file. The same row always gives the same bytes."""
+    if format == "png":
+        return render_png(*_choose_chart(kind, row, detail), row, detail)
+    if format not in ("svg", "pdf"):
+        raise ValueError(f"A figure's format is 'png', 'svg' or 'pdf', not {format!r}.")
+    file = BytesIO()
+    undated = {"Date" if format == "svg" else "CreationDate": None}
+    draw(kind, row, detail).savefig(file, format=format, dpi=DPI, metadata=undated)
+    return _number_ids(file.getvalue()) if format == "svg" else file.getvalue()
+
+
+def _choose_chart(kind: Kind, row: Row, detail: Detail) -> tuple[type[Chart[Any]], Hashable]:
     if kind == "feedback":
-        assert detail.overlay is not None, "only the speech profile offers this figure"
-        assessment = Assessment(bool(row.sentence_match), row.score, Measures(), row.feedback, detail.overlay)
-        return feedback_figure(assessment, caption=caption)
-    contours = standardize(detail.reference.f0_hz), standardize(detail.student.f0_hz)
-    path, surface = find_warp(*contours, method=kind), cost_surface(*contours, method=kind)
-    return warp_figure(*contours, path, surface, method=kind, caption=caption)
+        return FeedbackChart, count_close_ups(row, detail)
+    if kind in ("dtw", "ddtw"):
+        return WarpChart, kind
+    raise ValueError(f"A figure's kind is 'feedback', 'dtw' or 'ddtw', not {kind!r}.")
+
+
+def _number_ids(svg: bytes) -> bytes:
+    numbers: dict[bytes, int] = {}
+    return SVG_ID.sub(lambda found: b"id%d" % numbers.setdefault(found[0], len(numbers)), svg)

@@ -6,42 +6,49 @@ from itertools import product
 from math import ceil
 
 import numpy as np
-from matplotlib.path import Path
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from intona.arrays import Float64
-from intona.detail import Overlay
-from intona.export.figures.canvas import Box, Canvas, Pen
-from intona.export.figures.caption import Caption, name_the_pair, sign
-from intona.export.figures.lettering import Font, wrap
-from intona.export.figures.palette import make_palette
-from intona.export.figures.panel import GRID, Limits, Panel, limits_around, round_values
-from intona.results import Feedback
-from intona.scoring.assessment import Assessment
+from intona.detail import Detail, Overlay
+from intona.export.figures.chart import GRID, MARGIN, Box, Chart, Limits, limits_around, name_the_pair
+from intona.export.figures.text import Font, wrap
+from intona.results import Feedback, Row
 
-WIDTH = 2100
 LEFT, RIGHT = 130, 2050
-MARGIN = 50
-
-# The two lines differ in weight and lightness, so they stay apart in grey print and for colour-blind eyes.
-MODEL = Pen("#a3c1da", 8)
-STUDENT = Pen("#b8321a", 2.5)
-SPAN_FILL = "#fff1c9"
-SPAN_EDGE = Pen("#8a6d1a", 1, dashed=True)
-BADGE_RADIUS = 21
-PALETTE = make_palette(
-    [SPAN_FILL, GRID.color, MODEL.color, STUDENT.color, SPAN_EDGE.color],
-    [
-        ("black", "white"),
-        *product((MODEL.color, STUDENT.color, SPAN_EDGE.color), ("white", SPAN_FILL)),
-        (MODEL.color, STUDENT.color),
-    ],
-)
+HEADING_LEFT, HEADING_WIDTH, HEADING_BASELINE, HEADING_LINE_HEIGHT = 50, 1560, 84, 52
+SCORE_BASELINE, SCORE_NOTE_BASELINE = 100, 145
+MELODIES = Box(LEFT, 240, RIGHT, 700)
+OVERVIEW = Box(LEFT, 240, RIGHT, 560)
+CLOSE_UPS, CLOSE_UP_GAP = Box(LEFT, 740, RIGHT, 1080), 120
+LEGEND_HEIGHT, TICK_SPACING = 90, 160
+NOTES_BELOW_AXES, LINE_HEIGHT, NOTE_GAP = 140, 44, 12
+BULLET_X, BULLET_RISE = LEFT - 45, 11  # its centre, above the note's baseline
+BADGE_SIZE, BADGE_SPACING, BADGE_RISE = (
+    20,
+    48,
+    41,
+)  # points across; pixels between centres, and above the axes
 
 TITLE = Font(19, bold=True)
 SCORE = Font(40, bold=True)
 BODY = Font(15)
 SMALL = Font(13)
-LINE_HEIGHT = 44
+BADGE = Font(12, bold=True)
+
+
+@dataclass(frozen=True)
+class Melody:
+    label: str
+    color: str
+    width: float  # points
+    dash_width: float
+
+
+# The two lines differ in weight and lightness, so they stay apart in grey print and for colour-blind eyes.
+MODEL = Melody("Model, at your pace", "#a3c1da", 8, 1.6)
+STUDENT = Melody("You", "#b8321a", 2.5, 0.9)
+SPAN_FILL, SPAN_EDGE = "#fff1c9", "#8a6d1a"
 
 MOST_NOTES = 10
 LEAST_SEMITONES = 12  # the scale never magnifies a flat voice into a lively one
@@ -50,6 +57,8 @@ LONG_SECONDS = 20  # beyond this, single syllables are too narrow to read
 CLOSE_UP_SCALE = 240  # pixels for each second
 MOST_CLOSE_UPS = 3
 OVERVIEW_POINTS = 250
+CLOSE_UP_ROOM = 1.2  # times its span
+WINDOW_MARGIN, LEAST_MARGIN_SECONDS = 0.02, 0.07
 
 
 @dataclass(frozen=True)
@@ -65,39 +74,153 @@ class Note:
     span: Span | None = None
 
 
-def feedback_figure(assessment: Assessment, *, caption: Caption) -> bytes:
-    """A PNG 2100 pixels wide, as tall as its feedback needs."""
-    overlay = assessment.overlay
-    window = _spoken_window(overlay, assessment.feedback)
-    is_long = window[1] - window[0] > LONG_SECONDS
-    notes = _write_notes(assessment, clock=_minutes if is_long else _seconds)
-    spans = [note.span for note in notes if note.span]
-    notes_top = 1210 if is_long else 830
-    notes_height = sum(len(note.lines) * LINE_HEIGHT + 12 for note in notes)
-
-    canvas = Canvas(WIDTH, notes_top + notes_height + 20)
-    _draw_heading(canvas, assessment, caption)
-    if is_long:
-        _draw_overview(canvas, Box(LEFT, 240, RIGHT, 560), overlay, spans, window)
-        _draw_close_ups(canvas, Box(LEFT, 740, RIGHT, 1080), overlay, spans, window)
-    else:
-        box = Box(LEFT, 240, RIGHT, 700)
-        _draw_melodies(canvas, box, overlay, spans, window, label="Time in your recording", clock=_seconds)
-    _draw_notes(canvas, notes, top=notes_top)
-    sign(canvas, caption)
-    return canvas.png(PALETTE)
+def count_close_ups(row: Row, detail: Detail) -> int:
+    """Long speech gets one for each of the worst spans, or one of its opening. Short speech needs none."""
+    start, end = _spoken_window(_overlay(detail), row.feedback)
+    spans = sum(_span(item, number=0) is not None for item in row.feedback[:MOST_NOTES])
+    return min(max(spans, 1), MOST_CLOSE_UPS) if end - start > LONG_SECONDS else 0
 
 
-def _write_notes(assessment: Assessment, *, clock: Callable[[float], str]) -> list[Note]:
+class FeedbackChart(Chart[int]):
+    """As tall as its feedback needs."""
+
+    fills = (SPAN_FILL, GRID, MODEL.color, STUDENT.color, SPAN_EDGE)
+    edges = (
+        ("black", "white"),
+        *product((MODEL.color, STUDENT.color, SPAN_EDGE), ("white", SPAN_FILL)),
+        (MODEL.color, STUDENT.color),
+    )
+
+    def __init__(self, close_ups: int) -> None:
+        super().__init__(close_ups)
+        self.clock = _minutes if close_ups else _seconds
+        self.melodies = self._add_time_axes(OVERVIEW if close_ups else MELODIES, "melodies")
+        keys = [
+            Line2D([], [], color=line.color, lw=line.width, label=line.label) for line in (MODEL, STUDENT)
+        ]
+        self.melodies.legend(handles=keys, loc="upper right", ncols=2, fontsize=SMALL.size, framealpha=1)
+        self.close_ups = []
+        for column in range(close_ups):
+            step = (CLOSE_UPS.width + CLOSE_UP_GAP) // close_ups
+            box = replace(
+                CLOSE_UPS, left=LEFT + column * step, right=LEFT + (column + 1) * step - CLOSE_UP_GAP
+            )
+            self.close_ups.append(self._add_time_axes(box, f"close-up {column + 1}"))
+
+    def _add_time_axes(self, box: Box, name: str) -> Axes:
+        axes, clock = self.add_axes(box, name), self.clock
+        self.label(axes.xaxis, "Time in your recording", ticks=box.width // TICK_SPACING, distance=50)
+        self.label(axes.yaxis, "Pitch (semitones)" if box.left == LEFT else "", ticks=7, distance=78)
+        axes.xaxis.set_major_formatter(lambda seconds, _: clock(seconds))
+        axes.xaxis.label.set_fontsize(SMALL.size)
+        axes.yaxis.label.set_fontsize(SMALL.size)
+        axes.tick_params(labelsize=SMALL.size)
+        axes.grid(color=GRID)
+        return axes
+
+    def plot(self, row: Row, detail: Detail) -> None:
+        overlay = _overlay(detail)
+        window = _spoken_window(overlay, row.feedback)
+        notes = _write_notes(row, clock=self.clock)
+        spans = [note.span for note in notes if note.span]
+        notes_top = (CLOSE_UPS if self.close_ups else MELODIES).bottom + NOTES_BELOW_AXES
+        self.set_height(notes_top + sum(len(note.lines) * LINE_HEIGHT + NOTE_GAP for note in notes))
+        self._plot_heading(row)
+        self._plot_score(row)
+        if self.close_ups:
+            self._plot_overview(overlay, spans, window)
+            self._plot_close_ups(overlay, spans, window)
+        else:
+            self._plot_melodies(self.melodies, overlay, spans, window)
+        self._plot_notes(notes, baseline=notes_top)
+        self.sign(row)
+
+    def _plot_heading(self, row: Row) -> None:
+        lines = wrap(row.sentence or "Your melody and the model’s", TITLE, width=HEADING_WIDTH, most_lines=2)
+        baseline = HEADING_BASELINE - HEADING_LINE_HEIGHT * (len(lines) - 1) / 2
+        for line in lines:
+            self.write(HEADING_LEFT, baseline, line, TITLE)
+            baseline += HEADING_LINE_HEIGHT
+        pair = name_the_pair(row, SMALL, width=HEADING_WIDTH)
+        self.write(HEADING_LEFT, baseline, pair, SMALL, color="dimgray")
+
+    def _plot_score(self, row: Row) -> None:
+        if row.score is None:
+            score, font, note = "Another sentence", TITLE, "no score"
+        else:
+            score, font, note = f"{round(row.score, 1):g}", SCORE, "score out of 100"
+        self.write(RIGHT, SCORE_BASELINE, score, font, ha="right")
+        self.write(RIGHT, SCORE_NOTE_BASELINE, note, SMALL, ha="right", color="dimgray")
+
+    def _plot_overview(self, overlay: Overlay, spans: Sequence[Span], window: Limits) -> None:
+        hop = float(overlay.time[1] - overlay.time[0])
+        frames = ceil((window[1] - window[0]) / hop / OVERVIEW_POINTS)
+        averaged = Overlay(*(_average(values, frames) for values in vars(overlay).values()))
+        self.melodies.set_xlabel(f"Time in your recording (pitch averaged over {frames * hop:.1f} s)")
+        self._plot_melodies(self.melodies, averaged, spans, window)
+
+    def _plot_close_ups(self, overlay: Overlay, spans: Sequence[Span], window: Limits) -> None:
+        if not spans:
+            self.close_ups[0].set_xlabel("Close-up of the opening")
+            opening = window[0], window[0] + CLOSE_UPS.width / CLOSE_UP_SCALE
+            self._plot_melodies(self.close_ups[0], overlay, (), opening)
+        for axes, span in zip(self.close_ups, spans, strict=False):
+            seconds = max(self.boxes[axes].width / CLOSE_UP_SCALE, CLOSE_UP_ROOM * (span.end - span.start))
+            start = max((span.start + span.end - seconds) / 2, 0)
+            axes.set_xlabel(f"Close-up of {span.number}")
+            self._plot_melodies(axes, overlay, [span], (start, start + seconds))
+
+    def _plot_melodies(self, axes: Axes, overlay: Overlay, spans: Sequence[Span], window: Limits) -> None:
+        box = self.boxes[axes]
+        shown = (overlay.time >= window[0]) & (overlay.time <= window[1])
+        model, student = overlay.reference_semitones[shown], overlay.student_semitones[shown]
+        headroom = LEGEND_HEIGHT / box.height if axes is self.melodies else MARGIN
+        axes.set_xlim(window)
+        axes.set_ylim(limits_around(model, student, least_span=LEAST_SEMITONES, headroom=headroom))
+        _plot_melody(axes, overlay.time[shown], model, MODEL)
+        _plot_melody(axes, overlay.time[shown], student, STUDENT)
+        middles = np.interp([(span.start + span.end) / 2 for span in spans], window, (box.left, box.right))
+        for span, middle, x in zip(spans, middles, _spread(middles, right=box.right), strict=True):
+            axes.axvspan(span.start, span.end, facecolor=SPAN_FILL, edgecolor=SPAN_EDGE, ls="--", zorder=0)
+            leader = np.transpose([self.at(x, box.top - BADGE_RISE), self.at(middle, box.top)])
+            self.figure.add_artist(Line2D(*leader, color=SPAN_EDGE, linewidth=1))
+            self._plot_badge(x, box.top - BADGE_RISE, span.number)
+
+    def _plot_badge(self, x: float, y: float, number: int) -> None:
+        center = np.transpose([self.at(x, y)])
+        self.figure.add_artist(Line2D(*center, marker="o", markersize=BADGE_SIZE, mew=0, color="black"))
+        self.write(x, y, str(number), BADGE, color="white", ha="center", va="center_baseline")
+
+    def _plot_notes(self, notes: Sequence[Note], *, baseline: int) -> None:
+        for note in notes:
+            if note.span:
+                self._plot_badge(BULLET_X, baseline - BULLET_RISE, note.span.number)
+            else:
+                self.write(BULLET_X, baseline, "•", BODY, ha="center")
+            for line in note.lines:
+                self.write(LEFT, baseline, line, BODY)
+                baseline += LINE_HEIGHT
+            baseline += NOTE_GAP
+
+
+def _overlay(detail: Detail) -> Overlay:
+    if detail.overlay is None:
+        raise ValueError(
+            "Only the speech profile has a feedback figure. Under classic, draw 'dtw' or 'ddtw'."
+        )
+    return detail.overlay
+
+
+def _write_notes(row: Row, *, clock: Callable[[float], str]) -> list[Note]:
     """The feedback, worst first. Items with a place in the recording are numbered."""
     notes: list[Note] = []
-    for item in assessment.feedback[:MOST_NOTES]:
+    for item in row.feedback[:MOST_NOTES]:
         span = _span(item, number=1 + sum(note.span is not None for note in notes))
         where = f"{clock(span.start)} to {clock(span.end)}" if span else "Whole recording"
         notes.append(Note(wrap(f"{where}: {item.message}", BODY, width=RIGHT - LEFT, most_lines=4), span))
-    if (left_out := len(assessment.feedback) - MOST_NOTES) > 0:
+    if (left_out := len(row.feedback) - MOST_NOTES) > 0:
         notes.append(Note([f"And {left_out} more, listed with the result."]))
-    if not assessment.sentence_match:
+    if not row.sentence_match:
         return notes or [Note(["This sounds like another sentence, so it has no score."])]
     return notes or [Note(["No single place stands out."])]
 
@@ -121,32 +244,8 @@ def _spoken_window(overlay: Overlay, feedback: Sequence[Feedback]) -> Limits:
     times = overlay.time[voiced] if voiced.any() else overlay.time
     marked = [time for item in feedback for time in (item.start, item.end) if time is not None]
     start, end = min([float(times[0]), *marked]), max([float(times[-1]), *marked])
-    margin = max(0.02 * (end - start), 0.07)
+    margin = max(WINDOW_MARGIN * (end - start), LEAST_MARGIN_SECONDS)
     return max(start - margin, 0), end + margin
-
-
-def _draw_heading(canvas: Canvas, assessment: Assessment, caption: Caption) -> None:
-    width = 1560
-    lines = wrap(caption.sentence or "Your melody and the model’s", TITLE, width=width, most_lines=2)
-    top = 70 - 25 * (len(lines) - 1)
-    for number, line in enumerate(lines):
-        canvas.text(MARGIN, top + 52 * number, line, TITLE, align="left")
-    pair = name_the_pair(caption, SMALL, width=width)
-    canvas.text(MARGIN, top + 52 * len(lines), pair, SMALL, align="left", color="dimgray")
-    if assessment.score is None:
-        canvas.text(RIGHT, 70, "Another sentence", TITLE, align="right")
-        canvas.text(RIGHT, 122, "no score", SMALL, align="right", color="dimgray")
-    else:
-        canvas.text(RIGHT, 70, f"{round(assessment.score, 1):g}", SCORE, align="right")
-        canvas.text(RIGHT, 135, "score out of 100", SMALL, align="right", color="dimgray")
-
-
-def _draw_overview(canvas: Canvas, box: Box, overlay: Overlay, spans: Sequence[Span], window: Limits) -> None:
-    hop = float(overlay.time[1] - overlay.time[0])
-    frames = ceil((window[1] - window[0]) / hop / OVERVIEW_POINTS)
-    averaged = Overlay(*(_average(values, frames) for values in vars(overlay).values()))
-    label = f"Time in your recording (pitch averaged over {frames * hop:.1f} s)"
-    _draw_melodies(canvas, box, averaged, spans, window, label=label)
 
 
 def _average(values: Float64, frames: int) -> Float64:
@@ -157,92 +256,23 @@ def _average(values: Float64, frames: int) -> Float64:
     return means
 
 
-def _draw_close_ups(
-    canvas: Canvas, row: Box, overlay: Overlay, spans: Sequence[Span], window: Limits
-) -> None:
-    """The worst spans side by side, or the opening if there are none."""
-    shown = spans[:MOST_CLOSE_UPS]
-    gap = 120
-    pitch = (row.width + gap) // max(len(shown), 1)
-    if not shown:
-        opening = (window[0], window[0] + row.width / CLOSE_UP_SCALE)
-        _draw_melodies(canvas, row, overlay, (), opening, label="Close-up of the opening", key=False)
-    for column, span in enumerate(shown):
-        box = replace(row, left=row.left + column * pitch, right=row.left + (column + 1) * pitch - gap)
-        seconds = max(box.width / CLOSE_UP_SCALE, 1.2 * (span.end - span.start))
-        start = max((span.start + span.end - seconds) / 2, 0)
-        label = f"Close-up of {span.number}"
-        _draw_melodies(canvas, box, overlay, [span], (start, start + seconds), label=label, key=False)
-
-
-def _draw_melodies(
-    canvas: Canvas,
-    box: Box,
-    overlay: Overlay,
-    spans: Sequence[Span],
-    window: Limits,
-    *,
-    label: str,
-    clock: Callable[[float], str] = _minutes,
-    key: bool = True,
-) -> None:
-    shown = (overlay.time >= window[0]) & (overlay.time <= window[1])
-    model, student = overlay.reference_semitones[shown], overlay.student_semitones[shown]
-    headroom = 90 / box.height if key else 0.05
-    limits = limits_around(model, student, least_span=LEAST_SEMITONES, headroom=headroom)
-    panel = Panel(canvas, box, window, limits, SMALL)
-    boxes = [replace(box, left=int(panel.x(span.start)), right=ceil(panel.x(span.end))) for span in spans]
-    for span_box in boxes:
-        canvas.rectangle(span_box, Pen(SPAN_FILL, 0), fill=SPAN_FILL)
-    panel.x_axis(label, round_values(window, most=box.width // 130), grid=True, name=clock)
-    panel.y_axis("Pitch (semitones)" if box.left == LEFT else "", round_values(limits, most=7), grid=True)
-    for span_box in boxes:
-        canvas.rectangle(span_box, SPAN_EDGE)
-    _plot_melody(panel, overlay.time[shown], model, MODEL)
-    _plot_melody(panel, overlay.time[shown], student, STUDENT)
-    panel.frame()
-    if key:
-        panel.legend({"Model, at your pace": MODEL, "You": STUDENT}, SMALL)
-    middles = [span_box.center_x for span_box in boxes]
-    for span, middle, x in zip(spans, middles, _spread(middles, right=box.right), strict=True):
-        canvas.line([x, middle], [box.top - 20, box.top], replace(SPAN_EDGE, dashed=False))
-        _draw_badge(canvas, x, box.top - 20 - BADGE_RADIUS, span.number)
-
-
-def _plot_melody(panel: Panel, time: Float64, semitones: Float64, pen: Pen) -> None:
+def _plot_melody(axes: Axes, time: Float64, semitones: Float64, melody: Melody) -> None:
     """Dashes carry the line across consonants, as the ear does. Pauses stay empty."""
     voiced = np.flatnonzero(np.isfinite(semitones))
     gaps = np.flatnonzero((np.diff(voiced) > 1) & (np.diff(time[voiced]) < CONSONANT_SECONDS))
-    for ends in zip(voiced[gaps], voiced[gaps + 1], strict=True):
-        panel.plot(
-            time.take(ends), semitones.take(ends), replace(pen, width=0.6 + pen.width / 8, dashed=True)
-        )
-    panel.plot(time, semitones, pen)
+    # Each gap's two ends, then its first unvoiced frame, whose NaN lifts the pen.
+    dashes = np.column_stack([voiced[gaps], voiced[gaps + 1], voiced[gaps] + 1]).ravel()
+    axes.plot(time[dashes], semitones[dashes], "--", color=melody.color, linewidth=melody.dash_width)
+    axes.plot(
+        time, semitones, color=melody.color, lw=melody.width, solid_capstyle="round", label=melody.label
+    )
 
 
-def _spread(positions: Sequence[float], *, right: float) -> Float64:
+def _spread(positions: Float64, *, right: float) -> Float64:
     """The positions of badges, moved apart just enough that none covers another or passes `right`."""
     order = np.argsort(positions, kind="stable")
-    room = (2 * BADGE_RADIUS + 6) * np.arange(len(order))
-    packed = np.maximum.accumulate(np.asarray(positions)[order] - room)
+    room = BADGE_SPACING * np.arange(len(order))
+    packed = np.maximum.accumulate(positions[order] - room)
     spread = np.empty(len(order))
     spread[order] = np.minimum(packed, right - room.max(initial=0)) + room
     return spread
-
-
-def _draw_badge(canvas: Canvas, x: float, y: float, number: int) -> None:
-    canvas.marker(x, y, Path.unit_circle(), Pen("black", 0), radius=BADGE_RADIUS, fill="black")
-    canvas.text(x, y, str(number), Font(12, bold=True), color="white")
-
-
-def _draw_notes(canvas: Canvas, notes: Sequence[Note], *, top: int) -> None:
-    y = top
-    for note in notes:
-        if note.span:
-            _draw_badge(canvas, LEFT - 45, y, note.span.number)
-        else:
-            canvas.text(LEFT - 45, y, "•", BODY)
-        for line in note.lines:
-            canvas.text(LEFT, y, line, BODY, align="left")
-            y += LINE_HEIGHT
-        y += 12

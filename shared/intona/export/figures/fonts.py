@@ -15,6 +15,7 @@ from matplotlib.font_manager import (
 
 # It ships with matplotlib, and has Latin, IPA, Greek, Cyrillic, Arabic and Hebrew.
 BASE_FAMILY = "DejaVu Sans"
+REGULAR, BOLD = 400, 700
 
 # The three languages draw some Han characters differently. Linux's fonts come first, then those of macOS.
 JAPANESE = ("Noto Sans CJK JP", "Hiragino Sans")
@@ -24,19 +25,21 @@ KANA = re.compile("[\u3040-\u30ff]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
 
 
-def find_fonts(text: str, *, weight: int) -> tuple[list[str], set[str]]:
-    """The font files to draw `text` with, best first, and the characters that no font has."""
-    files = [_font_file(BASE_FAMILY, weight)]
-    missing = _lacking(files[0], set(text))
+def find_fonts(text: str, *, weight: int) -> tuple[list[str], int, set[str]]:
+    """The families to draw `text` in, best first, their weight, and the characters that no font has."""
+    families = [BASE_FAMILY]
+    missing = _lacking(_font_file(BASE_FAMILY, weight), set(text))
     for family in _candidates(text) if missing else ():
         # matplotlib logs a warning when asked for a weight that the family lacks.
-        file = _font_file(family, min(_installed_weights()[family], key=lambda other: abs(other - weight)))
-        if (still_missing := _lacking(file, missing)) != missing:
-            files.append(file)
+        nearest = min(_installed_weights()[family], key=lambda other: abs(other - weight))
+        if (still_missing := _lacking(_font_file(family, nearest), missing)) != missing:
+            if weight == BOLD and nearest == REGULAR:
+                return find_fonts(text, weight=REGULAR)
+            families.append(family)
             missing = still_missing
         if not missing:
             break
-    return files, missing
+    return families, weight, missing
 
 
 @cache

@@ -1,105 +1,145 @@
 """The DTW and DDTW figures: both contours on the left, the accumulated cost and the path on the right."""
 
-from dataclasses import replace
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.path import Path
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from intona.alignment.warping import CostSurface, Warp
-from intona.arrays import Float32, Float64, Indices
-from intona.export.figures.canvas import Box, Canvas, Pen
-from intona.export.figures.caption import Caption, name_the_pair, sign
-from intona.export.figures.lettering import Font, text_width, wrap
-from intona.export.figures.palette import make_palette
-from intona.export.figures.panel import GRID, Panel, limits_around, round_values
+from intona.alignment.warping import CostSurface, Method, Warp, cost_surface, slopes, standardize, warp
+from intona.arrays import Float64
+from intona.detail import Detail
+from intona.export.figures.chart import (
+    GRID,
+    MARGIN,
+    WIDTH,
+    Box,
+    Chart,
+    limits_around,
+    name_the_pair,
+    round_ticks,
+)
+from intona.export.figures.cost_image import CostImage
+from intona.export.figures.text import Font, text_width, wrap
+from intona.results import Row
 
-WIDTH, HEIGHT = 2100, 750
-CONTOURS = Box(120, 150, 975, 660)
+HEIGHT = 750
+CONTOURS = Box(110, 150, 945, 660)
 COSTS = Box(1200, 150, 1910, 660)
 COLOR_BAR = Box(1945, 150, 1971, 660)
 
-DENSE_POINTS = 780  # one for each pixel of the time axis
+TITLE, LONG_TITLE = Font(13, bold=True), Font(11, bold=True)
+TITLE_WIDTH, TITLE_BASELINE = WIDTH - 80, 64  # of its middle line
+LINE_SPACING = 1.35
+
+REFERENCE, STUDENT, PATH = "steelblue", "tomato", "blue"
+SPEAKERS = {"Reference": REFERENCE, "Student": STUDENT}
+CONTOUR_STYLE: dict[str, Any] = {"linewidth": 2, "alpha": 1, "solid_capstyle": "round"}
+SLOPE_STYLE: dict[str, Any] = {"linewidth": 1.2, "alpha": 0.6, "linestyle": "--"}
+LEGEND_HEADROOM = 0.17
+DENSE_POINTS = 760  # one for each pixel of the time axis
+DENSE_WIDTH, DENSE_ALPHA = 0.6, 0.7
+
 LEVELS = 20
-LEVEL_COLORS = colormaps["YlOrRd"](
-    (np.arange(LEVELS) + 0.5) / LEVELS,
-)  # (LEVELS, RGBA)
-# A pixel is one 32-bit word, which is much faster to look up than four bytes.
-LEVEL_PIXELS = np.round(255 * LEVEL_COLORS).astype(np.uint8).view(np.uint32)
-REFERENCE = Pen("steelblue", 2)
-STUDENT = Pen("tomato", 2)
-PATH = Pen("blue", 2)
-TITLE = Font(13, bold=True)
-LONG_TITLE = Font(11, bold=True)
-PANEL_TITLE = Font(12)
-PALETTE = make_palette(
-    [*LEVEL_COLORS, GRID.color, REFERENCE.color, STUDENT.color, PATH.color],
-    [
-        *((color, "white") for color in ("black", REFERENCE.color, STUDENT.color, PATH.color)),
-        *((PATH.color, color) for color in LEVEL_COLORS[::7]),
-        (REFERENCE.color, STUDENT.color),
-    ],
-)
+LEVEL_COLORS = [tuple(color) for color in colormaps["YlOrRd"]((np.arange(LEVELS) + 0.5) / LEVELS)]
+NO_COST = 1e-6  # identical straight contours cost nothing anywhere
 
 
-def warp_figure(
-    reference_z: Float64,
-    student_z: Float64,
-    warp: Warp,
-    surface: CostSurface,
-    *,
-    method: Literal["dtw", "ddtw"],
-    caption: Caption,
-) -> bytes:
-    """A PNG of 2100 x 750 pixels. The contours are z-scored voiced frames for either method."""
-    canvas = Canvas(WIDTH, HEIGHT)
-    _draw_title(canvas, method.upper(), caption)
-    _draw_contours(canvas, reference_z, student_z, with_slopes=method == "ddtw")
-    _draw_costs(canvas, surface, warp.path, title=f"{method.upper()} distance: {warp.distance:.3f}")
-    sign(canvas, caption)
-    return canvas.png(PALETTE)
+class WarpChart(Chart[Method]):
+    fills = (*LEVEL_COLORS, GRID, REFERENCE, STUDENT, PATH)
+    edges = (
+        *((color, "white") for color in ("black", REFERENCE, STUDENT, PATH)),
+        *((PATH, color) for color in LEVEL_COLORS[::7]),
+        (REFERENCE, STUDENT),
+    )
+
+    def __init__(self, method: Method) -> None:
+        super().__init__(method)
+        self._add_contour_axes(with_slopes=method == "ddtw")
+        self._add_cost_axes()
+        self.set_height(HEIGHT)
+
+    def _add_contour_axes(self, *, with_slopes: bool) -> None:
+        self.contours = axes = self.add_axes(CONTOURS, "contours", xlim=(-MARGIN, 1 + MARGIN))
+        axes.set_title("Pitch contours and slopes" if with_slopes else "Pitch contours", y=1)
+        self.label(axes.xaxis, "Normalized time", ticks=6, distance=42)
+        self.label(axes.yaxis, "F0 (z-score)", ticks=9, distance=68)
+        axes.grid(color=GRID)
+        keys = [Line2D([], [], color=color, label=name, **CONTOUR_STYLE) for name, color in SPEAKERS.items()]
+        self.slopes = None
+        if with_slopes:
+            self.slopes = self.add_axes(CONTOURS, "slopes", sharex=axes, frame_on=False)
+            self.slopes.xaxis.set_visible(False)
+            self.slopes.yaxis.tick_right()
+            self.slopes.yaxis.set_label_position("right")
+            self.label(self.slopes.yaxis, "Slope (z-score per frame)", ticks=7, distance=88)
+            for name, color in SPEAKERS.items():
+                keys.append(Line2D([], [], color=color, label=f"{name} slope", **SLOPE_STYLE))
+        axes.legend(handles=keys, loc="upper right", ncols=len(keys), fontsize=9, framealpha=1)
+
+    def _add_cost_axes(self) -> None:
+        self.costs = axes = self.add_axes(COSTS, "costs")
+        self.label(axes.xaxis, "Student frame", ticks=7, distance=42, whole=True)
+        self.label(axes.yaxis, "Reference frame", ticks=7, distance=84, whole=True)
+        self.image = CostImage(axes, cmap=ListedColormap(LEVEL_COLORS))
+        self.image.set_clim(0, 1)
+        axes.add_image(self.image)
+        self.color_bar = bar = self.add_axes(COLOR_BAR, "color bar")
+        self.figure.colorbar(self.image, cax=bar, ticks=round_ticks(7))
+        self.label(bar.yaxis, "Accumulated cost", ticks=7, distance=88)
+
+    def artists(self) -> set[Artist]:
+        return super().artists() - set(self.color_bar.get_children())  # it replaces its own
+
+    def plot(self, row: Row, detail: Detail) -> None:
+        # Paths are found again, not stored: they follow from the contours, and are larger.
+        contours = standardize(detail.reference.f0_hz), standardize(detail.student.f0_hz)
+        self._plot_title(row)
+        _plot_over_time(self.contours, contours, CONTOUR_STYLE, least_span=1)
+        if self.slopes:
+            _plot_over_time(self.slopes, tuple(map(slopes, contours)), SLOPE_STYLE, least_span=0.01)
+        self._plot_costs(warp(*contours, method=self.layout), cost_surface(*contours, method=self.layout))
+        self.sign(row)
+
+    def _plot_title(self, row: Row) -> None:
+        method = self.layout.upper()
+        heading = f"{method}: {row.sentence}" if row.sentence else method
+        lines = wrap(heading, LONG_TITLE, width=TITLE_WIDTH, most_lines=2)
+        fits = len(lines) == 1 and text_width(lines[0], TITLE) <= TITLE_WIDTH
+        font = TITLE if fits else LONG_TITLE
+        lines.append(name_the_pair(row, font, width=TITLE_WIDTH))
+        for number, line in enumerate(lines):
+            from_middle = (number - (len(lines) - 1) / 2) * LINE_SPACING * font.pixels
+            self.write(WIDTH / 2, TITLE_BASELINE + from_middle, line, font, ha="center")
+
+    def _plot_costs(self, warped: Warp, surface: CostSurface) -> None:
+        axes, (references, students) = self.costs, warped.path.T
+        highest = float(surface.cost.max())
+        self.image.set_surface(surface)
+        self.image.set_clim(0, highest if highest > NO_COST else 1)
+        axes.set_xlim(0, students[-1])
+        axes.set_ylim(0, references[-1])
+        axes.title.set_text(f"{self.layout.upper()} distance: {warped.distance:.3f}")
+        style: dict[str, Any] = {"color": PATH, "clip_on": False, "zorder": 3}
+        axes.plot(students, references, linewidth=2, label="Path", **style)
+        axes.plot(students[0], references[0], marker="^", markersize=11, **style)
+        axes.plot(students[-1], references[-1], marker="o", markersize=9, **style)
 
 
-def _draw_title(canvas: Canvas, method: str, caption: Caption) -> None:
-    heading = f"{method}: {caption.sentence}" if caption.sentence else method
-    width = WIDTH - 80
-    lines = wrap(heading, LONG_TITLE, width=width, most_lines=2)
-    font = TITLE if len(lines) == 1 and text_width(lines[0], TITLE) <= width else LONG_TITLE
-    lines.append(name_the_pair(caption, font, width=width))
-    for number, line in enumerate(lines):
-        canvas.text(WIDTH / 2, 55 + (number - (len(lines) - 1) / 2) * 1.35 * font.pixels, line, font)
-
-
-def _draw_contours(canvas: Canvas, reference_z: Float64, student_z: Float64, *, with_slopes: bool) -> None:
-    limits = limits_around(reference_z, student_z, least_span=1, headroom=0.17)
-    panel = Panel(canvas, CONTOURS, (-0.05, 1.05), limits)
-    panel.title("Pitch contours and slopes" if with_slopes else "Pitch contours", PANEL_TITLE)
-    panel.x_axis("Normalized time", round_values((0, 1), most=5), grid=True)
-    panel.y_axis("F0 (z-score)", round_values(limits), grid=True)
-    legend = {"Reference": REFERENCE, "Student": STUDENT}
-    if with_slopes:
-        slopes = np.gradient(reference_z), np.gradient(student_z)
-        twin = replace(panel, y_limits=limits_around(*slopes, least_span=0.01, headroom=0.17))
-        twin.y_axis("Slope (z-score per frame)", round_values(twin.y_limits), side="right")
-        for (name, pen), slope in zip(list(legend.items()), slopes, strict=True):
-            legend[f"{name} slope"] = dashed = replace(pen, width=1.2, dashed=True, alpha=0.6)
-            _plot_over_time(twin, slope, dashed)
-    _plot_over_time(panel, reference_z, REFERENCE)
-    _plot_over_time(panel, student_z, STUDENT)
-    panel.frame()
-    panel.legend(legend, Font(9))
-
-
-def _plot_over_time(panel: Panel, values: Float64, pen: Pen) -> None:
-    times = np.linspace(0, 1, len(values))
-    if len(values) > DENSE_POINTS:
-        # Minutes of speech: thin and translucent, or the second contour would bury the first.
-        pen = replace(pen, width=0.6, alpha=0.7 * pen.alpha)
-        shown = _extremes(values, runs=DENSE_POINTS // 2)
-        times, values = times[shown], values[shown]
-    panel.plot(times, values, pen)
+def _plot_over_time(
+    axes: Axes, series: tuple[Float64, ...], style: dict[str, Any], *, least_span: float
+) -> None:
+    axes.set_ylim(limits_around(*series, least_span=least_span, headroom=LEGEND_HEADROOM))
+    for (name, color), values in zip(SPEAKERS.items(), series, strict=True):
+        is_dense = len(values) > DENSE_POINTS
+        shown = _extremes(values, runs=DENSE_POINTS // 2) if is_dense else np.arange(len(values))
+        (line,) = axes.plot(shown / (len(values) - 1), values[shown], color=color, label=name, **style)
+        if is_dense:  # thin and translucent, or the second contour would bury the first
+            line.set(linewidth=DENSE_WIDTH, alpha=DENSE_ALPHA * style["alpha"])
 
 
 def _extremes(values: Float64, *, runs: int) -> NDArray[np.intp]:
@@ -108,48 +148,3 @@ def _extremes(values: Float64, *, runs: int) -> NDArray[np.intp]:
     grid = np.pad(values, (0, -len(values) % length), "edge").reshape(-1, length)
     starts = length * np.arange(len(grid))
     return np.unique(np.r_[0, starts + grid.argmin(axis=1), starts + grid.argmax(axis=1), len(values) - 1])
-
-
-def _draw_costs(canvas: Canvas, surface: CostSurface, path: Indices, *, title: str) -> None:
-    last_reference, last_student = (int(frame) for frame in path[-1])
-    panel = Panel(canvas, COSTS, (0, last_student), (0, last_reference))
-    # Identical straight contours cost nothing anywhere.
-    top = float(surface.cost.max()) if surface.cost.max() > 1e-6 else 1.0
-    levels = _at_each_pixel(surface, COSTS) * np.float32(LEVELS / top)
-    _fill(canvas, COSTS, levels.astype(np.uint8))
-    panel.frame()
-    panel.title(title, PANEL_TITLE)
-    panel.x_axis("Student frame", round_values(panel.x_limits, most=7, whole=True))
-    panel.y_axis("Reference frame", round_values(panel.y_limits, whole=True))
-    panel.plot(path[:, 1], path[:, 0], PATH)
-    canvas.marker(COSTS.left, COSTS.bottom, Path.unit_regular_polygon(3), PATH, radius=13, fill=PATH.color)
-    canvas.marker(COSTS.right, COSTS.top, Path.unit_circle(), PATH, radius=9, fill=PATH.color)
-
-    bar = Panel(canvas, COLOR_BAR, (0, 1), (0, top))
-    _fill(canvas, COLOR_BAR, (np.arange(COLOR_BAR.height) * LEVELS // COLOR_BAR.height)[::-1, None])
-    bar.frame()
-    bar.y_axis("Accumulated cost", round_values(bar.y_limits), side="right")
-
-
-def _at_each_pixel(surface: CostSurface, box: Box) -> Float32:
-    """The cost, interpolated to shape (box.height, box.width), with the first reference frame at the bottom.
-
-    Colouring pixels gives the picture that `contourf` would, at a cost that no ragged surface can raise.
-    """
-    across = _stretch(surface.cost.T.astype(np.float32), surface.student_frames, box.width)
-    return _stretch(np.ascontiguousarray(across.T), surface.reference_frames, box.height)[::-1]
-
-
-def _stretch(rows: Float32, frames: Indices, count: int) -> Float32:
-    """`rows`, which stand at `frames`, interpolated at the centres of `count` pixels."""
-    positions = np.interp((np.arange(count) + 0.5) / count * frames[-1], frames, np.arange(len(frames)))
-    below = positions.astype(np.intp)
-    stretched: Float32 = np.diff(rows, axis=0)[below]
-    stretched *= (positions - below).astype(np.float32)[:, None]
-    stretched += rows[below]
-    return stretched
-
-
-def _fill(canvas: Canvas, box: Box, levels: NDArray[np.integer]) -> None:
-    words = canvas.pixels.view(np.uint32)[box.top : box.bottom, box.left : box.right, 0]
-    words[:] = LEVEL_PIXELS.take(levels, mode="clip")
