@@ -116,7 +116,13 @@ class Size:
     seconds: float | None = None  # kept of it
 
 
-SIZES = (Size("word", 1, 7, seconds=1), Size("sentence", 1, 10), Size("30 s", 10, 3), Size("3 min", 60, 2))
+SIZES = (
+    Size("word", 1, 7, seconds=1),
+    Size("sentence", 1, 10),
+    Size("30 more", 1, 30),
+    Size("30 s", 10, 3),
+    Size("3 min", 60, 2),
+)
 
 
 def analyse(paths: list[Path], seconds: float | None) -> Analysis:

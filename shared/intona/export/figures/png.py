@@ -21,7 +21,7 @@ from PIL import Image
 
 from intona.detail import Detail
 from intona.export.figures.chart import Chart
-from intona.export.figures.text import DPI, measure, measure_word, split_words
+from intona.export.figures.text import DPI, measure, measure_whole, measure_word, split_words
 from intona.results import Row
 
 SHADES = 16  # along the smoothed edge of a line or a letter
@@ -59,7 +59,7 @@ def _forget_if_restyled() -> None:
     settings = [rcParams[name] for name in rcParams if name != "backend"]
     if settings != _settings:
         _idle_charts.clear()
-        for cached in (_text_pixels, measure, measure_word):
+        for cached in (_text_pixels, measure, measure_whole):
             cached.cache_clear()
         _settings[:] = settings
 

@@ -82,7 +82,7 @@ def text_width(line: str, font: Font) -> float:
 def measure(line: str, properties: FontProperties) -> Size:
     """Words recur far more often than lines do, so a line is measured from its words where it can be."""
     if len(words := split_words(line)) == 1:
-        return _measure_whole(line, properties)
+        return measure_whole(line, properties)
     widths, heights, descents = zip(*(measure_word(word, properties) for word in words), strict=True)
     ascent = max(height - descent for height, descent in zip(heights, descents, strict=True))
     return Size(sum(widths) - measure_word("", properties).width, ascent + max(descents), max(descents))
@@ -93,14 +93,14 @@ def split_words(line: str) -> list[str]:
     return line.split(" ") if LEFT_TO_RIGHT.fullmatch(line) else [line]
 
 
-@lru_cache(maxsize=2048)
 def measure_word(word: str, properties: FontProperties) -> Size:
     """The word with the space after it. Sizes are those of the ink, so dots mark where the spaces end."""
-    width, height, descent = _measure_whole(f". {word} .", properties)
-    return Size(width - _measure_whole(". .", properties).width, height, descent)
+    width, height, descent = measure_whole(f". {word} .", properties)
+    return Size(width - measure_whole(". .", properties).width, height, descent)
 
 
-def _measure_whole(line: str, properties: FontProperties) -> Size:
+@lru_cache(maxsize=2048)
+def measure_whole(line: str, properties: FontProperties) -> Size:
     return Size(*RendererAgg(1, 1, DPI).get_text_width_height_descent(line, properties, ismath=False))
 
 
