@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
-from itertools import islice
+from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -135,11 +135,11 @@ def analyse(paths: list[Path], seconds: float | None) -> Analysis:
 
 def make_pairs(folder: Path) -> Iterator[tuple[Size, list[tuple[Row, Detail]]]]:
     sheet = list(pd.read_excel(folder / "DTW_audio_list.xlsx", engine="calamine").itertuples())
-    starts = iter(range(len(sheet)))
+    starts = count()
     for size in SIZES:
         pairs = []
         for start in islice(starts, size.pairs):
-            lines = (sheet * 2)[start : start + size.sentences]
+            lines = list(islice(cycle(sheet), start, start + size.sentences))
             reference = analyse([folder / "NS_wav" / f"{line.Sent_NO}.wav" for line in lines], size.seconds)
             student = analyse([folder / "Students_wav" / line.Audio_File for line in lines], size.seconds)
             assessment = compare(reference, student).assessment
