@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from intona_cli.sources import batch_files
 
 from bench.classes import Source
 from intona_cli.client import Client
-from intona_cli.sources import batch_files
 from intona_shared.settings import usable_cores
 from tests.processes import EXAMPLES, KEY, Program, intona
 

@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from statistics import median, quantiles
 
+from intona_cli.runs import named
+
 from bench.classes import WORD_SECONDS, Source, write_class, write_pair
 from bench.harness import (
     command_seconds,
@@ -25,7 +27,6 @@ from bench.harness import (
 )
 from bench.polls import poll
 from intona_cli.client import Client
-from intona_cli.runs import named
 from tests.processes import INTONA, KEY, environment, intona, wait_for
 from tests.servers import Redis
 
@@ -154,15 +155,15 @@ def commands(bench: Bench) -> None:
             }
             for name, (sheet, words) in runs.items():
                 command = [*INTONA, *words, "--profile", profile]
-                private = command_seconds(command, env=environment())
+                local = command_seconds(command, env=environment())
                 remote = command_seconds(command, env=environment(url=service.api.url, api_key=KEY))
                 peer = command_seconds([bench.peer_python, PEER_SCRIPT, tracker, sheet])
                 print(
                     f"  {name:25}{profile:8} with --url {remote:5.2f} s ({peer / remote:.1f}x)  "
-                    f"private service {private:5.2f} s ({peer / private:.1f}x)  {tracker} {peer:.2f} s"
+                    f"in process {local:5.2f} s ({peer / local:.1f}x)  {tracker} {peer:.2f} s"
                 )
         whole = command_seconds([*INTONA, "batch", bench.medium, "--profile", "classic"], env=environment())
-        print(f"  batch of 600 with its 1,200 figures, classic, private service {whole:.1f} s")
+        print(f"  batch of 600 with its 1,200 figures, classic, in process {whole:.1f} s")
     start = time.perf_counter()
     with intona("serve", bench.folder / "serve", api_processes="", concurrency="") as service:
         service.api.wait_until_ready()

@@ -1,32 +1,20 @@
 """A client of the HTTP API."""
 
-import secrets
+import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import click
 import requests
+from requests_toolbelt import MultipartEncoder
 from tqdm import tqdm
-from urllib3.fields import RequestField
 
-CHUNK_BYTES = 1 << 20
+from intona.intake.files import CHUNK_BYTES, NamedFile
+from intona_cli.arguments import Refused
+
 TIMEOUT_SECONDS = (10, 330)  # to connect; to answer, which may wait 300 s for the workers
 OUTAGE_SECONDS = 60
-
-
-class Refused(click.ClickException):
-    """The work could not be done at all. Exit code 1 is kept for rows that failed."""
-
-    exit_code = 2
-
-
-@dataclass(frozen=True)
-class NamedFile:
-    name: str
-    path: Path
 
 
 Fields = Sequence[tuple[str, str | NamedFile | None]]
@@ -37,54 +25,55 @@ def progress_bar(description: str, total: int, **options: Any) -> Any:
     return tqdm(desc=description, total=total, delay=0.5, leave=False, disable=None, **options)
 
 
-class Multipart:
-    """A body that opens one file at a time. requests' own would hold every file in memory."""
+class _Part:
+    """A file as the encoder reads one. It is open only while it is being sent."""
+
+    def __init__(self, file: NamedFile) -> None:
+        self.len, self._name, self._chunks = file.size, file.name, file.chunks()
+
+    def read(self, _: int = -1) -> bytes:
+        try:
+            chunk = next(self._chunks, b"")[: self.len]
+        except OSError as error:
+            raise Refused(f"Cannot read {self._name}: {error.strerror}.") from None
+        if not chunk:
+            raise Refused(f"{self._name} changed while it was being sent.")
+        self.len -= len(chunk)
+        if not self.len:
+            self._chunks = iter(())  # which closes the file
+        return chunk
+
+
+class _Body:
+    """A multipart body in large pieces, with a progress bar. requests' own holds every file in memory."""
 
     def __init__(self, fields: Fields) -> None:
-        self.boundary = secrets.token_hex(16)
-        self._pieces: list[bytes | Path] = []
-        for name, value in fields:
-            if value is not None:
-                part = RequestField(name, b"", filename=value.name if isinstance(value, NamedFile) else None)
-                part.make_multipart()
-                head = f"--{self.boundary}\r\n{part.render_headers()}".encode(errors="replace")
-                content = value.path if isinstance(value, NamedFile) else value.encode(errors="replace")
-                self._pieces += [head, content, b"\r\n"]
-        self._pieces.append(f"--{self.boundary}--\r\n".encode())
-        self._size = sum(
-            each.stat().st_size if isinstance(each, Path) else len(each) for each in self._pieces
-        )
+        def encodable(text: str) -> str:  # a name on disk need not be UTF-8
+            return text.encode(errors="replace").decode()
 
-    def __len__(self) -> int:
-        return self._size
+        self.encoder = MultipartEncoder(
+            [
+                (field, encodable(value) if isinstance(value, str) else (encodable(value.name), _Part(value)))
+                for field, value in fields
+                if value is not None
+            ]
+        )
+        self.len = self.encoder.len
 
     def __iter__(self) -> Iterator[bytes]:
-        with progress_bar("Uploading", self._size, unit="B", unit_scale=True) as bar:
-            for chunk in self._chunks():
+        with progress_bar("Uploading", self.len, unit="B", unit_scale=True) as bar:
+            for chunk in iter(partial(self.encoder.read, CHUNK_BYTES), b""):
                 yield chunk
                 bar.update(len(chunk))
 
-    def _chunks(self) -> Iterator[bytes]:
-        for piece in self._pieces:
-            if isinstance(piece, bytes):
-                yield piece
-                continue
-            try:
-                with piece.open("rb") as file:
-                    while chunk := file.read(CHUNK_BYTES):
-                        yield chunk
-            except OSError as error:
-                raise Refused(f"Cannot read {piece}: {error.strerror}.") from None
-
 
 class Client:
-    def __init__(self, url: str, key: str) -> None:
+    def __init__(self, url: str) -> None:
+        if not (key := os.environ.get("INTONA_API_KEY", "").strip()):
+            raise Refused("Set INTONA_API_KEY to a key of that service.")
         self.url = url.rstrip("/")
         self._session = requests.Session()
         self._session.headers["Authorization"] = f"Bearer {key}"
-
-    def close(self) -> None:
-        self._session.close()
 
     def call(self, method: str, url: str, **options: Any) -> requests.Response:
         """`url` is a path, or a link that the service gave. A GET rides out a restart."""
@@ -111,8 +100,8 @@ class Client:
         return answer
 
     def post(self, path: str, fields: Fields, *, wait: int = 0) -> Any:
-        body = Multipart(fields)
-        headers = {"Content-Type": f"multipart/form-data; boundary={body.boundary}", "Prefer": f"wait={wait}"}
+        body = _Body(fields)
+        headers = {"Content-Type": body.encoder.content_type, "Prefer": f"wait={wait}"}
         return self.call("POST", path, data=body, headers=headers).json()
 
     def pages(self, url: str | None) -> Iterator[Any]:

@@ -1,18 +1,28 @@
-"""`compare`, `batch`, `recognize` and `sets`: clients of the HTTP API."""
+"""`compare`, `batch` and `recognize`, which call the library or a service, and `sets`."""
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from intona.errors import InputError
 from intona_cli import printing
+from intona_cli.arguments import AttemptArguments, BatchArguments, Refused
+from intona_shared.settings import SettingError
+
+if TYPE_CHECKING:
+    from intona_cli.client import Client
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 
 url_option = click.option(
-    "--url", envvar="INTONA_URL", help="The service. Without one, a private one is started."
+    "--url", envvar="INTONA_URL", help="A running service. Without one, the work is done here."
 )
 server_option = click.option("--url", envvar="INTONA_URL", default="http://127.0.0.1:8000", show_default=True)
 profile_option = click.option(
@@ -21,7 +31,43 @@ profile_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 encoding_option = click.option("--encoding", help="Of a CSV or a ZIP's names, if the guess is wrong.")
 name_option = click.option("--name", help="A title for people.")
-SET_HELP = "A set's id, or a folder or ZIP of references to use for this run."
+range_option = click.option("--pitch-range", metavar="LOW-HIGH", help="The Hz in which to seek the pitch.")
+reference_range_option = click.option(
+    "--reference-pitch-range", metavar="LOW-HIGH", help="The same for models."
+)
+SET_HELP = "A folder or ZIP of references or, with --url, a set's id."
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Ctrl-C ends the command with the shell's usual code, after the cleaning up."""
+    try:
+        yield
+    except (InputError, SettingError) as error:
+        raise Refused(printing.lines(str(error))) from None
+    except OSError as error:
+        raise Refused(
+            printing.lines(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.")
+        ) from None
+    except KeyboardInterrupt:
+        click.echo("Stopped.", err=True)
+        sys.exit(130)
+
+
+def _client(url: str) -> "Client":
+    from intona_cli.client import Client
+
+    return Client(url)
+
+
+def _one_row(url: str | None, given: AttemptArguments, *, only_recognize: bool = False) -> Any:
+    if url:
+        from intona_cli import remote
+
+        return remote.compare(_client(url), given, only_recognize=only_recognize)
+    from intona_cli import in_process
+
+    return in_process.compare(given, only_recognize=only_recognize)
 
 
 @click.command()
@@ -30,30 +76,20 @@ SET_HELP = "A set's id, or a folder or ZIP of references to use for this run."
 @click.option("--sent-no", help="The sentence's label in the set. Recognised if absent.")
 @click.option("--sentence", help="The text.")
 @profile_option
+@range_option
+@reference_range_option
 @json_option
 @url_option
-def compare(
-    files: tuple[Path, ...],
-    reference_set: str | None,
-    sent_no: str | None,
-    sentence: str | None,
-    profile: str,
-    as_json: bool,
-    url: str | None,
-) -> None:
-    """Compare one recording with a model. Exits with 1 if it could not be analysed."""
-    from intona_cli import runs
+@_plain_errors()
+def compare(files: tuple[Path, ...], as_json: bool, url: str | None, **options: Any) -> None:
+    """Compare one recording with a model. Exits with 1 if it could not be analysed.
 
-    if len(files) != (1 if reference_set else 2):
+    A PitchTier beside either file replaces its tracked pitch.
+    """
+    if len(files) != (1 if options["reference_set"] else 2):
         raise click.UsageError("Give REFERENCE and STUDENT, or --reference-set and STUDENT.")
-    fields = [
-        ("student", runs.named(files[-1])),
-        ("reference", None if reference_set else runs.named(files[0])),
-        ("sent_no", sent_no),
-        ("sentence", sentence),
-        ("profile", profile),
-    ]
-    row = runs.single_row(url, "/v1/comparisons", fields, reference_set)
+    reference = files[0] if len(files) == 2 else None
+    row = _one_row(url, AttemptArguments(student=files[-1], reference=reference, **options))
     click.echo(json.dumps(row, indent=2) if as_json else printing.comparison(row))
     sys.exit(row["status"] != "succeeded")
 
@@ -63,11 +99,10 @@ def compare(
 @click.option("--reference-set", required=True, help=SET_HELP)
 @json_option
 @url_option
+@_plain_errors()
 def recognize(recording: Path, reference_set: str, as_json: bool, url: str | None) -> None:
     """Say which sentence of a set a recording holds. Exits with 1 if it is none."""
-    from intona_cli import runs
-
-    row = runs.single_row(url, "/v1/recognitions", [("recording", runs.named(recording))], reference_set)
+    row = _one_row(url, AttemptArguments(student=recording, reference_set=reference_set), only_recognize=True)
     click.echo(json.dumps(row, indent=2) if as_json else printing.recognition(row))
     sys.exit(not row.get("matched"))
 
@@ -83,47 +118,43 @@ def recognize(recording: Path, reference_set: str, as_json: bool, url: str | Non
 @click.option("--dry-run", is_flag=True, help="Only show what would be matched, missing and unused.")
 @click.option("--figures/--no-figures", default=True, show_default=True)
 @profile_option
+@range_option
+@reference_range_option
 @encoding_option
 @name_option
 @url_option
-def batch(
-    source: Path,
-    out: Path | None,
-    reference_set: str | None,
-    dry_run: bool,
-    figures: bool,
-    profile: str,
-    encoding: str | None,
-    name: str | None,
-    url: str | None,
-) -> None:
+@_plain_errors()
+def batch(source: Path, out: Path | None, dry_run: bool, url: str | None, **options: Any) -> None:
     """Compare a class and write DTW_Output/. Exits with 1 if any row failed.
 
     SHEET has NS_wav/ and Students_wav/ beside it. It may also be a folder or a ZIP that holds all
     three or, with --reference-set, only recordings, such as an LMS's download.
     """
-    from intona_cli import runs
-    from intona_cli.connection import connect
-    from intona_cli.sources import batch_files
+    given = BatchArguments(
+        source=source, out=out or (source if source.is_dir() else source.parent), **options
+    )
+    if url:
+        from intona_cli import remote
 
-    with connect(url) as client, runs.set_for_run(client, reference_set) as set_id:
-        fields = [*batch_files(client, source, set_id), ("reference_set", set_id), ("encoding", encoding)]
-        if dry_run:
-            preview = runs.preview(client, fields)
-            click.echo(printing.preview(preview))
-            sys.exit(preview["counts"]["failed"] > 0)
-        job = client.finish(client.post("/v1/batches", [*fields, ("profile", profile), ("name", name)]))
-        for row in (
-            client.pages(f"/v1/jobs/{job['id']}/results?limit=1000") if job["counts"]["failed"] else ()
-        ):
-            if row["error"]:
-                click.echo(printing.failure(row), err=True)
-        folder = runs.save_output(
-            client, job, out or (source if source.is_dir() else source.parent), figures=figures
+        preview, run = (
+            partial(remote.preview, _client(url), given),
+            partial(remote.batch, _client(url), given),
         )
-    succeeded, total = job["counts"]["succeeded"], job["counts"]["total"]
-    click.echo(f"{succeeded} of {total} rows succeeded. Results are in {folder}")
-    sys.exit(succeeded < total)
+    else:
+        from intona_cli import in_process
+
+        preview, run = partial(in_process.preview, given), partial(in_process.batch, given)
+    if dry_run:
+        click.echo(printing.preview(planned := preview()))
+        sys.exit(planned["counts"]["failed"] > 0)
+    done = run()
+    for row in done.failures:
+        click.echo(printing.failure(row), err=True)
+    click.echo(
+        f"{done.total - len(done.failures)} of {done.total} rows succeeded. Results are in {done.folder}"
+    )
+    click.echo(f"Profile {given.profile} ({done.algorithm_version})")
+    sys.exit(bool(done.failures))
 
 
 @click.group()
@@ -136,55 +167,51 @@ def sets() -> None:
 @click.option("--sheet", type=FILE, help="Sent_NO and Sentence, for the texts.")
 @name_option
 @encoding_option
+@range_option
 @server_option
-def create(
-    sources: tuple[Path, ...], sheet: Path | None, name: str | None, encoding: str | None, url: str
-) -> None:
+@_plain_errors()
+def create(sources: tuple[Path, ...], sheet: Path | None, url: str, **options: str | None) -> None:
     """Make a set from recordings, a folder or a ZIP, and print its id.
 
     A file's stem is its label. In a folder or ZIP, a subfolder named for a label holds several takes.
     """
-    from intona_cli import runs
-    from intona_cli.connection import connect
+    from intona.intake.disk import named
+    from intona_cli import remote
 
-    with connect(url) as client:
-        fields = [("sheet", runs.named(sheet) if sheet else None), ("name", name), ("encoding", encoding)]
-        click.echo(runs.create_set(client, sources, fields))
+    click.echo(
+        remote.create_set(
+            _client(url), sources, [("sheet", named(sheet) if sheet else None), *options.items()]
+        )
+    )
 
 
 @sets.command("list")
 @server_option
+@_plain_errors()
 def list_(url: str) -> None:
     """List your sets, newest first."""
-    from intona_cli.connection import connect
-
-    with connect(url) as client:
-        for each in client.pages("/v1/reference-sets"):
-            click.echo(printing.set_summary(each))
+    for each in _client(url).pages("/v1/reference-sets"):
+        click.echo(printing.set_summary(each))
 
 
 @sets.command()
 @click.argument("set_id")
 @json_option
 @server_option
+@_plain_errors()
 def show(set_id: str, as_json: bool, url: str) -> None:
     """Show a set's labels, sentences and takes."""
-    from intona_cli.connection import connect
-
-    with connect(url) as client:
-        found = client.call("GET", f"/v1/reference-sets/{set_id}").json()
+    found = _client(url).call("GET", f"/v1/reference-sets/{set_id}").json()
     click.echo(json.dumps(found, indent=2) if as_json else printing.reference_set(found))
 
 
 @sets.command()
 @click.argument("set_id")
 @server_option
+@_plain_errors()
 def delete(set_id: str, url: str) -> None:
     """Delete a set. Jobs that use it go on working."""
-    from intona_cli.connection import connect
-
-    with connect(url) as client:
-        client.call("DELETE", f"/v1/reference-sets/{set_id}")
+    _client(url).call("DELETE", f"/v1/reference-sets/{set_id}")
     click.echo(f"Deleted {set_id}.")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from intona_cli.local import data_option, opened
+from intona_cli.server_side import data_option, opened
 
 if TYPE_CHECKING:
     from intona_shared.store.database import Database

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import os
+
 import click
 
 from intona_cli import client_commands, key_commands, server_commands
@@ -9,6 +11,9 @@ from intona_cli import client_commands, key_commands, server_commands
 @click.version_option(package_name="intona")
 def main() -> None:
     """Tell how closely a learner's intonation follows a model recording."""
+    # Numeric libraries read these once, on import. Work is spread over processes, with a thread each.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"
 
 
 for command in (*server_commands.COMMANDS, *client_commands.COMMANDS, key_commands.keys):

@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CORRECTIONS = ("pitch_range", "pitch_tier_file", "reference_pitch_range", "reference_pitch_tier_file")
 
 
-def _lines(*lines: str) -> str:
+def lines(*texts: str) -> str:
     """A file name must not be able to move the cursor or change the colours."""
-    return "\n".join(_CONTROL.sub(" ", line) for line in lines)
+    return "\n".join(_CONTROL.sub(" ", line) for line in texts)
 
 
 def _error(row: Any) -> str:
@@ -16,7 +17,7 @@ def _error(row: Any) -> str:
 
 
 def failure(row: Any) -> str:
-    return _lines(f"Row {row['row']}: {_error(row)}")
+    return lines(f"Row {row['row']}: {_error(row)}")
 
 
 def _advice(item: Any) -> str:
@@ -26,37 +27,38 @@ def _advice(item: Any) -> str:
 
 def comparison(row: Any) -> str:
     if row["status"] != "succeeded":
-        return _lines(_error(row))
+        return lines(_error(row))
     verdict = {
         None: [],
         False: ["No score: this is another sentence."],
         True: [f"Score {row['score']} of 100"],
     }
-    return _lines(
+    return lines(
         *verdict[row["sentence_match"]],
         *map(_advice, row["feedback"]),
         *(
             f"{m.upper():5} {row[m]['distance']:.3f} (normalized {row[m]['normalized']:.3f})"
             for m in ("dtw", "ddtw")
         ),
+        *(f"{name.replace('_', ' ').capitalize()}: {row[name]}" for name in _CORRECTIONS if row[name]),
         f"Reference {row['reference_file']}, profile {row['profile']} ({row['algorithm_version']})",
     )
 
 
 def recognition(row: Any) -> str:
     if row["status"] != "succeeded":
-        return _lines(_error(row))
+        return lines(_error(row))
     found = (
         f"{row['label']}  {row['sentence'] or ''}".rstrip()
         if row["matched"]
         else "None of the set. The nearest:"
     )
-    return _lines(found, *(f"  {each['distance']:.3f}  {each['label']}" for each in row["candidates"]))
+    return lines(found, *(f"  {each['distance']:.3f}  {each['label']}" for each in row["candidates"]))
 
 
 def preview(answer: Any) -> str:
     counts = answer["counts"]
-    return _lines(
+    return lines(
         *(failure(row) for row in answer["rows"] if row["error"]),
         *(f"Unused reference: {name}" for name in answer["unused_references"]),
         *(f"Unused recording: {name}" for name in answer["unused_recordings"]),
@@ -65,7 +67,7 @@ def preview(answer: Any) -> str:
 
 
 def set_summary(found: Any) -> str:
-    return _lines(
+    return lines(
         f"{found['id']}  {found['created_at'][:10]}  {found['takes']} recordings  {found['name'] or ''}"
     )
 
@@ -74,4 +76,4 @@ def reference_set(found: Any) -> str:
     entries = (
         f"  {e['label']}  {e['sentence'] or ''}  [{', '.join(e['files'])}]" for e in found["references"]
     )
-    return _lines(set_summary(found), *entries)
+    return lines(set_summary(found), *entries)

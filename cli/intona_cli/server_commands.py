@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from intona_cli.local import data_option, opened
+from intona_cli.server_side import data_option, opened
 from intona_shared.settings import Settings
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -28,12 +28,11 @@ def _settings(data: Path, parent: int | None) -> Settings:
 @host_option
 @port_option
 @data_option
-@parent_option
-def serve(host: str, port: int, data: Path, parent: int | None) -> None:
+def serve(host: str, port: int, data: Path) -> None:
     """Run the API and the workers."""
     from intona_cli.serving import serve_both
 
-    serve_both(_settings(data, parent), host, port)
+    serve_both(_settings(data, None), host, port)
 
 
 @click.command()

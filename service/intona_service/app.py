@@ -8,6 +8,7 @@ from importlib.metadata import version
 from flask import Flask, Response, g, request
 from flask_cors import CORS
 from flask_smorest import Api
+from werkzeug.exceptions import HTTPException
 
 from intona_service.context import Service, base_url
 from intona_service.responses import json_response, problem_response
@@ -19,9 +20,6 @@ log = logging.getLogger(__name__)
 
 class _Api(Api):  # type: ignore[misc]
     DEFAULT_ERROR_RESPONSE_NAME = None  # each route lists its own problems
-
-    def _register_error_handlers(self) -> None:
-        self._app.register_error_handler(Exception, problem_response)
 
 
 def create_app(service: Service) -> Flask:
@@ -40,6 +38,8 @@ def create_app(service: Service) -> Flask:
             "info": about,
         },
     )
+    for kind in (Exception, HTTPException):  # the second replaces flask-smorest's handler
+        app.register_error_handler(kind, problem_response)
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
     for module in (submissions, jobs, reference_sets, files, health, pages):
         api.register_blueprint(module.routes)

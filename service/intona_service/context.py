@@ -12,9 +12,10 @@ from intona_shared.backend import Backend
 from intona_shared.errors import Problem
 from intona_shared.links import Linker
 from intona_shared.logs import log_context
-from intona_shared.records import Job, JobKind, is_id
+from intona_shared.records import Job, JobKind, ReferenceSet, is_id
 from intona_shared.store.jobs import find_job
 from intona_shared.store.keys import DEFAULT_OWNER, owner_of_key
+from intona_shared.store.reference_sets import find_set
 
 # A waiting request holds one of a process's threads. The two caps leave some always free.
 THREADS = 128
@@ -79,15 +80,8 @@ def note_job(job_id: str) -> None:
     log_context.get()["job_id"] = job_id
 
 
-def find_owned(job_id: str, *, is_set: bool) -> Job | None:
-    """Another owner's job looks exactly like one that does not exist."""
-    job = find_job(backend().database, job_id) if is_id(job_id) else None
-    if job is None or job.owner != owner() or (job.kind == JobKind.REFERENCE_SET) != is_set:
-        return None
-    if is_set and job.expires_at is not None:  # still being analysed, or refused
-        return None
-    note_job(job.id)
-    return job
+def find_owned_set(set_id: str) -> ReferenceSet | None:
+    return find_set(backend().database, owner(), set_id) if is_id(set_id) else None
 
 
 def no_such(what: str) -> Problem:
@@ -95,6 +89,9 @@ def no_such(what: str) -> Problem:
 
 
 def owned_job(job_id: str) -> Job:
-    if job := find_owned(job_id, is_set=False):
-        return job
-    raise no_such("job")
+    """Another owner's job looks exactly like one that does not exist."""
+    job = find_job(backend().database, job_id) if is_id(job_id) else None
+    if job is None or job.owner != owner() or job.kind == JobKind.REFERENCE_CHECK:
+        raise no_such("job")
+    note_job(job.id)
+    return job

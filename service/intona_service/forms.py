@@ -6,11 +6,13 @@ import orjson
 from flask_smorest.fields import Upload as UploadField
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
+from intona.errors import InputError
+from intona.pitch_range import parse_pitch_range
 from intona.results import Profile
 from intona_service.context import backend
 from intona_service.uploads import Upload
 from intona_shared.outgoing import refusal
-from intona_shared.records import ID_PATTERN, Status
+from intona_shared.records import ID_PATTERN, JobStatus
 
 LONGEST_METADATA = 16_384
 _PRINTABLE = validate.Regexp(r"^[^\x00-\x1f]*$", error="Must not hold control characters.")
@@ -66,6 +68,17 @@ def _encoding() -> fields.String:
     )
 
 
+class PitchRangeField(fields.String):
+    def __init__(self, whose: str) -> None:
+        super().__init__(metadata={"description": f"The Hz in which to seek {whose} pitch, such as 75-300."})
+
+    def _deserialize(self, *arguments: Any, **options: Any) -> str:
+        try:
+            return str(parse_pitch_range(super()._deserialize(*arguments, **options)))
+        except InputError as error:
+            raise ValidationError(error.message) from None
+
+
 def _names(description: str) -> fields.List[str]:
     return _repeated(fields.String(validate=validate.Length(max=1000)), description)
 
@@ -83,12 +96,25 @@ class JobForm(Schema):
     )
 
 
-class ComparisonForm(JobForm):
+class ComparingForm(JobForm):
+    pitch_range = PitchRangeField("a student's")
+    reference_pitch_range = PitchRangeField("a model's")
+
+    @validates_schema
+    def leaves_a_set_alone(self, form: dict[str, Any], **_: Any) -> None:
+        for name in ("reference_pitch_range", "reference_pitch_tier"):
+            if name in form and "reference_set" in form:
+                raise ValidationError("A reference set takes this when it is made.", name)
+
+
+class ComparisonForm(ComparingForm):
     student = File("The learner's recording.", required=True)
     reference = File("The model recording. Or give `reference_set` and `sent_no`.")
     reference_set = _reference_set()
     sent_no = _text("The label of the sentence in the reference set. Recognised if absent.")
     sentence = _text("The text, for titles and reports.", longest=10_000)
+    pitch_tier = File("A Praat PitchTier that replaces the student's tracked pitch.")
+    reference_pitch_tier = File("The same for `reference`.")
 
     @validates_schema
     def has_one_reference(self, form: dict[str, Any], **_: Any) -> None:
@@ -96,10 +122,10 @@ class ComparisonForm(JobForm):
             raise ValidationError("Send either this file or `reference_set`.", "reference")
 
 
-class BatchForm(JobForm):
+class BatchForm(ComparingForm):
     sheet = File("xlsx, xls, ods, CSV or TSV with Sent_NO and Audio_File. Optional with a reference set.")
-    references = _repeated(File(), "Model recordings, each named for its Sent_NO.")
-    recordings = _repeated(File(), "Learners' recordings.")
+    references = _repeated(File(), "Model recordings, each named for its Sent_NO, and any PitchTiers.")
+    recordings = _repeated(File(), "Learners' recordings, and any PitchTiers with their stems.")
     archive = File("A ZIP that holds any of the three, or an LMS's download.")
     reference_set = _reference_set()
     encoding = _encoding()
@@ -128,6 +154,7 @@ class ReferenceSetForm(Schema):
     references = _repeated(File(), "Model recordings. The stem of a name is its label.")
     archive = File("A ZIP of model recordings. A folder named for a label holds several takes.")
     sheet = File("Sent_NO and Sentence, for the texts.")
+    pitch_range = PitchRangeField("the models'")
     name = _text("A title for people.", checks=(_PRINTABLE,))
     encoding = _encoding()
 
@@ -155,7 +182,7 @@ class ListQuery(Schema):
 
 
 class JobsQuery(ListQuery):
-    status = fields.String(validate=validate.OneOf([status.value for status in Status]))
+    status = fields.String(validate=validate.OneOf([status.value for status in JobStatus]))
     metadata = _text("`KEY:VALUE`, or a `VALUE` under any key, at the top of the metadata.", longest=300)
 
 

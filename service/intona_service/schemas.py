@@ -5,10 +5,10 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from intona.errors import ErrorCode
-from intona.results import Profile
+from intona.results import RECOGNITION_FIELDS, Entry, Profile, Row
+from intona_service.record_schemas import fields_of
 from intona_shared.files import JOB_FILES, ROW_FILES
-from intona_shared.records import Status, WebhookState
+from intona_shared.records import JobStatus, WebhookState
 
 
 def _always(kind: Any, *arguments: Any, about: str = "", **options: Any) -> Any:
@@ -52,58 +52,42 @@ class ProblemSchema(Schema):
     errors = fields.List(fields.Nested(FaultSchema), metadata={"description": "Each bad field or file."})
 
 
-class RowErrorSchema(Schema):
-    code = _one_of(ErrorCode)
-    message = _always(fields.String)
-
-
-class DistanceSchema(Schema):
-    distance = _always(fields.Float)
-    normalized = _always(fields.Float, about="With K points on the path: DTW / sqrt(K), DDTW / K.")
-
-
-class FeedbackSchema(Schema):
-    kind = _always(fields.String)
-    start = _or_null(fields.Float, about="Seconds in the student's file; null for the whole.")
-    end = _or_null(fields.Float)
-    message = _always(fields.String)
-
-
-class CandidateSchema(Schema):
-    label = _always(fields.String)
-    distance = _always(fields.Float)
-
-
 class RowLinksSchema(Schema.from_dict({link: fields.String() for link in ROW_FILES})):  # type: ignore[misc]
     """Signed links. A row has those that apply to it, once it has succeeded."""
 
 
-class PlannedRowSchema(Schema):
-    row = _always(fields.Integer, about="As the spreadsheet shows it.")
-    sent_no = _or_null(fields.String)
-    sentence = _or_null(fields.String)
-    audio_file = _or_null(fields.String)
-    student = _or_null(fields.String)
-    lms_id = _or_null(fields.String)
-    reference_file = _or_null(fields.String, about="With several takes, the closest.")
-    extra = _always(fields.Dict, fields.String(), fields.String(), about="The sheet's other columns.")
-    error = _or_null(fields.Nested, RowErrorSchema)
-
-
-class RowSchema(PlannedRowSchema):
-    status = _one_of(status for status in Status if status != Status.RUNNING)
-    profile = _one_of(Profile)
-    algorithm_version = _always(fields.String)
-    dtw = _or_null(fields.Nested, DistanceSchema)
-    ddtw = _or_null(fields.Nested, DistanceSchema)
-    sentence_match = _or_null(fields.Boolean)
-    score = _or_null(fields.Float, about="0 to 100. Null under `classic`, and for another sentence.")
-    measures = _or_null(fields.Dict)
-    feedback = _list_of(FeedbackSchema, "Worst first.")
-    label = fields.String(metadata={"description": "After recognition: the nearest reference."})
-    matched = fields.Boolean(metadata={"description": "After recognition: false if even that is far."})
-    candidates = fields.List(fields.Nested(CandidateSchema))
+class RowSchema(Schema.from_dict(fields_of(Row, optional=RECOGNITION_FIELDS))):  # type: ignore[misc]
     links = _always(fields.Nested, RowLinksSchema)
+
+
+def _series(about: str = "") -> Any:
+    return _always(fields.List, fields.Float(allow_none=True), about=about)
+
+
+def _path() -> Any:
+    about = "Pairs of the reference's frame and the student's, counting voiced frames only."
+    return _always(fields.List, fields.List(fields.Integer()), about=about)
+
+
+class ContourSchema(Schema):
+    duration = _always(fields.Float)
+    time = _series()
+    f0_hz = _series("Null where unvoiced.")
+
+
+class OverlaySchema(Schema):
+    time = _series("Each of the student's frames.")
+    reference_time = _series("The matching moment of the model.")
+    student_semitones = _series("About the speaker's own level. Null where unvoiced.")
+    reference_semitones = _series()
+
+
+class ContoursSchema(Schema):
+    reference = _always(fields.Nested, ContourSchema)
+    student = _always(fields.Nested, ContourSchema)
+    dtw_path = _path()
+    ddtw_path = _path()
+    overlay = _or_null(fields.Nested, OverlaySchema, about="Null under `classic`.")
 
 
 class RowPageSchema(Schema):
@@ -132,7 +116,7 @@ class JobSchema(Schema):
     id = _always(fields.String)
     kind = _one_of(["comparison", "batch", "recognition"])
     name = _or_null(fields.String)
-    status = _one_of(Status, "Failed rows do not fail a batch.")
+    status = _one_of(JobStatus, "Failed rows do not fail a batch.")
     profile = _one_of(Profile)
     algorithm_version = _always(fields.String)
     counts = _always(fields.Nested, CountsSchema)
@@ -148,12 +132,18 @@ class JobSchema(Schema):
     links = _always(fields.Nested, JobLinksSchema)
 
 
+class WebhookEventSchema(Schema):
+    type = _one_of(f"job.{status}" for status in (JobStatus.SUCCEEDED, JobStatus.FAILED, JobStatus.CANCELED))
+    timestamp = _always(fields.DateTime, about="When the job ended.")
+    data = _always(fields.Nested, JobSchema)
+
+
 class JobPageSchema(Schema):
     results = _list_of(JobSchema)
     next = _next()
 
 
-class PreviewRowSchema(PlannedRowSchema):
+class PreviewRowSchema(Schema.from_dict(fields_of(Entry))):  # type: ignore[misc]
     recording_file = _or_null(fields.String, about="The file that Audio_File matched.")
 
 

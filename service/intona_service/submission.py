@@ -15,14 +15,13 @@ from sqlalchemy.exc import IntegrityError
 
 from intona.errors import InputError
 from intona.intake.refusals import over_limit
-from intona.results import ALGORITHM_VERSIONS, Profile
+from intona_service.contents import Contents
 from intona_service.context import backend, base_url, note_job, owner
-from intona_service.gathering import Contents
 from intona_service.routing import Form
 from intona_service.uploads import Body, Pack
 from intona_shared.errors import Problem
 from intona_shared.files import pack_key
-from intona_shared.records import Job, JobKind, WebhookState, new_id
+from intona_shared.records import Job, JobKind, ReferenceSet, WebhookState, new_id
 from intona_shared.store.admission import admit_job
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_rows
@@ -30,6 +29,7 @@ from intona_shared.store.removal import reserve_blobs
 
 SECONDS_A_DAY = 86_400
 RESERVED_BYTES = 64 << 20
+CHECK_KEPT_SECONDS = 60  # for the request that is waiting to read its outcome
 
 
 def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents]) -> Job:
@@ -66,14 +66,28 @@ def _fingerprint(kind: JobKind, body: Body) -> str:
 def submit(
     kind: JobKind, form: Form, pack: Pack, contents: Contents, *, idempotency: tuple[str, str] | None = None
 ) -> Job:
-    _check_backlog(sum(row.audio is not None for row in contents.rows))
-    now, profile = time.time(), Profile(form.get("profile", Profile.SPEECH))
-    job = Job(
+    job = _new_job(kind, form, contents)
+    if idempotency:
+        job = replace(job, idempotency_key=idempotency[0], fingerprint=idempotency[1])
+    return _store(job, pack, contents)
+
+
+def submit_set(form: Form, pack: Pack, contents: Contents) -> tuple[ReferenceSet, Job]:
+    """Store a set, hidden as yet, with the job that checks its takes."""
+    job = _new_job(JobKind.REFERENCE_CHECK, form, contents)
+    new = ReferenceSet(new_id(), job.owner, job.name, job.encoding, job.created_at, len(contents.takes))
+    job = replace(job, reference_set=new.id, expires_at=job.created_at + CHECK_KEPT_SECONDS)
+    return new, _store(job, pack, contents, new)
+
+
+def _new_job(kind: JobKind, form: Form, contents: Contents) -> Job:
+    now, first = time.time(), contents.rows[0].result
+    return Job(
         id=new_id(),
         owner=owner(),
         kind=kind,
-        profile=profile,
-        algorithm_version=ALGORITHM_VERSIONS[profile],
+        profile=first.profile,
+        algorithm_version=first.algorithm_version,
         base_url=base_url(),
         created_at=now,
         expires_at=now + backend().settings.retention_days * SECONDS_A_DAY,
@@ -86,10 +100,6 @@ def submit(
         webhook_url=form.get("webhook_url"),
         webhook_state=WebhookState.PENDING if "webhook_url" in form else None,
     )
-    if idempotency:
-        job = replace(job, idempotency_key=idempotency[0], fingerprint=idempotency[1])
-    note_job(job.id)
-    return _store(job, pack, contents)
 
 
 def _check_backlog(new_rows: int) -> None:
@@ -122,20 +132,24 @@ def _tags(metadata_json: str) -> set[str]:
     return tags
 
 
-def _store(job: Job, pack: Pack, contents: Contents) -> Job:
-    database, blobs = backend().database, backend().blobs
+def _store(job: Job, pack: Pack, contents: Contents, new_set: ReferenceSet | None = None) -> Job:
+    database, blobs, pack_id = backend().database, backend().blobs, (new_set or job).id
+    note_job(job.id)
+    _check_backlog(sum(row.audio is not None for row in contents.rows))
     pack.file.flush()
     _check_room()
-    reserve_blobs(database, job.id)
+    reserve_blobs(database, pack_id)
     try:
-        blobs.put(pack_key(job.id), Path(pack.file.name))
-        job, tasks = admit_job(database, job, contents.rows, contents.takes, _tags(job.metadata_json))
+        blobs.put(pack_key(pack_id), Path(pack.file.name))
+        job, tasks = admit_job(
+            database, job, contents.rows, contents.takes, _tags(job.metadata_json), new_set
+        )
     except Exception:
         # A commit can succeed and still raise, so the audio goes only if the job is known to be
         # absent. Otherwise the reservation decides later.
         with suppress(*OUTAGES):
             if find_job(database, job.id) is None:
-                blobs.remove_job(job.id)
+                blobs.remove_job(pack_id)
         raise
     backend().broker.publish(tasks)
     return job

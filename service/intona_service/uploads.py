@@ -42,9 +42,9 @@ class Pack:
             self.file.write(chunk)
         return Extent(digest.hexdigest(), offset, self.file.tell() - offset)
 
-    def read(self, extent: Extent) -> bytes:
+    def chunks(self, extent: Extent) -> Iterator[bytes]:
         self.file.flush()
-        return b"".join(read_range(self.file, extent.offset, extent.size))
+        return read_range(self.file, extent.offset, extent.size)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,13 @@ class Upload:
     name: str
     extent: Extent
     pack: Pack
+
+    @property
+    def size(self) -> int:
+        return self.extent.size
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.pack.chunks(self.extent)
 
 
 @dataclass(frozen=True)

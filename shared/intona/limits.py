@@ -1,5 +1,6 @@
 """How much one request may ask for. Each field is the setting `INTONA_<FIELD>`."""
 
+import os
 from dataclasses import dataclass
 
 
@@ -13,3 +14,8 @@ class Limits:
     max_sheet_bytes: int = 64 * 2**20  # unpacked
     max_sheet_entries: int = 2_000  # parts inside a workbook
     max_waiting_rows: int = 100_000  # for each owner
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)  # absent on macOS
+    return len(affinity(0)) if affinity else os.cpu_count() or 1

@@ -5,7 +5,7 @@ CSV's columns are made from them, and the text in `Annotated` is a field's descr
 Stored rows must still load, so a new field needs a default, and a name is never reused.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
@@ -155,17 +155,28 @@ class Row(Entry):
 
     def to_dict(self) -> dict[str, Any]:
         """The row as the API's JSON has it, without the links."""
-        document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        own = {name: getattr(self, name) for name in _ROW_FIELDS}  # a subclass may have more
+        document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(own))
         if self.label is None:
             for name in RECOGNITION_FIELDS:
                 del document[name]
         return document
 
 
+_ROW_FIELDS = [each.name for each in fields(Row)]
+_ENTRY_FIELDS = [each.name for each in fields(Entry)]
+
+
+def entry_fields(entry: Entry) -> dict[str, Any]:
+    return {name: getattr(entry, name) for name in _ENTRY_FIELDS}
+
+
 def new_row(entry: Entry, profile: Profile) -> Row:
     """A row that has no result yet. It has failed already if the entry has an error."""
     status = RowStatus.FAILED if entry.error else RowStatus.QUEUED
-    return Row(**vars(entry), status=status, profile=profile, algorithm_version=ALGORITHM_VERSIONS[profile])
+    return Row(
+        **entry_fields(entry), status=status, profile=profile, algorithm_version=ALGORITHM_VERSIONS[profile]
+    )
 
 
 def failed(row: Row, code: ErrorCode, message: str) -> Row:

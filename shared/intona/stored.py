@@ -1,7 +1,7 @@
 """Analyses and row details as bytes: safetensors, with a tensor named `part.field` for each field.
 
-A kept analysis is only a cache, found by algorithm version. A detail is part of a user's results:
-the fields of Contour and Overlay are a stored format, and changing them needs a migration.
+A stored analysis is only a cache, found by algorithm version. A detail is part of a user's results:
+the fields of Contour and Overlay are a stored format, and changing them needs a new `DETAIL_FORMAT`.
 """
 
 from typing import Any
@@ -14,16 +14,16 @@ from intona.analysis import Analysis
 from intona.detail import Detail, Overlay
 from intona.tracking.contour import Contour
 
+DETAIL_FORMAT = 1  # also of a detail that names none
 
-def to_bytes(record: Analysis | Detail) -> bytes:
-    return safetensors.numpy.save(
-        {
-            f"{name}.{field}": np.asarray(value, order="C")
-            for name, part in vars(record).items()
-            if part is not None
-            for field, value in vars(part).items()
-        }
-    )
+
+def _tensors(record: Analysis | Detail) -> dict[str, Any]:
+    return {
+        f"{name}.{field}": np.asarray(value, order="C")
+        for name, part in vars(record).items()
+        if part is not None
+        for field, value in vars(part).items()
+    }
 
 
 def _parts(data: bytes) -> dict[str, dict[str, Any]]:
@@ -34,6 +34,10 @@ def _parts(data: bytes) -> dict[str, dict[str, Any]]:
     return parts
 
 
+def analysis_bytes(analysis: Analysis) -> bytes:
+    return safetensors.numpy.save(_tensors(analysis))
+
+
 def load_analysis(data: bytes) -> Analysis:
     parts = _parts(data)
     return Analysis(
@@ -41,7 +45,13 @@ def load_analysis(data: bytes) -> Analysis:
     )
 
 
+def detail_bytes(detail: Detail) -> bytes:
+    return safetensors.numpy.save(_tensors(detail) | {"format.version": np.array(DETAIL_FORMAT)})
+
+
 def load_detail(data: bytes) -> Detail:
     parts = _parts(data)
+    if "format" in parts and parts["format"]["version"] > DETAIL_FORMAT:
+        raise ValueError("These contours were stored by a newer Intona.")
     overlay = Overlay(**parts["overlay"]) if "overlay" in parts else None
     return Detail(Contour(**parts["reference"]), Contour(**parts["student"]), overlay)

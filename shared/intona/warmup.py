@@ -1,42 +1,43 @@
 """Compiles the kernels, or loads them from disk, by running every kind of work once."""
 
-import io
-import os
-from pathlib import Path
+import functools
 
 import numpy as np
+from platformdirs import user_cache_path
 
-from intona.alignment.recognition import Template, recognize
+from intona.alignment.recognition import SHORTLIST, Template, recognize
 from intona.alignment.warping import cost_surface, standardize
-from intona.analysis import analyse_classic, analyse_speech, compare
-from intona.audio.decoding import Audio, decode
-from intona.audio.signals import SPEECH_RATE, playable
+from intona.analysis import analyse, compare
+from intona.audio.decoding import Audio
+from intona.audio.signals import SPEECH_RATE
 from intona.locks import file_lock
-from intona.stored import load_analysis, to_bytes
+from intona.results import Profile
+from intona.stored import analysis_bytes, load_analysis
 
 
 def _glide() -> Audio:
-    """A second of a buzzy, rising voice between silences."""
-    phase = 2 * np.pi * np.cumsum(np.linspace(120, 200, SPEECH_RATE)) / SPEECH_RATE
+    """Half a second of a buzzy, rising voice between silences."""
+    phase = 2 * np.pi * np.cumsum(np.linspace(120, 200, SPEECH_RATE // 2)) / SPEECH_RATE
     samples = np.pad(sum(np.sin(k * phase) / k for k in range(1, 12)) / 3, SPEECH_RATE // 4)
-    wav = playable(Audio(samples[None].astype(np.float32), SPEECH_RATE))
-    return decode(io.BytesIO(wav), max_seconds=10)
+    return Audio(samples[None].astype(np.float32), SPEECH_RATE)
 
 
-def warm_up() -> None:
-    """Call before forking. Processes that fill a cold numba cache together can corrupt it."""
-    cache = Path(os.environ["NUMBA_CACHE_DIR"])
-    cache.mkdir(parents=True, exist_ok=True)
-    with file_lock(cache / "lock"):
-        audio = _glide()
-        for analysis in (analyse_classic(audio), analyse_speech(audio)):
-            kept = load_analysis(to_bytes(analysis))
-            compare(kept, analysis)
-            contour = standardize(analysis.contour.f0_hz)
-            cost_surface(contour, contour, method="dtw")
-            if features := kept.features:
-                recognize(features, [Template(str(label), features) for label in range(40)])
+@functools.cache
+def warm_up(profile: Profile) -> None:
+    """Call before any analysis, and before forking.
+
+    Processes that fill a cold numba cache together can corrupt it, so this holds a lock.
+    """
+    with file_lock(user_cache_path("intona", ensure_exists=True) / "compile.lock"):
+        analysis = analyse(_glide(), profile)
+        kept = load_analysis(analysis_bytes(analysis))
+        compare(kept, analysis)
+        contour = standardize(analysis.contour.f0_hz)
+        cost_surface(contour, contour, method="dtw")
+        if features := kept.features:
+            recognize(features, [Template(str(label), features) for label in range(SHORTLIST + 1)])
 
 
 if __name__ == "__main__":
-    warm_up()
+    for each in Profile:
+        warm_up(each)

@@ -2,74 +2,55 @@
 
 from pathlib import PurePosixPath
 
-from intona.results import Profile
-from intona_shared.records import Job, JobKind, Row, Status
+from intona.export.output import TABLES, for_profile
+from intona.results import RowStatus
+from intona_shared.records import Job, JobKind, StoredRow
 
-JOB_FILES = {
-    "report": "report.xlsx",
-    "dtw_workbook": "01_Standard_DTW_z.xlsx",
-    "ddtw_workbook": "02_DDTW_z.xlsx",
-    "output": "DTW_Output.zip",
-    "csv": "results.csv",
-    "grades": "grades.csv",
-}
+OUTPUT = "DTW_Output.zip"
+JOB_FILES = TABLES | {"output": OUTPUT}
 ROW_FILES = {
     "dtw_plot": "dtw.png",
     "ddtw_plot": "ddtw.png",
     "feedback_plot": "feedback.png",
     "contours": "contours.json",
+    "pitch_tier": "student.PitchTier",
+    "reference_pitch_tier": "reference.PitchTier",
     "reference_audio": "reference.wav",
     "student_audio": "student.wav",
 }
-OUTPUT = JOB_FILES["output"]
-OUTPUT_FOLDER = "DTW_Output"
+LINK_OF_FILE = {name: link for link, name in (JOB_FILES | ROW_FILES).items()}
 MEDIA_TYPES = {
     ".csv": "text/csv; charset=utf-8",
     ".json": "application/json",
+    ".PitchTier": "text/plain; charset=utf-8",
     ".png": "image/png",
     ".wav": "audio/wav",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".zip": "application/zip",
 }
-_NEED_A_SCORE = ("grades", "feedback_plot")
-
-
-def _for_profile(files: dict[str, str], profile: str) -> dict[str, str]:
-    if profile == Profile.SPEECH:
-        return files
-    return {link: name for link, name in files.items() if link not in _NEED_A_SCORE}
 
 
 def job_files(job: Job) -> dict[str, str]:
-    return {} if job.kind == JobKind.RECOGNITION else _for_profile(JOB_FILES, job.profile)
+    return {} if job.kind == JobKind.RECOGNITION else for_profile(JOB_FILES, job.profile)
 
 
-def output_tables(profile: str) -> dict[str, str]:
-    """The tables in the output folder. Under `classic` it holds only what the notebook wrote."""
-    wanted = [
-        "dtw_workbook",
-        "ddtw_workbook",
-        *(["report", "csv", "grades"] if profile == Profile.SPEECH else []),
-    ]
-    return {link: JOB_FILES[link] for link in wanted}
-
-
-def row_files(job: Job, row: Row) -> dict[str, str]:
-    if row.document["status"] != Status.SUCCEEDED:
+def row_files(job: Job, row: StoredRow) -> dict[str, str]:
+    if row.result.status != RowStatus.SUCCEEDED:
         return {}
-    if job.kind == JobKind.RECOGNITION:
-        offered = {"student_audio": ROW_FILES["student_audio"]}
-    else:
-        offered = _for_profile(ROW_FILES, job.profile)
-    return {link: f"{row.position}/{name}" for link, name in offered.items()}
+    offered = ["student_audio"] if job.kind == JobKind.RECOGNITION else for_profile(ROW_FILES, job.profile)
+    return {link: row_file(row.position, link) for link in offered}
+
+
+def row_file(position: int, link: str) -> str:
+    return f"{position}/{ROW_FILES[link]}"
 
 
 def media_type(name: str) -> str:
     return MEDIA_TYPES[PurePosixPath(name).suffix]
 
 
-def pack_key(job_id: str) -> str:
-    return f"{job_id}/audio.pack"
+def pack_key(job_or_set_id: str) -> str:
+    return f"{job_or_set_id}/audio.pack"
 
 
 def file_key(job_id: str, name: str) -> str:

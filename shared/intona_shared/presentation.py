@@ -8,7 +8,7 @@ import orjson
 from intona_shared.backend import Backend
 from intona_shared.files import job_files, row_files
 from intona_shared.links import Linker
-from intona_shared.records import SINGLE_ROW_KINDS, Job, Row
+from intona_shared.records import SINGLE_ROW_KINDS, Job, StoredRow
 from intona_shared.store.rows import read_rows
 
 
@@ -18,13 +18,8 @@ def timestamp(seconds: float | None) -> str | None:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def present_row(job: Job, row: Row, linker: Linker) -> dict[str, Any]:
-    return {
-        "profile": job.profile,
-        "algorithm_version": job.algorithm_version,
-        **row.document,
-        "links": linker.sign(job.id, row_files(job, row)),
-    }
+def present_row(job: Job, row: StoredRow, linker: Linker) -> dict[str, Any]:
+    return row.result.to_dict() | {"links": linker.sign(job.id, row_files(job, row))}
 
 
 def present_job(backend: Backend, job: Job, linker: Linker) -> dict[str, Any]:

@@ -1,22 +1,19 @@
-"""Jobs, rows and tasks as the store holds them. Times are seconds since the epoch."""
+"""Jobs, sets, rows and tasks as the store holds them. Times are seconds since the epoch."""
 
 import re
 import secrets
 import time
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, cast
 
-from intona.errors import ErrorCode
-from intona.results import Lms
-from intona_shared.documents import RowDocument
+from intona.results import Lms, Row
 
 
-class Status(StrEnum):
-    QUEUED = "queued"  # accepted; a row stays so until it ends
-    RUNNING = "running"  # a worker has begun the job
+class JobStatus(StrEnum):
+    QUEUED = "queued"  # accepted
+    RUNNING = "running"  # a worker has begun it
     SUCCEEDED = "succeeded"  # for a batch: every row has ended, though some may have failed
-    FAILED = "failed"  # a row, or the job of one comparison or recognition, ended with an error
+    FAILED = "failed"  # the one row of a comparison or recognition ended with an error
     CANCELED = "canceled"  # stopped by its owner; rows that had ended are kept
 
 
@@ -24,9 +21,8 @@ class JobKind(StrEnum):
     COMPARISON = "comparison"
     RECOGNITION = "recognition"
     BATCH = "batch"
-    # A set is kept as a job with a row for each take, so that its analysis is shared out and
-    # survives crashes like any other. The job routes never show it.
-    REFERENCE_SET = "reference_set"
+    # Tries each take of a new set, and is deleted once the upload is answered. No route shows it.
+    REFERENCE_CHECK = "reference_check"
 
 
 SINGLE_ROW_KINDS = (JobKind.COMPARISON, JobKind.RECOGNITION)
@@ -72,7 +68,7 @@ def is_id(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Extent:
-    """One uploaded file inside its job's pack, the blob that holds all of the job's audio."""
+    """One uploaded file inside its pack, the blob that holds all the audio of a job or a set."""
 
     digest: str  # SHA-256 of the content
     offset: int
@@ -80,7 +76,7 @@ class Extent:
 
 
 @dataclass(frozen=True)
-class Take:
+class StoredTake:
     """One model recording, of a reference set or sent with a job."""
 
     position: int
@@ -88,15 +84,31 @@ class Take:
     name: str
     sentence: str | None
     audio: Extent
+    pitch_range: str | None = None
+    pitch_tier_file: str | None = None
+    pitch_tier: Extent | None = None
 
 
 @dataclass(frozen=True)
-class Row:
+class StoredRow:
     position: int
-    document: RowDocument
+    result: Row
     audio: Extent | None = None  # None when the row failed before analysis
     takes: list[int] | None = None  # positions to compare with; None until recognised
+    pitch_tier: Extent | None = None
     closest_take: int | None = None  # set once the row has been compared
+
+
+@dataclass(frozen=True)
+class ReferenceSet:
+    id: str
+    owner: str
+    name: str | None
+    encoding: str | None
+    created_at: float
+    takes: int
+    # Until its takes have been checked, and again once it is deleted. It then goes when no job uses it.
+    hidden: bool = True
 
 
 @dataclass(frozen=True)
@@ -108,9 +120,9 @@ class Job:
     algorithm_version: str
     base_url: str  # as the submitter reached us, for the links in a webhook
     created_at: float
-    expires_at: float | None  # None for a finished reference set
+    expires_at: float
     total: int
-    status: str = Status.QUEUED
+    status: str = JobStatus.QUEUED
     succeeded: int = 0
     failed: int = 0
     canceled: int = 0
@@ -120,7 +132,6 @@ class Job:
     encoding: str | None = None
     lms: Lms | None = None
     reference_set: str | None = None
-    withdrawn: bool = False  # a deleted set that accepted jobs still use
     idempotency_key: str | None = None
     fingerprint: str | None = None
     webhook_url: str | None = None
@@ -130,7 +141,7 @@ class Job:
     webhook_error: str | None = None
 
     @property
-    def takes_holder(self) -> str:
+    def references_id(self) -> str:
         """The id of the job or set whose pack holds this job's references."""
         return self.reference_set or self.id
 
@@ -151,45 +162,14 @@ class Task:
 @dataclass(frozen=True)
 class RowOutcome:
     position: int
-    document: RowDocument
+    result: Row
     closest_take: int | None = None
     detail: bytes | None = None  # contours and overlay, from which the row's files are made
 
 
 @dataclass(frozen=True)
-class KeptAnalysis:
-    job_id: str  # whose audio it came from; it is deleted with that job or set
-    digest: str
+class StoredAnalysis:
+    source_id: str  # the job or set whose audio it came from, and with which it is deleted
+    key: str
     algorithm_version: str
     data: bytes
-
-
-def blank_document(number: int, **known: Any) -> RowDocument:
-    """A row that has no result yet. It has failed already if `known` holds an error."""
-    document: RowDocument = {
-        "row": number,
-        "status": Status.FAILED if known.get("error") else Status.QUEUED,
-        "sent_no": None,
-        "sentence": None,
-        "audio_file": None,
-        "student": None,
-        "lms_id": None,
-        "reference_file": None,
-        "extra": {},
-        "error": None,
-        "dtw": None,
-        "ddtw": None,
-        "sentence_match": None,
-        "score": None,
-        "measures": None,
-        "feedback": [],
-    }
-    return amended(document, **known)
-
-
-def amended(document: RowDocument, **changes: Any) -> RowDocument:
-    return cast("RowDocument", {**document, **changes})
-
-
-def failed(document: RowDocument, code: ErrorCode, message: str) -> RowDocument:
-    return amended(document, status=Status.FAILED, error={"code": code, "message": message})

@@ -6,16 +6,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from intona.limits import Limits
+from intona.limits import Limits, usable_cores
 
 
 class SettingError(Exception):
     """A setting that cannot be used. The message names it."""
-
-
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)  # absent on macOS
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

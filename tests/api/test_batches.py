@@ -91,7 +91,10 @@ def test_the_output_reports_progress_then_holds_what_the_notebook_wrote(api):
     first = requests.get(job["links"]["output"])
     assert (first.status_code, first.headers["Retry-After"], first.json()["total"]) == (202, "1", 12)
     figures = {f"Contours/{method}_{path.stem}.png" for method in ("DTW", "DDTW") for path in RECORDINGS}
-    expected = {f"DTW_Output/{name}" for name in {"01_Standard_DTW_z.xlsx", "02_DDTW_z.xlsx", *figures}}
+    tables = {"01_Standard_DTW_z.xlsx", "02_DDTW_z.xlsx", "results.csv", "contours.csv"}
+    tiers = {f"PitchTiers/Students/{path.stem}.PitchTier" for path in RECORDINGS}
+    tiers |= {f"PitchTiers/Models/{path.stem}.PitchTier" for path in REFERENCES}
+    expected = {f"DTW_Output/{name}" for name in {*tables, *figures, *tiers}}
     archive = output(job)
     assert set(archive.namelist()) == expected
     assert (

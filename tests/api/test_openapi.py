@@ -2,12 +2,15 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import fields
 
 import pytest
 import requests
 
+from intona.results import FeedbackKind, Measures, Row
+from intona_service.schemas import ContoursSchema
 from tests.classes import REFERENCES
-from tests.processes import example_class
+from tests.processes import example_class, example_pair
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
@@ -38,3 +41,18 @@ def test_the_docs_page_loads_nothing_from_elsewhere(service):
     assets = re.findall(r'(?:src|href)="([^"]+)"', page.text)
     assert len(assets) == 4 and "connect-src 'self'" in page.headers["Content-Security-Policy"]
     assert all(requests.get(f"{service.api.url}/{asset}").ok for asset in assets)
+
+
+def test_the_description_has_the_rows_fields_the_contours_and_the_webhook(api):
+    document = api.get("/openapi.json").json()
+    schemas = document["components"]["schemas"]
+    assert set(schemas["Row"]["properties"]) == {"links", *(each.name for each in fields(Row))}
+    assert set(schemas["Measures"]["properties"]) == {each.name for each in fields(Measures)}
+    assert schemas["Feedback"]["properties"]["kind"]["enum"] == list(FeedbackKind)
+    (callback,) = document["paths"]["/v1/batches"]["post"]["callbacks"]["jobEnded"].values()
+    body = callback["post"]["requestBody"]["content"]["application/json"]["schema"]
+    assert set(schemas[body["$ref"].rpartition("/")[2]]["properties"]) == {"type", "timestamp", "data"}
+    for profile in ("speech", "classic"):
+        links = api.run("/v1/comparisons", **example_pair(), profile=profile)["result"]["links"]
+        assert ContoursSchema().validate(requests.get(links["contours"]).json()) == {}
+    assert "overlay" in schemas["Contours"]["properties"]

@@ -30,8 +30,9 @@ def traces_of(service, job_id):
         held = [
             table.name
             for table in tables.metadata.sorted_tables
-            if "job_id" in table.c and table.name != "trash"
-            if database.execute(f"SELECT 1 FROM {table.name} WHERE job_id = ?", [job_id]).fetchall()
+            for column in ("job_id", "source_id", "set_id")
+            if column in table.c and table.name != "trash"
+            if database.execute(f"SELECT 1 FROM {table.name} WHERE {column} = ?", [job_id]).fetchall()
         ]
     return held + list((service.data / "blobs").glob(job_id))
 

@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 
 from intona_cli.main import main
-from intona_worker import workbench
+from intona_worker import recordings
 
-real_decode = workbench.decode
+real_decode = recordings.decode
 
 
 def decode(file, **options):
@@ -23,5 +23,5 @@ def decode(file, **options):
     return real_decode(file, **options)
 
 
-workbench.decode = decode
+recordings.decode = decode
 main()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import openpyxl
+import pytest
 
 from tests.classes import RECORDINGS, REFERENCES, large_class, zipped
 from tests.processes import (
@@ -39,8 +40,8 @@ def written(folder, fields):
     return folder / "sheet.csv"
 
 
-def test_batch_with_a_private_service_writes_the_workbooks_and_figures(tmp_path, broker, api):
-    run = run_command("batch", SHEET, "--profile", "classic", "--out", tmp_path, **broker)
+def test_batch_without_a_service_writes_the_workbooks_and_figures(tmp_path, api):
+    run = run_command("batch", SHEET, "--profile", "classic", "--out", tmp_path)
     assert (run.returncode, run.stderr) == (0, "")
     output = tmp_path / "DTW_Output"
     assert len(list(output.glob("Contours/*.png"))) == 24
@@ -109,16 +110,75 @@ def test_ctrl_c_cancels_the_job(tmp_path, api):
     assert api.job(job)["status"] == "canceled"
 
 
-def test_ctrl_c_leaves_nothing_of_a_private_service(tmp_path):
-    sheet, scratch = written(tmp_path, large_class(10_000, distinct=12)), tmp_path / "scratch"
+def test_ctrl_c_leaves_no_process_and_no_file(tmp_path):
+    fields, scratch = large_class(10_000, distinct=12), tmp_path / "scratch"
     scratch.mkdir()
+    files = {f"NS_wav/{path.name}": path for path in REFERENCES} | dict(
+        [fields["sheet"], *fields["recordings"]]
+    )
+    (tmp_path / "class.zip").write_bytes(zipped(files)[1])
     with Program(
-        [*INTONA, "batch", sheet], tmp_path / "log", env=environment(TMPDIR=scratch, concurrency=1)
+        [*INTONA, "batch", tmp_path / "class.zip"],
+        tmp_path / "log",
+        env=environment(TMPDIR=scratch, concurrency=2),
     ) as command:
-        family = wait_for(lambda: len(found := command.family()) >= 8 and found, 300)
+        family = wait_for(lambda: len(found := command.family()) >= 3 and found, 300)
         command.process.send_signal(signal.SIGINT)
         assert (command.process.wait(60), command.output()) == (130, "Stopped.\n")
     assert not any(map(is_running, family)) and list(scratch.iterdir()) == []
+
+
+@pytest.fixture(params=["here", "at a service"])
+def where(request):
+    return against(request.getfixturevalue("api")) if request.param == "at a service" else {}
+
+
+def test_annotations_beside_the_recordings_are_not_taken_for_audio(tmp_path, where):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    for name in ("NS_wav/4.Pitch", "NS_wav/4.TextGrid", "NS_wav/4.txt", "Students_wav/S01_Sent01.TextGrid"):
+        (tmp_path / name).write_text("notes")
+    run = run_command("batch", tmp_path / SHEET.name, "--no-figures", **where)
+    assert run.returncode == 0 and "12 of 12" in run.stdout, run.stderr
+
+
+def test_a_rerun_replaces_the_old_output_keeps_the_users_files_and_names_its_profile(tmp_path, where):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "one.csv").write_text("Sent_NO,Audio_File\n1,S01_Sent01.wav")
+    first, output = run_command("batch", tmp_path / "one.csv", **where), tmp_path / "DTW_Output"
+    assert first.stdout.splitlines()[-1].startswith("Profile speech (")
+    assert {path.relative_to(output).as_posix() for path in output.rglob("*.*")} == {
+        *("01_Standard_DTW_z.xlsx", "02_DDTW_z.xlsx", "report.xlsx"),
+        *("results.csv", "contours.csv", "feedback.csv", "grades.csv"),
+        *("Contours/DTW_S01_Sent01.png", "Contours/DDTW_S01_Sent01.png", "Feedback/Feedback_S01_Sent01.png"),
+        *("PitchTiers/Students/S01_Sent01.PitchTier", "PitchTiers/Models/1.PitchTier"),
+    }
+    (output / "Contours/mine.txt").write_text("mine")
+    second = run_command("batch", tmp_path / "one.csv", "--profile", "classic", "--no-figures", **where)
+    assert second.stdout.splitlines()[-1] == "Profile classic (classic-1)"
+    assert {path.relative_to(output).as_posix() for path in output.rglob("*")} == {
+        *("01_Standard_DTW_z.xlsx", "02_DDTW_z.xlsx", "results.csv", "contours.csv"),
+        *("Contours", "Contours/mine.txt"),
+    }
+
+
+def test_compare_takes_a_pitch_range_and_the_pitch_tier_beside_a_file(tmp_path, where):
+    shutil.copy(REFERENCES[0], tmp_path)
+    (tmp_path / "1.PitchTier").write_text("0.5\t100\n1.0\t200\n")
+    run = run_command("compare", tmp_path / "1.wav", RECORDINGS[0], "--pitch-range", "75 - 400", **where)
+    assert "Pitch range: 75-400" in run.stdout and "Reference pitch tier file: 1.PitchTier" in run.stdout
+    refused = run_command("compare", REFERENCES[0], RECORDINGS[0], "--pitch-range", "high", **where)
+    assert refused.returncode == 2 and "not a pitch range" in refused.stderr
+
+
+def test_without_a_service_a_bad_file_is_a_failed_row_and_a_set_is_a_folder():
+    bad = run_command("compare", REFERENCES[0], SHEET, "--json")
+    assert (bad.returncode, json.loads(bad.stdout)["error"]["code"]) == (1, "unreadable_audio")
+    assert run_command("recognize", RECORDINGS[2], "--reference-set", EXAMPLES / "NS_wav").stdout.startswith(
+        "3\n"
+    )
+    by_id = run_command("recognize", RECORDINGS[2], "--reference-set", "0" * 32)
+    assert by_id.returncode == 2 and "--url" in by_id.stderr
+    assert "12 of 12" in run_command("batch", EXAMPLES, "--dry-run").stdout
 
 
 def test_serve_prints_a_key_on_its_first_start_only(tmp_path):

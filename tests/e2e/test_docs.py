@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
@@ -45,3 +46,15 @@ def test_every_setting_is_documented():
         if each.name != "limits"
     ]
     assert [name for name in names if f"`{name}`" not in pages] == []
+
+
+def test_the_study_in_python_runs_from_a_sheet_to_a_plot(tmp_path):
+    page = (ROOT / "docs/python.md").read_text()
+    shutil.copytree(EXAMPLES, tmp_path / "study")
+    (tmp_path / "study/sheet.csv").write_text(re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1])
+    script = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert re.search(r"Training +[\d.]+ +[\d.]+", printed)
+    assert (tmp_path / "scores.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in (tmp_path / "worst.svg").read_text()
+    assert (tmp_path / "study/DTW_Output/contours.csv").is_file()

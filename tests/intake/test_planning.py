@@ -5,13 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intona.errors import InputError
-from intona.intake.planning import (
-    Reference,
-    find_label,
-    loose_references,
-    plan_batch,
-    plan_reference_set,
-)
+from intona.intake.planning import plan_batch
+from intona.intake.references import Reference, find_label, loose_references, plan_reference_set
 from intona.intake.sheets import Sheet, SheetRow
 from intona.limits import Limits
 
@@ -45,21 +40,21 @@ def test_other_ids_stay_as_typed():
     ids = ["3a", "1.10", "1.1", "01", "1", "0"]
     rows = plan([line(sent_no=typed) for typed in ids], references=[f"{typed}.wav" for typed in ids]).rows
     assert [row.label for row in rows] == ids
-    assert plan([line(sent_no="1.10")], references=["1.1.wav"]).rows[0].error["code"] == "missing_reference"
+    assert plan([line(sent_no="1.10")], references=["1.1.wav"]).rows[0].error.code == "missing_reference"
 
 
 def test_a_number_cell_cannot_tell_1_1_from_1_10():
     number = [line(sent_no="1.1", sent_no_is_number=True)]
     assert plan(number, references=["1.10.wav"]).rows[0].label == "1.10"
     error = plan(number, references=["1.1.wav", "1.10.wav"]).rows[0].error
-    assert error["code"] == "ambiguous_file"
-    assert "“1.1.wav” and “1.10.wav”" in error["message"]
+    assert error.code == "ambiguous_file"
+    assert "“1.1.wav” and “1.10.wav”" in error.message
 
 
 def test_two_files_with_one_stem_are_ambiguous_but_takes_are_not():
     error = plan([line()], references=["1.wav", "1.mp3"]).rows[0].error
-    assert error["code"] == "ambiguous_file"
-    assert "“1.wav” and “1.mp3”" in error["message"]
+    assert error.code == "ambiguous_file"
+    assert "“1.wav” and “1.mp3”" in error.message
     takes = [Reference("1", "1/a.wav", "Hello"), Reference("1", "1/b.wav", "Hello")]
     rows = plan_batch(Sheet((line(), line(sentence="Hi"))), takes, ["a.wav"], limits=Limits()).rows
     assert [(row.label, row.sentence, row.error) for row in rows] == [("1", "Hello", None), ("1", "Hi", None)]
@@ -67,7 +62,7 @@ def test_two_files_with_one_stem_are_ambiguous_but_takes_are_not():
 
 def test_a_blank_cell_spoils_only_its_row_and_unused_files_are_listed():
     result = plan([line(sent_no=None), line(None), line()], ["a.wav", "b.wav"], ["1.wav", "2.wav"])
-    assert [row.error and row.error["code"] for row in result.rows] == ["invalid_row", "invalid_row", None]
+    assert [row.error and row.error.code for row in result.rows] == ["invalid_row", "invalid_row", None]
     assert (result.unused_references, result.unused_recordings) == (("2.wav",), ("b.wav",))
 
 
@@ -97,8 +92,8 @@ def test_the_best_match_wins(typed, right, others):
 )
 def test_equally_good_matches_are_both_named(typed, names):
     [row] = plan([line(typed)], names).rows
-    assert (row.recording, row.error["code"]) == (None, "ambiguous_file")
-    assert f"“{names[0]}” and “{names[1]}”" in row.error["message"]
+    assert (row.recording, row.error.code) == (None, "ambiguous_file")
+    assert f"“{names[0]}” and “{names[1]}”" in row.error.message
 
 
 @pytest.mark.parametrize("names", [["Kim/a.wav"], ["Kim/a.wav", "Cho/b.wav"]])
@@ -108,7 +103,7 @@ def test_equally_good_matches_are_both_named(typed, names):
 def test_a_student_is_never_given_anothers_file(lines, names):
     kim, lee = plan(lines, names).rows
     assert (kim.student, kim.recording) == ("Kim", 0)
-    assert (lee.student, lee.recording, lee.error["code"]) == ("Lee", None, "missing_recording")
+    assert (lee.student, lee.recording, lee.error.code) == ("Lee", None, "missing_recording")
 
 
 def test_the_student_column_chooses_among_folders():
@@ -117,7 +112,7 @@ def test_the_student_column_chooses_among_folders():
 
 
 def test_spaces_between_digits_count():
-    assert plan([line("S1 1.wav")], ["S11.wav"]).rows[0].error["code"] == "missing_recording"
+    assert plan([line("S1 1.wav")], ["S11.wav"]).rows[0].error.code == "missing_recording"
 
 
 @pytest.mark.parametrize("count", [3, 1500])
@@ -125,14 +120,14 @@ def test_a_missing_file_suggests_the_nearest_name(count):
     names = [f"S{n:04}_Sent01.wav" for n in range(count)]
     slips = [name.replace("Sent", "Snet") if n % 2 else "x" + name for n, name in enumerate(names)]
     for name, row in zip(names, plan(map(line, slips), names).rows, strict=True):
-        assert row.error["message"].endswith(f"The nearest name is “{name}”.")
+        assert row.error.message.endswith(f"The nearest name is “{name}”.")
 
 
 def test_a_guessed_encoding_is_mentioned_only_where_it_can_matter():
     garbled, plain = plan([line("±è.wav"), line("b.wav")], guessed_encoding="cp1252").rows
-    assert "cp1252" in garbled.error["message"]
-    assert "`encoding`" in garbled.error["message"]
-    assert "encoding" not in plain.error["message"]
+    assert "cp1252" in garbled.error.message
+    assert "`encoding`" in garbled.error.message
+    assert "encoding" not in plain.error.message
 
 
 def test_the_student_is_the_column_or_else_the_prefix():
@@ -245,6 +240,6 @@ NAMES = st.text("aA1 ./\\_", min_size=1, max_size=6)
 def test_the_order_of_the_files_never_decides_a_match(typed, names):
     def outcome(names):
         [row] = plan([line(typed, student="a")], names).rows
-        return row.error["code"] if row.error else names[row.recording]
+        return row.error.code if row.error else names[row.recording]
 
     assert outcome(names) == outcome(names[::-1])

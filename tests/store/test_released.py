@@ -1,10 +1,14 @@
 import json
 import tarfile
+from contextlib import closing
 
 import pytest
 import requests
+from sqlalchemy import MetaData, create_engine, text
 
-from intona_shared.store.installation import known_schemas
+from intona_shared.settings import Settings
+from intona_shared.store.database import Database
+from intona_shared.store.installation import known_schemas, upgrade
 from tests.processes import Api, intona
 from tests.store.write_released import RELEASED, everything
 
@@ -18,12 +22,15 @@ def restricted(now, then):
     return now
 
 
-@pytest.mark.parametrize("schema", known_schemas())
-def test_a_data_folder_of_a_released_schema_opens_whole(tmp_path, schema):
-    kept = json.loads((RELEASED / f"{schema}.json").read_text())
+def unpacked(folder, schema):
+    """What the API said of the data that is now in `folder`."""
     with tarfile.open(RELEASED / f"{schema}.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    with intona("serve", tmp_path) as service:
+        archive.extractall(folder, filter="data")
+    return json.loads((RELEASED / f"{schema}.json").read_text())
+
+
+def opens_whole(folder, kept, **settings):
+    with intona("serve", folder, **settings) as service:
         api = Api(service.api.url, kept["key"])
         api.wait_until_ready()
         assert len(kept["said"]["jobs"]) == 3
@@ -35,3 +42,23 @@ def test_a_data_folder_of_a_released_schema_opens_whole(tmp_path, schema):
                 *(link for row in api.rows(job) for link in row["links"].values()),
             ]
             assert all(requests.get(link).ok for link in links if "signature" in link)
+
+
+@pytest.mark.parametrize("schema", known_schemas())
+def test_a_data_folder_of_a_released_schema_opens_whole(tmp_path, schema):
+    opens_whole(tmp_path, unpacked(tmp_path, schema))
+
+
+@pytest.mark.parametrize("schema", known_schemas()[:-1])
+def test_the_same_data_in_postgresql_opens_whole(tmp_path, postgres, schema):
+    kept, url = unpacked(tmp_path, schema), postgres.new_database()
+    old, tables = create_engine(f"sqlite:///{tmp_path}/data/intona.sqlite3"), MetaData()
+    with closing(Database(Settings(database_url=url))) as new, new.write() as target, old.connect() as source:
+        upgrade(target, schema)
+        tables.reflect(source)
+        for table in tables.sorted_tables:
+            if table.name != "alembic_version" and (found := source.execute(table.select()).mappings().all()):
+                target.execute(table.insert(), found)
+        target.execute(text("SELECT setval('tasks_id_seq', 1000)"))
+    old.dispose()
+    opens_whole(tmp_path, kept, database_url=url)

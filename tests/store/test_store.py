@@ -11,6 +11,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
+from intona.results import Entry, new_row
 from intona_shared.backend import prepare
 from intona_shared.blobs import FolderBlobs
 from intona_shared.errors import Problem
@@ -18,16 +19,27 @@ from intona_shared.files import OUTPUT
 from intona_shared.records import (
     Extent,
     Job,
-    KeptAnalysis,
     Queue,
-    Row,
+    ReferenceSet,
     RowOutcome,
-    amended,
-    blank_document,
+    StoredAnalysis,
+    StoredRow,
+    StoredTake,
     new_id,
 )
 from intona_shared.settings import SettingError, Settings
-from intona_shared.store import file_tasks, jobs, recovery, removal, rows, tables, tasks, webhooks
+from intona_shared.store import (
+    analyses,
+    file_tasks,
+    jobs,
+    recovery,
+    reference_sets,
+    removal,
+    rows,
+    tables,
+    tasks,
+    webhooks,
+)
 from intona_shared.store.admission import admit_job
 
 
@@ -48,15 +60,18 @@ def blobs(tmp_path):
     return FolderBlobs(tmp_path / "blobs")
 
 
-def admit(database, total=1, **changes):
+def admit(database, total=1, new_set=None, **changes):
     now = time.time()
     job = replace(
         Job(new_id(), "default", "batch", "speech", "v", "http://x", now, now + 60, total), **changes
     )
     new_rows = [
-        Row(n, blank_document(n + 2, sentence="nul \0 한"), Extent("d", 0, 1), [0]) for n in range(total)
+        StoredRow(n, new_row(Entry(row=n + 2, sentence="nul \0 한"), "speech"), Extent("d", 0, 1), [0])
+        for n in range(total)
     ]
-    return admit_job(database, job, new_rows, [], {"tag"})
+    return admit_job(
+        database, job, new_rows, [StoredTake(0, "1", "1.wav", None, Extent("d", 0, 1))], {"tag"}, new_set
+    )
 
 
 def claim(database, task, lease_seconds=60):
@@ -66,7 +81,7 @@ def claim(database, task, lease_seconds=60):
 def commit(database, task, score=1.0, analyses=()):
     waiting = rows.read_rows(database, task.job_id, task.start, task.stop)
     outcomes = [
-        RowOutcome(row.position, amended(row.document, status="succeeded", score=score)) for row in waiting
+        RowOutcome(row.position, replace(row.result, status="succeeded", score=score)) for row in waiting
     ]
     return tasks.commit_rows(database, task, outcomes, analyses, {"seconds:x": 1})
 
@@ -101,7 +116,7 @@ def test_a_batch_keeps_two_chunks_in_the_broker_and_each_claim_releases_one(data
     drain(database, queued)
     ended = jobs.find_job(database, job.id)
     assert (ended.status, ended.succeeded) == ("succeeded", 100)
-    assert rows.read_rows(database, job.id, 99, 200)[0].document["sentence"] == "nul \0 한"
+    assert rows.read_rows(database, job.id, 99, 200)[0].result.sentence == "nul \0 한"
 
 
 def test_of_many_claims_at_once_one_wins(database):
@@ -121,7 +136,7 @@ def test_only_the_current_attempt_commits_and_only_once(database):
         False,
     ]
     assert (
-        rows.read_rows(database, job.id, 0, 1)[0].document["score"],
+        rows.read_rows(database, job.id, 0, 1)[0].result.score,
         jobs.find_job(database, job.id).succeeded,
     ) == (2.0, 1)
 
@@ -145,7 +160,7 @@ def test_a_chunk_in_progress_cannot_commit_after_a_cancel(database):
     _, claimed, _ = claim(database, task)
     assert jobs.cancel_job(database, job.id).canceled == 1
     assert not commit(database, claimed)
-    assert rows.read_rows(database, job.id, 0, 1)[0].document["status"] == "canceled"
+    assert rows.read_rows(database, job.id, 0, 1)[0].result.status == "canceled"
 
 
 def test_the_output_is_packed_after_the_last_figures_and_a_failed_order_can_be_repeated(database):
@@ -167,24 +182,27 @@ def test_the_output_is_packed_after_the_last_figures_and_a_failed_order_can_be_r
 
 def test_analyses_are_found_only_by_their_owner_and_go_with_their_job(database, blobs):
     job, (task,) = admit(database)
-    commit(database, claim(database, task)[1], analyses=[KeptAnalysis(job.id, "d", "v", b"\0data")])
-    assert rows.find_analyses(database, "default", "v", ["d"]) == {"d": b"\0data"}
+    commit(database, claim(database, task)[1], analyses=[StoredAnalysis(job.id, "d", "v", b"\0data")])
+    assert analyses.find_analyses(database, "default", "v", ["d"]) == {"d": b"\0data"}
     assert (
-        rows.find_analyses(database, "other", "v", ["d"])
-        == rows.find_analyses(database, "default", "w", ["d"])
+        analyses.find_analyses(database, "other", "v", ["d"])
+        == analyses.find_analyses(database, "default", "w", ["d"])
         == {}
     )
     removal.delete_job(database, blobs, job.id)
-    assert rows.find_analyses(database, "default", "v", ["d"]) == {}
+    assert analyses.find_analyses(database, "default", "v", ["d"]) == {}
 
 
 def test_deleting_a_set_while_jobs_name_it_never_strands_one(database, blobs, tmp_path):
     for _ in range(10):
-        held, _ = admit(database, kind="reference_set")
+        held = ReferenceSet(new_id(), "default", None, None, time.time(), 1)
+        check, _ = admit(database, new_set=held, kind="reference_check", reference_set=held.id)
+        assert reference_sets.publish_set(database, held.id)
+        removal.delete_job(database, blobs, check.id)
         put(blobs, held.id, tmp_path)
         with ThreadPoolExecutor(4) as pool:
             users = [pool.submit(admit, database, reference_set=held.id) for _ in range(3)]
-            pool.submit(removal.delete_job, database, blobs, held.id).result()
+            pool.submit(removal.delete_set, database, blobs, held.id).result()
         assert all(isinstance(user.exception(), Problem | None) for user in users)
         accepted = [user.result()[0] for user in users if not user.exception()]
         assert (blobs.size(f"{held.id}/audio.pack") is not None) == bool(accepted)

@@ -1,115 +1,105 @@
 """Makes a job's files and stores them: one on request, a chunk of figures, or the output ZIP."""
 
-import re
 import time
 import zipfile
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import BinaryIO
 
+from intona.audio.signals import playable
+from intona.detail import Detail
+from intona.export.files import make_row_file, make_table
+from intona.export.output import FIGURE_PLACES, OUTPUT_FOLDER, output_tables, row_places
+from intona.results import Row
+from intona.stored import load_detail
 from intona_shared.blobs import scratch_file
-from intona_shared.files import JOB_FILES, OUTPUT, OUTPUT_FOLDER, file_key, output_tables, row_files
-from intona_shared.records import Row, Task
-from intona_shared.store.rows import read_rows
+from intona_shared.files import LINK_OF_FILE, OUTPUT, file_key, row_file, row_files
+from intona_shared.records import StoredRow, Task
+from intona_shared.store.rows import read_details, read_rows
 from intona_worker.context import TaskContext
-from intona_worker.row_files import make_row_file
+from intona_worker.recordings import read_takes, student_recording
 
-FIGURE_PLACES = {
-    "dtw_plot": "Contours/DTW_",
-    "ddtw_plot": "Contours/DDTW_",
-    "feedback_plot": "Feedback/Feedback_",
-}
-_UNFIT_FOR_A_FILE_NAME = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
-_LONGEST_STEM_BYTES = 180
+DETAILS_AT_ONCE = 50
 
 
-def ensure_file(bench: TaskContext, name: str) -> int:
+def ensure_file(context: TaskContext, name: str) -> int:
     """Make and store the file unless it is there. Returns its size."""
-    blobs, key = bench.backend.blobs, file_key(bench.job.id, name)
-    if (size := blobs.size(key)) is not None:
+    backend, key = context.backend, file_key(context.job.id, name)
+    if (size := backend.blobs.size(key)) is not None:
         return size
-    with scratch_file(bench.backend.settings) as file:
-        position, _, row_file = name.partition("/")
-        if row_file:
-            (row,) = read_rows(bench.backend.database, bench.job.id, int(position), int(position) + 1)
-            file.write(make_row_file(bench, row, row_file))
+    with scratch_file(backend.settings) as file:
+        position, _, own_name = name.rpartition("/")
+        if position:
+            (row,) = read_rows(backend.database, context.job.id, int(position), int(position) + 1)
+            file.write(_row_file(context, row, LINK_OF_FILE[own_name]))
         elif name == OUTPUT:
-            _write_output(bench, file)
+            _write_output(context, file)
         else:
-            file.write(_table(bench, name))
+            _write_table(context, LINK_OF_FILE[name], file)
         file.flush()
-        blobs.put(key, Path(file.name))
+        backend.blobs.put(key, Path(file.name))
         return file.tell()
 
 
-def draw_figures(bench: TaskContext, task: Task) -> None:
-    for row in read_rows(bench.backend.database, task.job_id, task.start, task.stop):
-        for link, name in row_files(bench.job, row).items():
+def draw_figures(context: TaskContext, task: Task) -> None:
+    for row in read_rows(context.backend.database, task.job_id, task.start, task.stop):
+        for link, name in row_files(context.job, row).items():
             if link in FIGURE_PLACES:
-                ensure_file(bench, name)
+                ensure_file(context, name)
 
 
-def _all_rows(bench: TaskContext) -> list[Row]:
-    return read_rows(bench.backend.database, bench.job.id, 0, bench.job.total)
+def _row_file(context: TaskContext, row: StoredRow, link: str) -> bytes:
+    backend, job = context.backend, context.job
+    if link in ("student_audio", "reference_audio"):
+        if link == "student_audio":
+            recording = student_recording(backend, job, row)
+        else:
+            assert row.closest_take is not None
+            recording = read_takes(backend, job, [row.closest_take])[0].recording
+        with context.stage("decode"):
+            return playable(recording.decode())
+    stored = read_details(backend.database, job.id, row.position, row.position + 1)
+    with context.stage("figure" if link in FIGURE_PLACES else "contours"):
+        return make_row_file(link, row.result, load_detail(stored[row.position]))
 
 
-def _table(bench: TaskContext, name: str) -> bytes:
-    # pandas is slow to import, and many workers never make a table.
-    from intona.export import grades, tables, workbooks
-    from intona.export import report as summary
-
-    job, rows = bench.job, [row.document for row in _all_rows(bench)]
-    versions = sorted({row["algorithm_version"] for row in rows if "algorithm_version" in row})
-    stamp = {"profile": job.profile, "algorithm_version": ", ".join(versions) or job.algorithm_version}
-    with bench.stage("table"):
-        if name == JOB_FILES["report"]:
-            return summary.report_workbook(rows, **stamp)
-        if name == JOB_FILES["csv"]:
-            return tables.rows_csv(rows, **stamp)
-        if name == JOB_FILES["grades"]:
-            return grades.grades_csv(rows, lms=job.lms, assignment=job.name or "Intonation")
-        return workbooks.distance_workbook(
-            rows, method="dtw" if name == JOB_FILES["dtw_workbook"] else "ddtw", **stamp
-        )
+def _all_rows(context: TaskContext) -> list[StoredRow]:
+    return read_rows(context.backend.database, context.job.id, 0, context.job.total)
 
 
-def _fit(text: str) -> str:
-    return _UNFIT_FOR_A_FILE_NAME.sub("_", text).encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore")
+def _details(context: TaskContext, rows: Sequence[Row]) -> Iterator[tuple[Row, Detail]]:
+    for start in range(0, len(rows), DETAILS_AT_ONCE):
+        stored = read_details(context.backend.database, context.job.id, start, start + DETAILS_AT_ONCE)
+        yield from ((rows[position], load_detail(data)) for position, data in stored.items())
 
 
-def figure_stems(rows: Sequence[Row]) -> list[str]:
-    """Each recording's stem, made safe, and distinct even on a file system that ignores case."""
-    stems = [_fit(PurePosixPath((row.document["audio_file"] or "").replace("\\", "/")).stem) for row in rows]
-    taken = Counter(stem.casefold() for stem in stems)
-    for index, (row, stem) in enumerate(zip(rows, stems, strict=True)):
-        if taken[stem.casefold()] > 1:
-            student = row.document["student"] or ""
-            distinct = f"{_fit(stem if student in stem else f'{stem}_{student}')}_row{row.document['row']}"
-            while distinct.casefold() in taken:
-                distinct += "_"
-            taken[distinct.casefold()] = 1
-            stems[index] = distinct
-    return stems
+def _write_table(context: TaskContext, link: str, file: BinaryIO) -> None:
+    job, rows = context.job, [row.result for row in _all_rows(context)]
+    with context.stage("table"):
+        file.writelines(make_table(link, rows, _details(context, rows), lms=job.lms, name=job.name))
 
 
-def _output_entries(bench: TaskContext) -> Iterator[tuple[str, str]]:
-    """Each file's place under DTW_Output, and its name in the job."""
-    job = bench.job
-    for name in output_tables(job.profile).values():
-        yield name, name
-    rows = [row for row in _all_rows(bench) if row_files(job, row)]
-    for row, stem in zip(rows, figure_stems(rows), strict=True):
-        for link, name in row_files(job, row).items():
-            if link in FIGURE_PLACES:
-                yield f"{FIGURE_PLACES[link]}{stem}.png", name
+def _output_entries(context: TaskContext) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """Each file's place under DTW_Output, and its content."""
+
+    def stored(name: str) -> Iterator[bytes]:
+        return context.backend.blobs.read(file_key(context.job.id, name), 0, ensure_file(context, name))
+
+    for name in output_tables(context.job.profile).values():
+        yield name, stored(name)
+    rows = _all_rows(context)
+    for place in row_places([row.result for row in rows]):
+        if place.link in FIGURE_PLACES:
+            yield place.path, stored(row_file(place.position, place.link))
+        else:  # quicker to make than to store
+            yield place.path, [_row_file(context, rows[place.position], place.link)]
 
 
-def _write_output(bench: TaskContext, file: BinaryIO) -> None:
+def _write_output(context: TaskContext, file: BinaryIO) -> None:
     now = time.localtime()[:6]
-    with zipfile.ZipFile(file, "w") as archive:  # stored: PNG and xlsx are compressed already
-        for place, name in _output_entries(bench):
-            content = bench.backend.blobs.read(file_key(bench.job.id, name), 0, ensure_file(bench, name))
+    with zipfile.ZipFile(file, "w") as archive:  # stored: most of it is PNG and xlsx, compressed already
+        for place, content in _output_entries(context):
             entry = zipfile.ZipInfo(f"{OUTPUT_FOLDER}/{place}", now)
             entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, b"".join(content))
+            with archive.open(entry, "w", force_zip64=place.endswith(".csv")) as target:
+                target.writelines(content)

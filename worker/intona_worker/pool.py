@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from intona.results import Profile
 from intona.warmup import warm_up
 from intona_shared.logs import configure_logging
 from intona_shared.records import Queue
@@ -33,7 +34,8 @@ def run_worker(settings: Settings, *, ready_file: Path | None = None) -> None:
     configure_logging(settings)
     if ready_file:
         ready_file.unlink(missing_ok=True)  # an earlier run's
-    warm_up()
+    for profile in Profile:
+        warm_up(profile)
     for module in CELERY_MODULES:
         importlib.import_module(module)
     gc.freeze()  # or each child's collector would touch, and so copy, all that they share

@@ -43,16 +43,16 @@ def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
         log.warning("The database is away: %s", describe_outage(error))
 
 
-def _attempt(bench: TaskContext, task: Task) -> None:
-    backend, database = bench.backend, bench.backend.database
+def _attempt(context: TaskContext, task: Task) -> None:
+    backend, database = context.backend, context.backend.database
     try:
         if task.kind == TaskKind.ROWS:
-            outcomes, analyses = run_chunk(bench, task)
+            outcomes, analyses = run_chunk(context, task)
             is_committed = retry_on_outage(
-                backend, lambda: commit_rows(database, task, outcomes, analyses, bench.counts)
+                backend, lambda: commit_rows(database, task, outcomes, analyses, context.counts)
             )
         else:
-            is_committed = _make_files(bench, task)
+            is_committed = _make_files(context, task)
         log.debug("Committed" if is_committed else "Dropped: the task is no longer this worker's")
     except OUTAGES as error:
         log.warning("Handing the task back: %s", describe_outage(error))
@@ -63,18 +63,18 @@ def _attempt(bench: TaskContext, task: Task) -> None:
             backend.broker.publish(report_failure(database, task))
 
 
-def _make_files(bench: TaskContext, task: Task) -> bool:
-    backend = bench.backend
+def _make_files(context: TaskContext, task: Task) -> bool:
+    backend = context.backend
     try:
         if task.kind == TaskKind.FIGURES:
-            draw_figures(bench, task)
+            draw_figures(context, task)
         else:
-            ensure_file(bench, task.name)
+            ensure_file(context, task.name)
     finally:
         # Races with deleting the job, which may have emptied its folder before we wrote to it.
         if find_job(backend.database, task.job_id) is None:
             backend.blobs.remove_job(task.job_id)
-    released = retry_on_outage(backend, lambda: commit_files(backend.database, task, bench.counts))
+    released = retry_on_outage(backend, lambda: commit_files(backend.database, task, context.counts))
     backend.broker.publish(released or [])
     return released is not None
 

@@ -10,7 +10,7 @@ from intona_service.context import backend, no_such, note_job
 from intona_service.forms import LinkQuery
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
-from intona_service.schemas import ProgressSchema
+from intona_service.schemas import ContoursSchema, ProgressSchema
 from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_until
 from intona_shared.errors import Problem
 from intona_shared.files import MEDIA_TYPES, OUTPUT, file_key, media_type
@@ -36,7 +36,10 @@ _CONTENT = {media.partition(";")[0]: {} for media in MEDIA_TYPES.values()}  # ty
     query=LinkQuery,
     problems=(403, 409, 416, 500),
     responses={
-        200: {"description": "The file", "content": _CONTENT},
+        200: {
+            "description": "The file",
+            "content": _CONTENT | {"application/json": {"schema": ContoursSchema}},
+        },
         206: {"description": "A range", "content": _CONTENT},
     },
 )
@@ -62,7 +65,7 @@ def _size(job: Job, name: str) -> int | None:
     return backend().blobs.size(file_key(job.id, name))
 
 
-def _is_off_order(job: Job, name: str) -> bool:
+def _is_not_being_made(job: Job, name: str) -> bool:
     state = file_task_state(backend().database, job.id, name)
     if state == TaskState.FAILED:
         forget_failed_file(backend().database, job.id, name)
@@ -70,7 +73,7 @@ def _is_off_order(job: Job, name: str) -> bool:
     return state is None
 
 
-def _order(job: Job, name: str) -> None:
+def _request(job: Job, name: str) -> None:
     backend().broker.publish(request_file(backend().database, job, name))
 
 
@@ -79,8 +82,8 @@ def _made_now(job: Job, name: str) -> int:
     if is_of_whole_job and job.finished_at is None:
         raise Problem(409, "job_not_finished", "This file is made once the job has ended.", retry_after=2)
     with place_to_wait():
-        _order(job, name)
-        if not wait_until(lambda: _is_off_order(job, name), LONGEST_WAIT_SECONDS):
+        _request(job, name)
+        if not wait_until(lambda: _is_not_being_made(job, name), LONGEST_WAIT_SECONDS):
             raise Problem(503, "busy", "No worker has made the file yet.", retry_after=5)
     if (size := _size(job, name)) is None:  # deleted while we waited
         raise no_such("job")
@@ -91,9 +94,9 @@ def _output_progress(job: Job) -> Response:
     if job.finished_at is None:
         stage, done = "analysing", job.succeeded + job.failed
     else:
-        # Looking at the blob again keeps a ZIP that was finished just now from being ordered twice.
-        if _is_off_order(job, OUTPUT) and _size(job, OUTPUT) is None:
-            _order(job, OUTPUT)
+        # Looking at the blob again keeps a ZIP that was finished just now from being made twice.
+        if _is_not_being_made(job, OUTPUT) and _size(job, OUTPUT) is None:
+            _request(job, OUTPUT)
         left = rows_left_to_draw(backend().database, job.id)
         stage, done = "drawing" if left else "packing", job.total - left
     answer = json_response({"stage": stage, "done": done, "total": job.total}, 202)

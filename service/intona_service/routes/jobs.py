@@ -1,7 +1,7 @@
 """Reading, canceling and deleting jobs."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from flask import Response, request
@@ -13,11 +13,13 @@ from intona_service.routing import Form, Routes, header
 from intona_service.schemas import JobPageSchema, JobSchema, RowPageSchema
 from intona_service.waiting import wait_if_preferred
 from intona_shared.presentation import present_job, present_row
-from intona_shared.records import Job, JobKind
+from intona_shared.records import Job, ReferenceSet
 from intona_shared.store import jobs, removal
 from intona_shared.store.rows import read_rows
 
 routes = Routes("Jobs", "Follow a job, page through its rows, cancel it or delete it.")
+
+Listed = TypeVar("Listed", Job, ReferenceSet)
 
 PREFER = header("Prefer", "`wait=N`: answer as soon as the job ends, or after N seconds (at most 300).")
 
@@ -27,36 +29,27 @@ def _page(results: list[dict[str, Any]], query: Form, next_cursor: object | None
     return json_response({"results": results, "next": None if next_cursor is None else next_url})
 
 
-def page_of_jobs(
-    query: Form, kinds: Sequence[JobKind], present: Callable[[Job], dict[str, Any]], **only: Any
+def newest_first(
+    found: Sequence[Listed], query: Form, present: Callable[[Listed], dict[str, Any]]
 ) -> Response:
-    limit = query["limit"]
-    found = jobs.list_jobs(
-        backend().database, owner(), kinds=kinds, limit=limit + 1, before=query.get("cursor"), **only
-    )
-    return _page(
-        [present(job) for job in found[:limit]], query, found[limit - 1].id if len(found) > limit else None
-    )
-
-
-def delete_for_good(job: Job) -> Response:
-    removal.delete_job(backend().database, backend().blobs, job.id)
-    removal.erase_deleted(backend().database)
-    return Response(status=204)
+    """`found` holds one more than the query's limit if there is a next page."""
+    shown = found[: query["limit"]]
+    return _page([present(each) for each in shown], query, shown[-1].id if len(found) > len(shown) else None)
 
 
 @routes.endpoint_at("GET", "/v1/jobs", {200: JobPageSchema}, query=JobsQuery)
 def list_jobs(query: Form) -> Response:
     """List your jobs, newest first"""
-    kinds = [kind for kind in JobKind if kind != JobKind.REFERENCE_SET]
-    links = linker()
-    return page_of_jobs(
-        query,
-        kinds,
-        lambda job: present_job(backend(), job, links),
+    found = jobs.list_jobs(
+        backend().database,
+        owner(),
+        limit=query["limit"] + 1,
+        before=query.get("cursor"),
         status=query.get("status"),
         tag=query.get("metadata"),
     )
+    links = linker()
+    return newest_first(found, query, lambda job: present_job(backend(), job, links))
 
 
 @routes.endpoint_at("GET", "/v1/jobs/<job_id>", {200: JobSchema}, parameters=[PREFER])
@@ -92,4 +85,6 @@ def cancel_job(job_id: str) -> Response:
 @routes.endpoint_at("DELETE", "/v1/jobs/<job_id>", {204: None})
 def delete_job(job_id: str) -> Response:
     """Delete a job with its audio, results and files"""
-    return delete_for_good(owned_job(job_id))
+    removal.delete_job(backend().database, backend().blobs, owned_job(job_id).id)
+    removal.erase_deleted(backend().database)
+    return Response(status=204)

@@ -4,58 +4,60 @@ from typing import Any
 
 from flask import Response
 
-from intona_service.context import backend, base_url, find_owned, no_such
+from intona_service.contents import set_contents
+from intona_service.context import backend, base_url, find_owned_set, no_such, owner
 from intona_service.forms import ListQuery, ReferenceSetForm
-from intona_service.gathering import reference_set_contents
 from intona_service.responses import json_response
-from intona_service.routes.jobs import delete_for_good, page_of_jobs
+from intona_service.routes.jobs import newest_first
 from intona_service.routing import Form, Routes
 from intona_service.schemas import ReferenceSetPageSchema, ReferenceSetSchema
-from intona_service.submission import submit
+from intona_service.submission import submit_set
 from intona_service.uploads import Body
 from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_for_end
 from intona_shared.errors import Problem
 from intona_shared.presentation import timestamp
-from intona_shared.records import Job, JobKind, Status
-from intona_shared.store.rows import read_rows, read_takes
+from intona_shared.records import Job, JobStatus, ReferenceSet
+from intona_shared.store import removal
+from intona_shared.store.reference_sets import list_sets, publish_set, read_set_takes
+from intona_shared.store.rows import read_rows
 
 routes = Routes("Reference sets", "Model recordings with labels, kept until they are deleted.")
 
 
-def _summary(found: Job) -> dict[str, Any]:
+def _summary(found: ReferenceSet) -> dict[str, Any]:
     return {
         "id": found.id,
         "name": found.name,
         "created_at": timestamp(found.created_at),
-        "takes": found.total,
+        "takes": found.takes,
         "encoding": found.encoding,
     }
 
 
-def _whole(found: Job) -> dict[str, Any]:
+def _whole(found: ReferenceSet) -> dict[str, Any]:
     by_label: dict[str, dict[str, Any]] = {}
-    for take in read_takes(backend().database, found.id):
+    for take in read_set_takes(backend().database, found.id):
         entry = by_label.setdefault(take.label, {"label": take.label, "sentence": take.sentence, "files": []})
         entry["files"].append(take.name)
     return _summary(found) | {"references": list(by_label.values())}
 
 
-def _owned_set(set_id: str) -> Job:
-    if found := find_owned(set_id, is_set=True):
+def _owned_set(set_id: str) -> ReferenceSet:
+    if found := find_owned_set(set_id):
         return found
     raise no_such("reference set")
 
 
-def _refusal(refused: Job) -> Problem:
-    if refused.finished_at is None:
+def _refusal(check: Job) -> Problem:
+    if check.status != JobStatus.FAILED:
         return Problem(
             503, "busy", "The workers did not analyse the set in time. Nothing was kept.", retry_after=30
         )
-    documents = [row.document for row in read_rows(backend().database, refused.id, 0, refused.total)]
+    rows = [row.result for row in read_rows(backend().database, check.id, 0, check.total)]
     errors = [
-        {"file": document["audio_file"] or "", "code": error["code"], "message": error["message"]}
-        for document in documents
-        if (error := document["error"])
+        {"file": row.audio_file or "", "code": row.error.code, "message": row.error.message}
+        for row in rows
+        if row.error
     ]
     detail = " ".join(error["message"] for error in errors)
     return Problem(422, "unusable_references", detail, field="references", errors=errors)
@@ -69,13 +71,16 @@ def create_reference_set(form: Form, body: Body) -> Response:
 
     Waits for the analysis. If any file is unusable, the answer names each one and nothing is kept.
     """
+    database = backend().database
     with place_to_wait():
-        submitted = submit(JobKind.REFERENCE_SET, form, body.pack, reference_set_contents(form, body.pack))
-        made = wait_for_end(submitted, LONGEST_WAIT_SECONDS)
-    if made.status != Status.SUCCEEDED:
-        problem = _refusal(made)
-        delete_for_good(made)
-        raise problem
+        made, check = submit_set(form, body.pack, set_contents(form, body.pack))
+        check = wait_for_end(check, LONGEST_WAIT_SECONDS)
+    is_sound = check.status == JobStatus.SUCCEEDED and publish_set(database, made.id)
+    refusal = None if is_sound else _refusal(check)
+    removal.delete_job(database, backend().blobs, check.id)  # and with it a set that is still hidden
+    if refusal:
+        removal.erase_deleted(database)
+        raise refusal
     answer = json_response(_whole(made), 201)
     answer.headers["Location"] = f"{base_url()}/v1/reference-sets/{made.id}"
     return answer
@@ -84,7 +89,8 @@ def create_reference_set(form: Form, body: Body) -> Response:
 @routes.endpoint_at("GET", "/v1/reference-sets", {200: ReferenceSetPageSchema}, query=ListQuery)
 def list_reference_sets(query: Form) -> Response:
     """List your reference sets, newest first"""
-    return page_of_jobs(query, [JobKind.REFERENCE_SET], _summary, status=Status.SUCCEEDED)
+    found = list_sets(backend().database, owner(), limit=query["limit"] + 1, before=query.get("cursor"))
+    return newest_first(found, query, _summary)
 
 
 @routes.endpoint_at("GET", "/v1/reference-sets/<set_id>", {200: ReferenceSetSchema})
@@ -99,4 +105,6 @@ def delete_reference_set(set_id: str) -> Response:
 
     Jobs that use it go on working. Its audio is removed with the last of them.
     """
-    return delete_for_good(_owned_set(set_id))
+    removal.delete_set(backend().database, backend().blobs, _owned_set(set_id).id)
+    removal.erase_deleted(backend().database)
+    return Response(status=204)

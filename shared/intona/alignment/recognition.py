@@ -9,7 +9,7 @@ from intona.alignment.features import Features
 from intona.alignment.matching import align, allowing_for_pace, rough_distance, same_words, word_likeness_of
 from intona.results import Candidate
 
-_SHORTLIST = 20  # labels that get a full alignment
+SHORTLIST = 20  # labels that get a full alignment
 _RIVALS = 4  # the next labels, whose mean distance gives the nearest one's lead
 _CHANCE_DISTANCE = 1.0  # stands in for the rivals that a small set lacks
 _DISTANCE_DECIMALS = 4
@@ -41,7 +41,7 @@ def recognize(recording: Features, templates: Sequence[Template], *, limit: int 
         takes[template.label].append(template.features)
 
     labels = list(takes)
-    if len(labels) > (room := max(_SHORTLIST, limit)):
+    if len(labels) > (room := max(SHORTLIST, limit)):
         labels.sort(key=lambda label: min(rough_distance(take, recording) for take in takes[label]))
         del labels[room:]
 

@@ -10,6 +10,7 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
+from numpy.typing import ArrayLike
 
 from intona.arrays import Float32
 from intona.audio.containers import DeclaredDuration, is_decodable, open_media, sound_track
@@ -71,6 +72,28 @@ def decode(data: BinaryIO, *, max_seconds: float) -> Audio:
             audio = _read_whole(container, declared, max_seconds)
     except av.FFmpegError as error:
         raise _unopened(data) from error
+    _check_samples(audio)
+    return audio
+
+
+def from_samples(samples: ArrayLike, rate: int, *, max_seconds: float) -> Audio:
+    """Samples in memory, under the checks that a file gets. The longer of two axes is time."""
+    given = np.asarray(samples)
+    if given.ndim not in (1, 2) or given.dtype.kind not in "fi":
+        raise AudioError(
+            ErrorCode.UNREADABLE_AUDIO, "must be an array of real numbers, with one or two axes."
+        )
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise _unreadable(f"has a sample rate of {rate:,} Hz, which cannot be analysed")
+    if given.size == 0:
+        raise AudioError(ErrorCode.NO_SPEECH, "holds no samples.")
+    frames = given.reshape(-1, 1) if given.ndim == 1 else given.T if len(given) < given.shape[1] else given
+    if len(frames) > (max_seconds + _OVERRUN_SECONDS) * rate:
+        raise _too_long(max_seconds)
+    values = np.array(frames, np.float32, order="C")
+    if given.dtype.kind == "i":
+        values *= 1 / -float(np.iinfo(given.dtype).min)
+    audio = Audio(values.T, int(rate))
     _check_samples(audio)
     return audio
 

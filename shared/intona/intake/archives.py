@@ -8,15 +8,22 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from intona.errors import InputError
+from intona.intake.files import CHUNK_BYTES
 from intona.intake.names import compose, is_junk, quoted, split_path
 from intona.intake.text import decode
 from intona.intake.zips import DAMAGE, open_zip
 from intona.limits import Limits
 
 _ENCRYPTED_FLAG = 0x1
+_OTHER_METHODS = {
+    9: "deflate64",
+    zipfile.ZIP_BZIP2: "bzip2",
+    zipfile.ZIP_LZMA: "lzma",
+    93: "zstd",
+    98: "ppmd",
+}
 _UTF8_FLAG = 0x800
 _UNICODE_PATH_FIELD = 0x7075
-_CHUNK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Entry:
         """The content. Damage may show only at the end, where the checksum is compared."""
         try:
             with self._zip.open(self._info) as content:
-                while chunk := content.read(_CHUNK_BYTES):
+                while chunk := content.read(CHUNK_BYTES):
                     yield chunk
         except DAMAGE as error:
             raise _refusal(f"The archive is damaged at {quoted([self.name])}. Zip it again.") from error
@@ -56,7 +63,7 @@ def open_archive(file: BinaryIO, *, encoding: str | None, limits: Limits) -> Arc
             raise _refusal("The archive is encrypted. Zip the files again without a password.")
         # zipfile cannot read Deflate64, and puts no bound on the memory that bzip2 and LZMA take.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            method = zipfile.compressor_names.get(info.compress_type, "an unknown method")  # type: ignore[attr-defined]
+            method = _OTHER_METHODS.get(info.compress_type, "an unknown method")
             raise _refusal(
                 f"{quoted([entry.name])} is compressed with {method}. Zip the files again with Deflate."
             )

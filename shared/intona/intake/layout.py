@@ -39,6 +39,10 @@ class Layout:
     recordings: tuple[int, ...]
 
 
+def may_be_audio(path: Parts) -> bool:
+    return extension(path[-1]) not in _DOCUMENTS
+
+
 def sort_entries(names: Sequence[str], *, has_sheet: bool, has_references: bool) -> Layout:
     """Sort a batch's archive. What the request brought outside the archive is not looked for in it."""
     paths, audio = _paths_and_audio(names)
@@ -73,7 +77,7 @@ def sort_reference_entries(names: Sequence[str], *, has_sheet: bool) -> Layout:
 def _paths_and_audio(names: Sequence[str]) -> tuple[dict[int, Parts], list[int]]:
     paths = {index: split_path(name) for index, name in enumerate(names)}
     paths = {index: path for index, path in paths.items() if not _is_old_output(path)}
-    return paths, [index for index, path in paths.items() if extension(path[-1]) not in _DOCUMENTS]
+    return paths, [index for index, path in paths.items() if may_be_audio(path)]
 
 
 def _is_old_output(path: Parts) -> bool:

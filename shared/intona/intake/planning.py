@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
 from intona.errors import ErrorCode
@@ -16,37 +16,18 @@ from intona.intake.names import (
     quoted,
     split_path,
 )
-from intona.intake.references import Reference, find_label, loose_references, plan_reference_set
+from intona.intake.references import Reference
 from intona.intake.refusals import over_limit
 from intona.intake.sheets import Sheet, SheetRow
 from intona.intake.students import find_submitters, moodle_submitter, student_from_path
 from intona.limits import Limits
-from intona.results import Lms
-from intona_shared.documents import ErrorDocument
-
-__all__ = [
-    "Plan",
-    "PlannedRow",
-    "Reference",
-    "find_label",
-    "loose_references",
-    "plan_batch",
-    "plan_reference_set",
-]
+from intona.results import Entry, Lms, RowError
 
 
-@dataclass(frozen=True)
-class PlannedRow:
-    row: int
-    sent_no: str | None = None
-    sentence: str | None = None
-    audio_file: str | None = None
-    student: str | None = None
-    lms_id: str | None = None
-    extra: dict[str, str] = field(default_factory=dict)
+@dataclass(frozen=True, kw_only=True)
+class PlannedRow(Entry):
     recording: int | None = None  # index into the recording names
     label: str | None = None  # None with no error: the sentence is to be recognised
-    error: ErrorDocument | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +59,9 @@ def plan_batch(
         rows = []
         for index, name in enumerate(recording_names):
             student, lms_id = recordings.student(index)
-            rows.append(PlannedRow(index + 1, None, None, name, student, lms_id, recording=index))
+            rows.append(
+                PlannedRow(row=index + 1, audio_file=name, student=student, lms_id=lms_id, recording=index)
+            )
         return Plan(tuple(rows), lms, (), ())
 
     planner = _SheetPlanner(sheet.rows, references, recordings, guessed_encoding)
@@ -181,6 +164,7 @@ class _SheetPlanner:
             student=row.student or student,
             lms_id=lms_id,
             extra=row.extra,
+            pitch_range=row.pitch_range,
             recording=recording,
             label=label,
             error=_combine([error for error in errors if error]),
@@ -208,7 +192,7 @@ class _SheetPlanner:
                 return student_from_path(self._recordings.paths[recording][-1:]), None
         return self._recordings.student(recording)
 
-    def _reference(self, row: SheetRow) -> tuple[str | None, ErrorDocument | None]:
+    def _reference(self, row: SheetRow) -> tuple[str | None, RowError | None]:
         if row.fault or not row.sent_no:
             return None, None
         labels = self._labels.find(row.sent_no, is_number=row.sent_no_is_number)
@@ -218,13 +202,13 @@ class _SheetPlanner:
         if not labels:
             nearest = self._nearest_label(row.sent_no)
             advice = self._advice(row.sent_no, None if nearest is None else self._takes[nearest][0].name)
-            return None, _error(ErrorCode.MISSING_REFERENCE, f"No reference matches {sent_no}.{advice}")
+            return None, RowError(ErrorCode.MISSING_REFERENCE, f"No reference matches {sent_no}.{advice}")
         names = quoted([take.name for label in labels[:5] for take in self._takes[label][:5]])
         fix = "Format the column as text and type one exactly." if len(labels) > 1 else "Keep one of them."
         message = f"{sent_no} matches the references {names} equally well. {fix}"
-        return None, _error(ErrorCode.AMBIGUOUS_FILE, message)
+        return None, RowError(ErrorCode.AMBIGUOUS_FILE, message)
 
-    def _recording_error(self, row: SheetRow, files: Sequence[int]) -> ErrorDocument | None:
+    def _recording_error(self, row: SheetRow, files: Sequence[int]) -> RowError | None:
         if len(files) == 1 or row.fault or not row.audio_file:
             return None
         typed = quoted([row.audio_file])
@@ -232,10 +216,10 @@ class _SheetPlanner:
             names = quoted([self._recordings.names[index] for index in files[:4]])
             others = f", and {len(files) - 4:,} more," if len(files) > 4 else ""
             message = f"{typed} matches the recordings {names}{others} equally well. Name one in full."
-            return _error(ErrorCode.AMBIGUOUS_FILE, message)
+            return RowError(ErrorCode.AMBIGUOUS_FILE, message)
         nearest = self._near_files.nearest("/".join(split_path(row.audio_file)[-2:]))
         message = f"The recording {typed} is not among the files.{self._advice(row.audio_file, nearest)}"
-        return _error(ErrorCode.MISSING_RECORDING, message)
+        return RowError(ErrorCode.MISSING_RECORDING, message)
 
     def _advice(self, typed: str, nearest: str | None) -> str:
         advice = f" The nearest name is {quoted([nearest])}." if nearest else ""
@@ -247,16 +231,12 @@ class _SheetPlanner:
         return advice
 
 
-def _row_error(row: SheetRow) -> ErrorDocument | None:
+def _row_error(row: SheetRow) -> RowError | None:
     blank = [name for name, cell in (("Sent_NO", row.sent_no), ("Audio_File", row.audio_file)) if not cell]
     message = row.fault or (f"The row has no {' and no '.join(blank)}." if blank else None)
-    return _error(ErrorCode.INVALID_ROW, message) if message else None
+    return RowError(ErrorCode.INVALID_ROW, message) if message else None
 
 
-def _combine(errors: Sequence[ErrorDocument]) -> ErrorDocument | None:
+def _combine(errors: Sequence[RowError]) -> RowError | None:
     """The first fault gives the code, and the message tells them all, so one correction is enough."""
-    return {"code": errors[0]["code"], "message": " ".join(e["message"] for e in errors)} if errors else None
-
-
-def _error(code: ErrorCode, message: str) -> ErrorDocument:
-    return {"code": code.value, "message": message}
+    return RowError(errors[0].code, " ".join(each.message for each in errors)) if errors else None

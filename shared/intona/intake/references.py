@@ -28,6 +28,7 @@ class Reference:
     sentence: str | None = None
     # A set's takes share a label on purpose. Two loose files with one label are a mistake.
     loose: bool = False
+    pitch_range: str | None = None
 
 
 def loose_references(names: Sequence[str]) -> list[Reference]:
@@ -55,11 +56,19 @@ def plan_reference_set(names: Sequence[str], sheet: Sheet | None, *, from_archiv
     references = [Reference(label, name) for label, name in zip(labels, names, strict=True)]
     if sheet is None:
         return references
-    sentences = _sentences(sheet, LabelIndex(labels))
+    index = LabelIndex(labels)
+    sentences = _sentences(sheet, index)
     if not sentences and any(row.sentence for row in sheet.rows):
         known = quoted(list(dict.fromkeys(labels)))
         raise bad_sheet(f"No Sent_NO in the sheet matches a reference. Their labels are {known}.")
-    return [replace(reference, sentence=sentences.get(reference.label)) for reference in references]
+    # In a row that names a student's recording, the range is that student's.
+    ranges = {
+        label: row.pitch_range
+        for row in sheet.rows
+        if row.sent_no and row.pitch_range and not row.audio_file
+        for label in index.find(row.sent_no, is_number=row.sent_no_is_number)
+    }
+    return [replace(r, sentence=sentences.get(r.label), pitch_range=ranges.get(r.label)) for r in references]
 
 
 def _stem_label(path: Parts) -> str:

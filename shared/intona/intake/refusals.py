@@ -18,5 +18,9 @@ def too_many_cells() -> InputError:
     return InputError("limit_exceeded", detail, field="sheet")
 
 
+def missing_field(field: str, advice: str) -> InputError:
+    return InputError("invalid_field", f"`{field}`: {advice}", field)
+
+
 def bad_sheet(detail: str) -> InputError:
     return InputError("invalid_sheet", detail, field="sheet")

@@ -9,6 +9,7 @@ from intona.errors import InputError
 from intona.intake.names import compose, keyword, quoted
 from intona.intake.refusals import bad_sheet, over_limit, too_many_cells
 from intona.limits import Limits
+from intona.pitch_range import parse_pitch_range
 
 # A row's number as the spreadsheet shows it, and its cells from column A on.
 Line = tuple[int, Sequence[object]]
@@ -24,6 +25,7 @@ _HEADINGS = {
     "Audio_File": ("audiofile", "audiofiles", "audiofilename", "testfile", "recording", "filename"),
     "Sentence": ("sentence", "sentences", "sentencetext"),
     "Student": ("student", "studentname"),
+    "Pitch_Range": ("pitchrange", "pitchrangehz", "f0range"),
 }
 
 
@@ -38,6 +40,7 @@ class SheetRow:
     # A number cell forgets trailing zeros, so its 1.1 may have been typed as 1.10.
     sent_no_is_number: bool = False
     fault: str | None = None  # why the row cannot be used
+    pitch_range: str | None = None
 
 
 def required_columns(needs_audio_file: bool) -> tuple[str, str]:
@@ -88,6 +91,7 @@ def read_table(
             raise over_limit("The sheet has", "max_batch_rows", limits, unit="rows", field="sheet")
         id_cell = cells[columns["Sent_NO"]] if known["Sent_NO"] else None
         overflows = delimited and any(texts[len(header) :])
+        pitch_range, range_fault = _pitch_range(known.get("Pitch_Range"))
         rows.append(
             SheetRow(
                 row=number,
@@ -97,10 +101,19 @@ def read_table(
                 student=known.get("Student"),
                 extra={name: texts[i] for i, name in extras.items() if texts[i] or header[i]},
                 sent_no_is_number=isinstance(id_cell, float),
-                fault=_fault(known, id_cell, overflows=overflows),
+                fault=_fault(known, id_cell, overflows=overflows) or range_fault,
+                pitch_range=pitch_range,
             )
         )
     return rows
+
+
+def _pitch_range(cell: str | None) -> tuple[str | None, str | None]:
+    """The range in its usual spelling, or what is wrong with it."""
+    try:
+        return cell and str(parse_pitch_range(cell)), None
+    except InputError as error:
+        return None, error.message
 
 
 def _fault(known: dict[str, str | None], id_cell: object, *, overflows: bool) -> str | None:

@@ -80,6 +80,23 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    @contextmanager
+    def migration(self) -> Iterator[Connection]:
+        """One transaction in which tables may be rebuilt."""
+        if not self.is_sqlite:
+            with self.write() as connection:
+                yield connection
+            return
+        # SQLite alters a table by copying it and dropping the old one, which would cascade to its children.
+        with file_lock(self._lock_path), self._engine.connect() as connection:
+            try:
+                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                connection.commit()
+            finally:
+                connection.invalidate()  # so that no later caller gets it without foreign keys
+
     def pragma(self, statement: str) -> None:
         """Run an SQLite pragma that may not be inside a transaction. PostgreSQL needs none."""
         if self.is_sqlite:

@@ -28,22 +28,22 @@ def _is_file_task(job_id: str, name: str) -> ColumnElement[bool]:
 
 
 def file_task_state(database: Database, job_id: str, name: str) -> TaskState | None:
-    """None when the file is not on order: it was never asked for, or it has been made."""
+    """None when the file is not being made: it was never asked for, or it has been made."""
     with database.read() as connection:
         state = connection.scalar(select(tasks.c.state).where(_is_file_task(job_id, name)))
     return TaskState(state) if state else None
 
 
 def request_file(database: Database, job: Job, name: str) -> list[Task]:
-    """Returns the tasks to publish: none if the file is on order already."""
+    """Returns the tasks to publish: none if the file has been requested already."""
     with database.write() as connection:
         if not lock_job(connection, job.id) or connection.scalar(
             select(tasks.c.id).where(_is_file_task(job.id, name))
         ):
             return []
         if name != OUTPUT:
-            order = new_task(job.id, TaskKind.FILE, name, Queue.QUICK, TaskState.QUEUED)
-            return [Task(*connection.execute(insert(tasks).returning(*TASK_COLUMNS), order).one())]
+            wanted = new_task(job.id, TaskKind.FILE, name, Queue.QUICK, TaskState.QUEUED)
+            return [Task(*connection.execute(insert(tasks).returning(*TASK_COLUMNS), wanted).one())]
         # All workers draw the figures; the last to finish releases the task that packs them.
         connection.execute(insert(tasks), new_task(job.id, TaskKind.FILE, name, Queue.BATCH, TaskState.HELD))
         starts = range(0, job.total, ROWS_DRAWN_AT_ONCE)

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import func, insert, inspect, select, text
+from sqlalchemy import Connection, func, insert, inspect, select, text
 
 from intona_shared.settings import SettingError
 from intona_shared.store import tables
@@ -26,11 +26,19 @@ def known_schemas() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/*.py"))
 
 
+def upgrade(connection: Connection, schema: str) -> None:
+    from alembic import command, config  # slow to import, and seldom needed
+
+    alembic = config.Config(attributes={"connection": connection})
+    alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(alembic, schema)
+
+
 def migrate(database: Database) -> None:
     """Safe to call from many processes at once."""
     known = known_schemas()
     database.pragma("journal_mode=WAL")
-    with database.write() as connection:
+    with database.migration() as connection:
         if not database.is_sqlite:
             connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
             connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
@@ -40,11 +48,7 @@ def migrate(database: Database) -> None:
             return
         if current is not None and current not in known:
             raise SettingError(f"The database has schema {current}, from a newer Intona. Upgrade this one.")
-        from alembic import command, config  # slow to import, and seldom needed
-
-        alembic = config.Config(attributes={"connection": connection})
-        alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(alembic, "head")
+        upgrade(connection, known[-1])
         if is_new:
             identity = {"id": secrets.token_hex(6), "link_secret": secrets.token_bytes(32)}
             connection.execute(insert(tables.installation), identity)

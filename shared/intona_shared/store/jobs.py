@@ -2,21 +2,18 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
-from intona_shared.records import SINGLE_ROW_KINDS, Job, JobKind, Status, TaskKind
+from intona.results import RowStatus
+from intona_shared.records import SINGLE_ROW_KINDS, Job, JobKind, JobStatus, TaskKind
 from intona_shared.store.database import Database
 from intona_shared.store.tables import jobs, rows, tags, tasks
 
 # Expiry takes effect at once, though the sweeper removes the data a moment later.
-_VISIBLE = select(jobs).where(
-    ~jobs.c.withdrawn,
-    or_(jobs.c.expires_at.is_(None), jobs.c.finished_at.is_(None), jobs.c.expires_at > bindparam("now")),
-)
+_VISIBLE = select(jobs).where(or_(jobs.c.finished_at.is_(None), jobs.c.expires_at > bindparam("now")))
 _FIND = _VISIBLE.where(jobs.c.id == bindparam("job"))
 _LOCK = select(jobs).where(jobs.c.id == bindparam("job")).with_for_update(key_share=True)
 _CHANGE = update(jobs).where(jobs.c.id == bindparam("job"))
@@ -30,7 +27,7 @@ def tag_digest(tag: str) -> str:
 
 
 def find_job(database: Database, job_id: str) -> Job | None:
-    """Any owner's job or set. Callers that act for an owner must compare `Job.owner`."""
+    """Any owner's job. Callers that act for an owner must compare `Job.owner`."""
     with database.read() as connection:
         found = connection.execute(_FIND, {"job": job_id, "now": time.time()}).first()
     return Job(*found) if found else None
@@ -47,14 +44,13 @@ def list_jobs(
     database: Database,
     owner: str,
     *,
-    kinds: Sequence[JobKind],
     limit: int,
     before: str | None = None,
     status: str | None = None,
     tag: str | None = None,
 ) -> list[Job]:
     """Newest first."""
-    query = _VISIBLE.where(jobs.c.owner == owner, jobs.c.kind.in_(kinds))
+    query = _VISIBLE.where(jobs.c.owner == owner, jobs.c.kind != JobKind.REFERENCE_CHECK)
     if before is not None:
         query = query.where(jobs.c.id < before)
     if status is not None:
@@ -82,14 +78,11 @@ def change_job(connection: Connection, job: Job, **changes: Any) -> Job:
     return replace(job, **changes)
 
 
-def _ending(job: Job, status: Status) -> dict[str, Any]:
+def _ending(job: Job, status: JobStatus) -> dict[str, Any]:
     now = time.time()
     ending = {"status": status, "finished_at": now, "webhook_due_at": now if job.webhook_url else None}
-    if job.kind == JobKind.REFERENCE_SET:
-        # A sound set stays. A refused one stays only long enough to report on.
-        return ending | ({"expires_at": None} if status == Status.SUCCEEDED else {"expires_at": now + 60})
     # The time to fetch results counts from the end, however long the job waited.
-    return ending | {"expires_at": now + (job.expires_at or now) - job.created_at}
+    return ending | {"expires_at": now + job.expires_at - job.created_at}
 
 
 def count_ended_rows(connection: Connection, job: Job, *, succeeded: int, failed: int) -> Job:
@@ -97,8 +90,8 @@ def count_ended_rows(connection: Connection, job: Job, *, succeeded: int, failed
     counts = {"succeeded": job.succeeded + succeeded, "failed": job.failed + failed}
     if sum(counts.values()) < job.total:
         return change_job(connection, job, **counts)
-    fails_with_a_row = job.kind in (*SINGLE_ROW_KINDS, JobKind.REFERENCE_SET)
-    status = Status.FAILED if counts["failed"] and fails_with_a_row else Status.SUCCEEDED
+    fails_with_a_row = job.kind in (*SINGLE_ROW_KINDS, JobKind.REFERENCE_CHECK)
+    status = JobStatus.FAILED if counts["failed"] and fails_with_a_row else JobStatus.SUCCEEDED
     return change_job(connection, job, **counts, **_ending(job, status))
 
 
@@ -110,6 +103,6 @@ def cancel_job(database: Database, job_id: str) -> Job | None:
             return job
         # Without its task, a worker that is still on a chunk cannot commit it.
         connection.execute(delete(tasks).where(tasks.c.job_id == job_id, tasks.c.kind == TaskKind.ROWS))
-        waiting = update(rows).where(rows.c.job_id == job_id, rows.c.status == Status.QUEUED)
-        canceled = connection.execute(waiting.values(status=Status.CANCELED)).rowcount
-        return change_job(connection, job, canceled=canceled, **_ending(job, Status.CANCELED))
+        waiting = update(rows).where(rows.c.job_id == job_id, rows.c.status == RowStatus.QUEUED)
+        canceled = connection.execute(waiting.values(status=RowStatus.CANCELED)).rowcount
+        return change_job(connection, job, canceled=canceled, **_ending(job, JobStatus.CANCELED))

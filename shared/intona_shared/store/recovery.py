@@ -5,7 +5,8 @@ import time
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from intona.errors import ErrorCode
-from intona_shared.records import Queue, RowOutcome, Status, Task, TaskKind, TaskState, failed
+from intona.results import RowStatus, failed
+from intona_shared.records import Queue, RowOutcome, Task, TaskKind, TaskState
 from intona_shared.store.database import Database
 from intona_shared.store.file_tasks import mark_file_failed, release_packing
 from intona_shared.store.jobs import lock_job
@@ -71,17 +72,17 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
     if task.kind == TaskKind.FIGURES:
         return release_packing(connection, job.id)  # which draws what is missing, or fails
     rows = select_rows(connection, job.id, task.start, task.stop)
-    waiting = [row for row in rows if row.document["status"] == Status.QUEUED]
+    waiting = [row for row in rows if row.result.status == RowStatus.QUEUED]
     if is_many_rows:
         # Any of them may be the cause. Alone, the others will succeed.
         singles = [range(row.position, row.position + 1) for row in waiting]
         return add_chunks(connection, job.id, TaskKind.ROWS, singles, queue=task.queue, crashes=crashes)
     (row,) = waiting
     message = (
-        f"The analysis of “{row.document['audio_file']}” crashed or hung {MOST_ATTEMPTS} times. "
+        f"The analysis of “{row.result.audio_file}” crashed or hung {MOST_ATTEMPTS} times. "
         "Save it and its reference again as WAV, and send them once more."
     )
-    outcome = RowOutcome(row.position, failed(row.document, ErrorCode.ANALYSIS_FAILED, message))
+    outcome = RowOutcome(row.position, failed(row.result, ErrorCode.ANALYSIS_FAILED, message))
     record_outcomes(database, connection, job, [outcome], {})
     return []
 

@@ -1,6 +1,6 @@
 """Deleting jobs and sets. Each owns its blobs, so only a set that jobs use has to wait.
 
-An id goes into `trash` before its blobs are written and again when its job is deleted. Whatever a
+An id goes into `trash` before its blobs are written and again when its job or set is deleted. Whatever a
 crash or a late worker leaves under that id is then removed when the entry falls due.
 """
 
@@ -10,14 +10,13 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from intona_shared.blobs import Blobs
 from intona_shared.store.database import Database
-from intona_shared.store.tables import jobs, trash
+from intona_shared.store.tables import analyses, jobs, reference_sets, trash
 
 UPLOAD_SECONDS = 6 * 3600  # more than storing the largest upload can take
 LATE_WRITER_SECONDS = 600
 AT_ONCE = 100
 
-_users = jobs.alias("users")
-_IS_UNUSED = ~exists().where(_users.c.reference_set == jobs.c.id)
+_IS_ABANDONED = reference_sets.c.hidden & ~exists().where(jobs.c.reference_set == reference_sets.c.id)
 
 
 def _add_to_trash(connection: Connection, job_id: str, delay: float) -> None:
@@ -30,18 +29,40 @@ def reserve_blobs(database: Database, job_id: str) -> None:
         _add_to_trash(connection, job_id, UPLOAD_SECONDS)
 
 
+def _forget(connection: Connection, source_id: str) -> None:
+    """What goes with a job or a set, besides the rows that cascade."""
+    connection.execute(delete(analyses).where(analyses.c.source_id == source_id))
+    _add_to_trash(connection, source_id, LATE_WRITER_SECONDS)
+
+
 def delete_job(database: Database, blobs: Blobs, job_id: str) -> None:
-    """Delete a job or set. A set that jobs still use is hidden now and removed after the last of them."""
     with database.write() as connection:
-        hide = update(jobs).where(jobs.c.id == job_id).values(withdrawn=True)
-        used_set = connection.scalar(hide.returning(jobs.c.reference_set))
-        if not connection.execute(delete(jobs).where(jobs.c.id == job_id, _IS_UNUSED)).rowcount:
+        deleted = connection.execute(
+            delete(jobs).where(jobs.c.id == job_id).returning(jobs.c.reference_set)
+        ).first()
+        if deleted is None:
             return
-        _add_to_trash(connection, job_id, LATE_WRITER_SECONDS)
-        is_withdrawn = used_set and connection.scalar(select(jobs.c.withdrawn).where(jobs.c.id == used_set))
+        _forget(connection, job_id)
     blobs.remove_job(job_id)
-    if used_set and is_withdrawn:
-        delete_job(database, blobs, used_set)
+    if deleted.reference_set:
+        _remove_if_abandoned(database, blobs, deleted.reference_set)
+
+
+def delete_set(database: Database, blobs: Blobs, set_id: str) -> None:
+    """A set that jobs still use is hidden now, and removed after the last of them."""
+    with database.write() as connection:
+        connection.execute(update(reference_sets).where(reference_sets.c.id == set_id).values(hidden=True))
+    _remove_if_abandoned(database, blobs, set_id)
+
+
+def _remove_if_abandoned(database: Database, blobs: Blobs, set_id: str) -> None:
+    with database.write() as connection:
+        if not connection.execute(
+            delete(reference_sets).where(reference_sets.c.id == set_id, _IS_ABANDONED)
+        ).rowcount:
+            return
+        _forget(connection, set_id)
+    blobs.remove_job(set_id)
 
 
 def erase_deleted(database: Database) -> None:
@@ -51,14 +72,16 @@ def erase_deleted(database: Database) -> None:
 
 def delete_expired(database: Database, blobs: Blobs) -> int:
     expired = select(jobs.c.id).where(jobs.c.expires_at <= time.time(), jobs.c.finished_at.is_not(None))
-    abandoned_sets = select(jobs.c.id).where(jobs.c.withdrawn, _IS_UNUSED)
     with database.read() as connection:
-        job_ids = [*connection.scalars(expired.limit(AT_ONCE)), *connection.scalars(abandoned_sets)]
+        job_ids = connection.scalars(expired.limit(AT_ONCE)).all()
+        set_ids = connection.scalars(select(reference_sets.c.id).where(_IS_ABANDONED)).all()
     for job_id in job_ids:
         delete_job(database, blobs, job_id)
-    if job_ids:
+    for set_id in set_ids:
+        _remove_if_abandoned(database, blobs, set_id)
+    if job_ids or set_ids:
         erase_deleted(database)
-    return len(job_ids)
+    return len(job_ids) + len(set_ids)
 
 
 def empty_trash(database: Database, blobs: Blobs) -> None:

@@ -1,15 +1,23 @@
-"""A job's rows and takes, and the analyses kept from its audio."""
+"""A job's rows and takes.
+
+Both are kept as JSON, in which PostgreSQL accepts any character of a user's text.
+"""
 
 from collections.abc import Collection, Sequence
-from itertools import islice
+from dataclasses import dataclass, replace
+from typing import Any
 
-import orjson
-from sqlalchemy import Connection, bindparam, insert, select, update
+import msgspec
+from sqlalchemy import Column, Connection, bindparam, insert, select, update
 
-from intona_shared.records import Extent, KeptAnalysis, Row, RowOutcome, Take
-from intona_shared.store import tables
+from intona.results import Row, RowStatus
+from intona_shared.records import Extent, RowOutcome, StoredRow, StoredTake
 from intona_shared.store.database import Database
-from intona_shared.store.tables import analyses, details, rows
+from intona_shared.store.tables import details, rows, takes
+
+# Of the JSON in rows and takes. A field with a default may be added freely. Any other change needs the
+# next number, and a migration that rewrites what is stored.
+FORMAT = 2
 
 _READ = (
     select(rows.c.position, rows.c.status, rows.c.document, rows.c.source, rows.c.closest_take)
@@ -18,48 +26,51 @@ _READ = (
     .order_by(rows.c.position)
 )
 _END = update(rows).where(rows.c.job_id == bindparam("job"), rows.c.position == bindparam("at"))
-_FIND_ANALYSES = (
-    select(analyses.c.digest, analyses.c.data)
-    .where(analyses.c.owner == bindparam("owner"), analyses.c.algorithm_version == bindparam("version"))
-    .where(analyses.c.digest.in_(bindparam("digests", expanding=True)))
-)
-_PARAMETERS_AT_ONCE = 500
 
 
-def _json(value: object) -> str:
-    return orjson.dumps(value).decode()
+@dataclass(frozen=True)
+class _Source:
+    audio: Extent | None
+    takes: list[int] | None
+    pitch_tier: Extent | None = None
 
 
-def insert_rows(connection: Connection, job_id: str, new_rows: Sequence[Row], takes: Sequence[Take]) -> None:
+_ROW = msgspec.json.Decoder(Row)
+_SOURCE = msgspec.json.Decoder(_Source)
+_TAKE = msgspec.json.Decoder(StoredTake)
+
+
+def _json(record: Any) -> str:
+    return msgspec.json.encode({"format": FORMAT, **vars(record)}).decode()
+
+
+def insert_rows(connection: Connection, job_id: str, new_rows: Sequence[StoredRow]) -> None:
     values = [
         {
             "job_id": job_id,
             "position": row.position,
-            "status": row.document["status"],
-            "document": _json(row.document),
-            "source": _json({"audio": row.audio, "takes": row.takes}),
+            "status": row.result.status,
+            "document": _json(row.result),
+            "source": _json(_Source(row.audio, row.takes, row.pitch_tier)),
         }
         for row in new_rows
     ]
     connection.execute(insert(rows), values)
-    if takes:
-        values = [{"job_id": job_id, "position": take.position, "document": _json(take)} for take in takes]
-        connection.execute(insert(tables.takes), values)
 
 
-def select_rows(connection: Connection, job_id: str, start: int, stop: int) -> list[Row]:
+def select_rows(connection: Connection, job_id: str, start: int, stop: int) -> list[StoredRow]:
     found = []
-    for position, status, text, source, take in connection.execute(
+    for position, status, document, given, take in connection.execute(
         _READ, {"job": job_id, "start": start, "stop": stop}
     ).all():
-        document, given = orjson.loads(text), orjson.loads(source)
-        document["status"] = status  # canceling changes only the column
-        audio = Extent(**given["audio"]) if given["audio"] else None
-        found.append(Row(position, document, audio, given["takes"], take))
+        result, source = _ROW.decode(document), _SOURCE.decode(given)
+        if status != result.status:  # canceling changes only the column
+            result = replace(result, status=RowStatus(status))
+        found.append(StoredRow(position, result, source.audio, source.takes, source.pitch_tier, take))
     return found
 
 
-def read_rows(database: Database, job_id: str, start: int, stop: int) -> list[Row]:
+def read_rows(database: Database, job_id: str, start: int, stop: int) -> list[StoredRow]:
     with database.read() as connection:
         return select_rows(connection, job_id, start, stop)
 
@@ -69,8 +80,8 @@ def end_rows(connection: Connection, job_id: str, outcomes: Sequence[RowOutcome]
         {
             "job": job_id,
             "at": outcome.position,
-            "status": outcome.document["status"],
-            "document": _json(outcome.document),
+            "status": outcome.result.status,
+            "document": _json(outcome.result),
             "closest_take": outcome.closest_take,
         }
         for outcome in outcomes
@@ -80,38 +91,38 @@ def end_rows(connection: Connection, job_id: str, outcomes: Sequence[RowOutcome]
         connection.execute(insert(details), kept)
 
 
-def read_detail(database: Database, job_id: str, position: int) -> bytes:
-    query = select(details.c.data).where(details.c.job_id == job_id, details.c.position == position)
+def read_details(database: Database, job_id: str, start: int, stop: int) -> dict[int, bytes]:
+    """By position, for those of the rows that were compared."""
+    query = select(details.c.position, details.c.data).where(
+        details.c.job_id == job_id, details.c.position >= start, details.c.position < stop
+    )
     with database.read() as connection:
-        return bytes(connection.execute(query).scalar_one())
+        return {at: bytes(data) for at, data in connection.execute(query.order_by(details.c.position))}
 
 
-def read_takes(database: Database, holder: str, positions: Collection[int] | None = None) -> list[Take]:
-    """The takes of a job or set: all of them, or those at `positions`."""
-    takes = tables.takes
-    query = select(takes.c.document).where(takes.c.job_id == holder).order_by(takes.c.position)
-    if positions is not None:
-        query = query.where(takes.c.position.in_(positions))
-    with database.read() as connection:
-        documents = [orjson.loads(text) for text in connection.scalars(query)]
-    return [Take(**document | {"audio": Extent(**document["audio"])}) for document in documents]
-
-
-def find_analyses(database: Database, owner: str, version: str, digests: Collection[str]) -> dict[str, bytes]:
-    found: dict[str, bytes] = {}
-    remaining = iter(digests)
-    with database.read() as connection:
-        while some := list(islice(remaining, _PARAMETERS_AT_ONCE)):
-            query = {"owner": owner, "version": version, "digests": some}
-            found.update((digest, data) for digest, data in connection.execute(_FIND_ANALYSES, query))
-    return found
-
-
-def keep_analyses(
-    database: Database, connection: Connection, owner: str, new: Sequence[KeptAnalysis]
+def insert_takes(
+    connection: Connection, parent: Column[str], parent_id: str, new: Sequence[StoredTake]
 ) -> None:
-    # In one order everywhere, or two jobs on one set could deadlock on each other's inserts.
-    ordered = sorted(new, key=lambda each: (each.job_id, each.digest, each.algorithm_version))
-    if ordered:
-        values = [vars(each) | {"owner": owner} for each in ordered]
-        connection.execute(database.upsert(analyses).on_conflict_do_nothing(), values)
+    """`parent` is the column that names the job or the set."""
+    if values := [
+        {parent.name: parent_id, "position": take.position, "document": _json(take)} for take in new
+    ]:
+        connection.execute(insert(parent.table), values)
+
+
+def select_takes(
+    connection: Connection, parent: Column[str], parent_id: str, positions: Collection[int] | None
+) -> list[StoredTake]:
+    columns = parent.table.c
+    query = select(columns.document).where(parent == parent_id).order_by(columns.position)
+    if positions is not None:
+        query = query.where(columns.position.in_(positions))
+    return [_TAKE.decode(document) for document in connection.scalars(query)]
+
+
+def read_job_takes(
+    database: Database, job_id: str, positions: Collection[int] | None = None
+) -> list[StoredTake]:
+    """The models that were sent with the job."""
+    with database.read() as connection:
+        return select_takes(connection, takes.c.job_id, job_id, positions)

@@ -56,6 +56,27 @@ keys = Table(
     Column("revoked", Boolean, nullable=False),
 )
 
+reference_sets = Table(
+    "reference_sets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, ForeignKey("owners.name"), nullable=False),
+    Column("name", Text),
+    Column("encoding", Text),
+    Column("created_at", Double, nullable=False),
+    Column("takes", Integer, nullable=False),
+    Column("hidden", Boolean, nullable=False, index=True),
+    Index(None, "owner", "id"),
+)
+
+set_takes = Table(
+    "set_takes",
+    metadata,
+    Column("set_id", Text, ForeignKey("reference_sets.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("document", Text, nullable=False),
+)
+
 jobs = Table(
     "jobs",
     metadata,
@@ -77,8 +98,7 @@ jobs = Table(
     Column("metadata_json", Text, nullable=False),
     Column("encoding", Text),
     Column("lms", Text),
-    Column("reference_set", Text, ForeignKey("jobs.id"), index=True),
-    Column("withdrawn", Boolean, nullable=False, index=True),
+    Column("reference_set", Text, ForeignKey("reference_sets.id"), index=True),
     Column("idempotency_key", Text),
     Column("fingerprint", Text),
     Column("webhook_url", Text),
@@ -94,7 +114,7 @@ jobs = Table(
 # Hashes of a job's metadata values, to filter by.
 tags = Table("tags", metadata, _job_id(), Column("digest", Text, primary_key=True, index=True))
 
-# Users' text is kept inside JSON, where PostgreSQL accepts any character.
+# The models that were sent with a job.
 takes = Table(
     "takes",
     metadata,
@@ -125,12 +145,12 @@ details = Table(
 analyses = Table(
     "analyses",
     metadata,
-    _job_id(),
-    Column("digest", Text, primary_key=True),
+    Column("source_id", Text, primary_key=True),  # a job or a set, so `removal` deletes these itself
+    Column("key", Text, primary_key=True),
     Column("algorithm_version", Text, primary_key=True),
     Column("owner", Text, nullable=False),
     Column("data", LargeBinary, nullable=False),
-    Index(None, "owner", "digest", "algorithm_version"),
+    Index(None, "owner", "key", "algorithm_version"),
 )
 
 tasks = Table(

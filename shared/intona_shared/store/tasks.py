@@ -8,11 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from intona_shared.records import Job, KeptAnalysis, Queue, RowOutcome, Status, Task, TaskKind, TaskState
+from intona.results import RowStatus
+from intona_shared.records import Job, JobStatus, Queue, RowOutcome, StoredAnalysis, Task, TaskKind, TaskState
+from intona_shared.store.analyses import insert_analyses
 from intona_shared.store.database import Database
 from intona_shared.store.jobs import change_job, count_ended_rows, lock_job
 from intona_shared.store.metrics import add_to_counters
-from intona_shared.store.rows import end_rows, keep_analyses
+from intona_shared.store.rows import end_rows
 from intona_shared.store.tables import tasks
 
 # Chunks of one job that wait in the broker. Each claim releases another, so a batch spreads over
@@ -110,8 +112,8 @@ def claim_task(
         if job is None or (claimed := connection.execute(_CLAIM, lease).first()) is None:
             return None
         task = Task(*claimed)
-        if job.status == Status.QUEUED:
-            job = change_job(connection, job, status=Status.RUNNING)
+        if job.status == JobStatus.QUEUED:
+            job = change_job(connection, job, status=JobStatus.RUNNING)
         is_chunk = task.queue == Queue.BATCH and task.kind != TaskKind.FILE
         return job, task, release_next(connection, job_id, task.kind) if is_chunk else []
 
@@ -148,8 +150,8 @@ def record_outcomes(
     counts: Mapping[str, float],
 ) -> None:
     end_rows(connection, job.id, outcomes)
-    ended = Counter(outcome.document["status"] for outcome in outcomes)
-    count_ended_rows(connection, job, succeeded=ended[Status.SUCCEEDED], failed=ended[Status.FAILED])
+    ended = Counter(outcome.result.status for outcome in outcomes)
+    count_ended_rows(connection, job, succeeded=ended[RowStatus.SUCCEEDED], failed=ended[RowStatus.FAILED])
     add_to_counters(database, connection, {**counts, **{f"rows:{status}": n for status, n in ended.items()}})
 
 
@@ -157,13 +159,13 @@ def commit_rows(
     database: Database,
     task: Task,
     outcomes: Sequence[RowOutcome],
-    analyses: Sequence[KeptAnalysis],
+    analyses: Sequence[StoredAnalysis],
     counts: Mapping[str, float],
 ) -> bool:
     """The task's removal and its rows' results are one transaction, so each row ends exactly once."""
     with database.write() as connection:
         job = remove_if_current(connection, task)
         if job is not None:
-            keep_analyses(database, connection, job.owner, analyses)
+            insert_analyses(database, connection, job.owner, analyses)
             record_outcomes(database, connection, job, outcomes, counts)
     return job is not None

@@ -1,0 +1,46 @@
+"""What the user asked for, whether this process or a service is to do it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+class Refused(click.ClickException):
+    """The work could not be done at all. Exit code 1 is kept for rows that failed."""
+
+    exit_code = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    reference_set: str | None = None
+    profile: str = "speech"
+    pitch_range: str | None = None
+    reference_pitch_range: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttemptArguments(Choices):
+    student: Path
+    reference: Path | None = None
+    sent_no: str | None = None
+    sentence: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchArguments(Choices):
+    source: Path
+    out: Path
+    figures: bool
+    encoding: str | None
+    name: str | None
+
+
+@dataclass(frozen=True)
+class BatchSummary:
+    total: int
+    failures: list[Any]  # rows, as JSON
+    algorithm_version: str
+    folder: Path

@@ -1,0 +1,66 @@
+"""The commands without `--url`: they call the library."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from intona.intake.gathering import Options, gather_attempt
+from intona.intake.preview import preview as describe
+from intona.local import Session, as_options, as_profile, as_source
+from intona_cli.arguments import AttemptArguments, BatchArguments, BatchSummary, Choices, Refused
+from intona_shared.settings import load_settings
+
+
+def compare(given: AttemptArguments, *, only_recognize: bool = False) -> Any:
+    options, folder = _options(given), _set_path(given)
+    with Session(load_settings().limits) as session:
+        model = (
+            session.reference_set(folder, options)
+            if folder
+            else as_source(given.reference or "", "reference")
+        )
+        student = as_source(given.student, "student")
+        work = gather_attempt(student, model, options, sent_no=given.sent_no, sentence=given.sentence)
+        outcome = session.runner(work, as_profile(given.profile)).outcome(0, only_recognize=only_recognize)
+    return outcome.row.to_dict() | {"links": {}}
+
+
+def preview(given: BatchArguments) -> Any:
+    with Session(load_settings().limits) as session:
+        return describe(session.plan(given.source, _set_path(given), _options(given, given.encoding)))
+
+
+def batch(given: BatchArguments) -> BatchSummary:
+    import intona
+
+    settings, progress = load_settings(), sys.stderr.isatty()
+    results = intona.batch(
+        given.source,
+        reference_set=_set_path(given),
+        profile=given.profile,
+        pitch_range=given.pitch_range,
+        reference_pitch_range=given.reference_pitch_range,
+        encoding=given.encoding,
+        processes=settings.concurrency,
+        progress=progress,
+        limits=settings.limits,
+    )
+    folder = results.save(
+        given.out, figures=given.figures, name=given.name, processes=settings.concurrency, progress=progress
+    )
+    rows = results.comparisons
+    return BatchSummary(
+        len(rows), [row.to_dict() for row in rows if row.error], rows[0].algorithm_version, folder
+    )
+
+
+def _options(given: Choices, encoding: str | None = None) -> Options:
+    return as_options(given.pitch_range, given.reference_pitch_range, encoding)
+
+
+def _set_path(given: Choices) -> Path | None:
+    if given.reference_set and not Path(given.reference_set).exists():
+        raise Refused(
+            f"There is no folder or ZIP {given.reference_set}. A set's id needs the service's --url."
+        )
+    return Path(given.reference_set) if given.reference_set else None

@@ -1,0 +1,195 @@
+"""The public call that takes a whole class: `batch`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from tqdm.auto import tqdm
+
+from intona.detail import Detail
+from intona.errors import ErrorCode
+from intona.export.files import make_row_file, make_table
+from intona.export.output import Place, output_tables, replacing_output, row_places
+from intona.intake.gathering import require_audio
+from intona.limits import Limits
+from intona.local import AnyPath, ReferencesLike, Runner, Session, as_options, as_profile
+from intona.parallel import map_on_cores
+from intona.results import Lms, Profile, Row, failed, new_row
+from intona.single import DEFAULT_LIMITS, Comparison
+from intona.workflow import Outcome, after_exception
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The results of a class.
+
+    Attributes
+    ----------
+    comparisons : tuple of Comparison
+        One for each row, in the sheet's order. A row that failed stays, with its ``error``.
+    profile : str
+    lms : str or None
+        "moodle" or "canvas", where the recordings are named as that LMS names them.
+    encoding : str or None
+        In which a CSV, or the names in a ZIP, were read.
+    """
+
+    comparisons: tuple[Comparison, ...] = field(repr=False)
+    profile: Profile
+    lms: Lms | None
+    encoding: str | None
+
+    @cached_property
+    def rows(self) -> "DataFrame":
+        """A line for each row, with the columns of ``results.csv``: the sheet's own come last."""
+        from intona.export.tables import results_frame
+
+        return results_frame(self.comparisons)
+
+    def contours(self) -> "DataFrame":
+        """Every row's contours, with the columns of ``contours.csv``. Join them to `rows` by ``row``."""
+        import pandas as pd
+
+        frames = [each.contours() for each in self.comparisons if each.detail]
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    def save(
+        self,
+        folder: AnyPath = ".",
+        *,
+        figures: bool = True,
+        name: str | None = None,
+        processes: int | None = None,
+        progress: bool = False,
+    ) -> Path:
+        """Write ``DTW_Output/``, in place of what an earlier run wrote there.
+
+        Parameters
+        ----------
+        folder : path
+            Where ``DTW_Output/`` goes.
+        figures : bool
+            False writes only the tables, without each row's figures and PitchTiers.
+        name : str, optional
+            The assignment's title, which heads the grade column for Canvas.
+        processes, progress
+            As for `batch`.
+
+        Returns
+        -------
+        pathlib.Path
+            Of ``DTW_Output/``.
+        """
+        with replacing_output(Path(folder)) as (staging, output):
+            for link, file_name in output_tables(self.profile).items():
+                with (staging / file_name).open("wb") as file:
+                    file.writelines(
+                        make_table(link, self.comparisons, self._details(), lms=self.lms, name=name)
+                    )
+            places = row_places(self.comparisons) if figures else []
+            items = [(place, self.comparisons[place.position]) for place in places]
+            written = map_on_cores(partial(_write, staging), items, processes=processes, if_crashed=_undrawn)
+            list(_shown(written, len(items), "Drawing", " files", progress))
+        return output
+
+    def _details(self) -> Iterator[tuple[Row, Detail]]:
+        return ((each, each.detail) for each in self.comparisons if each.detail)
+
+
+def batch(
+    path: AnyPath,
+    *,
+    reference_set: ReferencesLike | None = None,
+    profile: str = "speech",
+    pitch_range: str | None = None,
+    reference_pitch_range: str | None = None,
+    encoding: str | None = None,
+    processes: int | None = None,
+    progress: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Batch:
+    """Compare a whole class with its models, on all cores.
+
+    Parameters
+    ----------
+    path : path
+        A sheet with the columns Sent_NO and Audio_File, which has ``NS_wav/`` and ``Students_wav/``
+        beside it; or a folder or a ZIP that holds all three. With `reference_set` it may hold only
+        recordings, as an LMS's download does, and their sentences are then recognised.
+    reference_set : path, list of paths, or dict, optional
+        The models, in place of ``NS_wav/``, in any form that `recognize` takes.
+    profile : {"speech", "classic"}
+        As for `compare`.
+    pitch_range, reference_pitch_range : str, optional
+        As for `compare`, for every student and for every model. A Pitch_Range column gives a row
+        its own, and a PitchTier beside a recording replaces its tracked pitch.
+    encoding : str, optional
+        Of a CSV or of the names in a ZIP, such as "cp949". Guessed by default.
+    processes : int, optional
+        By default, one for each core.
+    progress : bool
+        Show a progress bar.
+    limits : intona.limits.Limits, optional
+
+    Returns
+    -------
+    Batch
+        ``rows`` is a DataFrame, and ``save(folder)`` writes the workbooks, CSV files and figures.
+
+    Raises
+    ------
+    InputError
+        If the sheet, the archive or the reference set cannot be used. A bad recording only fails its row.
+
+    Examples
+    --------
+    >>> study = intona.batch("DTW_audio_list.xlsx")
+    >>> study.rows.groupby("student")["score"].mean()
+    >>> study.save("results")
+    """
+    chosen, options = as_profile(profile), as_options(pitch_range, reference_pitch_range, encoding)
+    with Session(limits) as session:
+        work = require_audio(session.plan(Path(path), reference_set, options))
+        runner, positions = session.runner(work, chosen), range(len(work.plan.rows))
+        outcomes = map_on_cores(
+            partial(_outcome, runner), positions, processes=processes, if_crashed=partial(_crashed, runner)
+        )
+        comparisons = tuple(
+            map(Comparison.of, _shown(outcomes, len(positions), "Analysing", " rows", progress))
+        )
+    return Batch(comparisons, chosen, work.plan.lms, work.encoding)
+
+
+def _shown(results: Iterable[Item], total: int, title: str, unit: str, is_wanted: bool) -> Iterable[Item]:
+    return tqdm(results, title, total, unit=unit, delay=0.5, leave=False) if is_wanted else results
+
+
+def _outcome(runner: Runner, position: int) -> Outcome:
+    try:
+        return runner.outcome(position)
+    except Exception:
+        return after_exception(new_row(runner.work.plan.rows[position], runner.profile))
+
+
+def _crashed(runner: Runner, position: int) -> Outcome:
+    row = new_row(runner.work.plan.rows[position], runner.profile)
+    message = f"The analysis of “{row.audio_file}” crashed. Save it and its reference again as WAV."
+    return Outcome(failed(row, ErrorCode.ANALYSIS_FAILED, message))
+
+
+def _write(folder: Path, item: tuple[Place, Comparison]) -> None:
+    place, comparison = item
+    assert comparison.detail is not None
+    (folder / place.path).parent.mkdir(parents=True, exist_ok=True)
+    (folder / place.path).write_bytes(make_row_file(place.link, comparison, comparison.detail))
+
+
+def _undrawn(item: tuple[Place, Comparison]) -> None:
+    raise RuntimeError(f"The process that was making {item[0].path} crashed.")

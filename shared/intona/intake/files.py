@@ -1,0 +1,89 @@
+"""A user's file, wherever it lies: on disk, in an archive, or in an upload."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from intona.errors import InputError
+from intona.intake.names import Parts, extension, fold, is_junk, quoted, split_path, stem
+
+CHUNK_BYTES = 1 << 20
+
+
+class NamedFile(Protocol):
+    @property
+    def name(self) -> str:
+        """As the user knows it, with any folders."""
+
+    @property
+    def size(self) -> int: ...
+
+    def chunks(self) -> Iterator[bytes]: ...
+
+
+@dataclass(frozen=True)
+class DiskFile:
+    name: str
+    path: Path
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    def chunks(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            while chunk := file.read(CHUNK_BYTES):
+                yield chunk
+
+
+@dataclass(frozen=True)
+class NameOnly:
+    """Enough of a file to plan with."""
+
+    name: str
+    size: int = 0
+
+    def chunks(self) -> Iterator[bytes]:
+        return iter(())
+
+
+@dataclass(frozen=True)
+class Source:
+    """A recording, with the files that belong to it."""
+
+    audio: NamedFile
+    pitch_tier: NamedFile | None = None
+
+    @property
+    def files(self) -> list[NamedFile]:
+        return [file for file in (self.audio, self.pitch_tier) if file]
+
+
+def files_under(folder: Path) -> list[DiskFile]:
+    """Each named by its path from `folder`, without what operating systems leave behind."""
+    found = (DiskFile(path.relative_to(folder).as_posix(), path) for path in sorted(folder.rglob("*")))
+    return [each for each in found if not is_junk(split_path(each.name)) and each.path.is_file()]
+
+
+def with_companions(audio: Sequence[NamedFile], beside: Sequence[NamedFile]) -> list[Source]:
+    """Give each recording the PitchTier in `beside` that has its folder and its stem."""
+    tiers: dict[Parts, list[NamedFile]] = defaultdict(list)
+    for file in beside:
+        if extension(split_path(file.name)[-1]) == "pitchtier":
+            tiers[_place(file)].append(file)
+    return [Source(file, _only(tiers.get(_place(file), [])) if tiers else None) for file in audio]
+
+
+def _place(file: NamedFile) -> Parts:
+    *folders, name = split_path(file.name)
+    # Praat names a file after its object, in which it has turned spaces into underscores.
+    return (*folders, fold(stem(name).replace(" ", "_")))
+
+
+def _only(files: Sequence[NamedFile]) -> NamedFile | None:
+    if len(files) > 1:
+        names = quoted([file.name for file in files])
+        raise InputError("ambiguous_file", f"{names} belong to the same recording. Keep one of them.")
+    return files[0] if files else None

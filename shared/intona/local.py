@@ -1,0 +1,250 @@
+"""Runs planned work on this machine, from files on disk or audio in memory."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from numpy.typing import ArrayLike
+
+from intona.audio.decoding import Audio, decode, from_samples
+from intona.errors import AudioError, ErrorCode, InputError
+from intona.intake.archives import open_archive
+from intona.intake.disk import beside_sheet, is_zip, set_folder, with_neighbours
+from intona.intake.files import DiskFile, NamedFile, Source, files_under
+from intona.intake.gathering import Given, Models, Options, Work, gather_batch, gather_set
+from intona.intake.references import Reference
+from intona.limits import Limits
+from intona.pitch_range import parse_pitch_range
+from intona.recordings import AnalysisCache, Companion, Recording
+from intona.results import Entry, Profile, new_row
+from intona.warmup import warm_up
+from intona.workflow import Outcome, References, Take, check_take, evaluate
+
+AnyPath = str | os.PathLike[str]
+AudioLike = AnyPath | BinaryIO | tuple[ArrayLike, int]
+ReferencesLike = AnyPath | Sequence[AnyPath] | Mapping[str, AudioLike | list[AudioLike]]
+
+
+@dataclass(frozen=True, eq=False)
+class _InMemory:
+    """A binary file's content, or samples with their rate."""
+
+    name: str
+    content: bytes | tuple[ArrayLike, int]
+    size: int = 0
+
+    def chunks(self) -> Iterator[bytes]:
+        assert isinstance(self.content, bytes)
+        yield self.content
+
+
+def as_profile(name: str) -> Profile:
+    if name not in list(Profile):
+        raise InputError("invalid_field", f"The profile is speech or classic, not “{name}”.", "profile")
+    return Profile(name)
+
+
+def as_options(
+    pitch_range: str | None, reference_pitch_range: str | None, encoding: str | None = None
+) -> Options:
+    """The options, checked and in their usual spelling."""
+    ours, theirs = (
+        text and str(parse_pitch_range(str(text))) for text in (pitch_range, reference_pitch_range)
+    )
+    return Options(encoding=encoding, pitch_range=ours, reference_pitch_range=theirs)
+
+
+def as_source(audio: AudioLike, name: str, pitch_tier: AnyPath | BinaryIO | None = None) -> Source:
+    """`name` is for audio that has none of its own. A path brings the PitchTier that lies beside it."""
+    tier = None if pitch_tier is None else _as_file(pitch_tier, f"{name}.PitchTier")
+    file = _as_file(audio, name)
+    if isinstance(file, DiskFile) and tier is None:
+        return Source(*with_neighbours(file.path))
+    return Source(file, tier)
+
+
+def _as_file(given: AudioLike, name: str) -> NamedFile:
+    if isinstance(given, str | os.PathLike):
+        return DiskFile(Path(given).name, Path(given))
+    if isinstance(given, tuple):
+        return _InMemory(name, given)
+    own_name = getattr(given, "name", None)
+    if given.seekable():
+        given.seek(0)  # it may have just been written, or been used in an earlier call
+    return _InMemory(Path(own_name).name if isinstance(own_name, str) else name, given.read())
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Turn a folder, sheet or archive that cannot be read into the library's own error."""
+    try:
+        yield
+    except OSError as error:
+        message = f"Cannot read {error.filename or path}: {error.strerror or error}."
+        raise InputError("unreadable_file", message) from error
+
+
+@dataclass
+class Session:
+    """One run's limits and cache. Leaving the block removes what was unpacked from archives."""
+
+    limits: Limits
+    cache: AnalysisCache = field(default_factory=AnalysisCache)
+    _stack: ExitStack = field(default_factory=ExitStack)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self._stack.close()
+
+    def plan(self, path: Path, reference_set: ReferencesLike | None, options: Options) -> Work:
+        """Match the rows of a sheet, folder or ZIP with their files."""
+        with _reading(path):
+            path.stat()
+            models = None if reference_set is None else self.reference_set(reference_set, options)
+            if path.is_dir():
+                given = Given(unsorted=files_under(path))
+            elif is_zip(path):
+                given = self._archive(path, options)
+            else:
+                given = beside_sheet(path, has_set=models is not None)
+            return gather_batch(given, models, options, self.limits)
+
+    def _archive(self, path: Path, options: Options) -> Given:
+        with _reading(path):
+            file = self._stack.enter_context(path.open("rb"))
+        archive = open_archive(file, encoding=options.encoding, limits=self.limits)
+        return Given(unsorted=archive.entries, names_encoding=archive.encoding)
+
+    def reference_set(self, given: ReferencesLike, options: Options) -> Models:
+        """Refused as a whole if any of its recordings is unusable, as the service refuses it."""
+        if isinstance(given, Mapping):
+            models = _labelled(given, options)
+        elif isinstance(given, str | os.PathLike):
+            path = Path(given)
+            files = Given(unsorted=set_folder(path)) if path.is_dir() else self._archive(path, options)
+            models = gather_set(files, options, self.limits)
+        else:
+            models = gather_set(Given(references=with_neighbours(*map(Path, given))), options, self.limits)
+        models = replace(models, sources=[self._on_disk(source) for source in models.sources])
+        warm_up(Profile.SPEECH)
+        blank = new_row(Entry(), Profile.SPEECH)
+        errors = [check_take(blank, take, self.cache).row.error for take in _takes(models, self.limits)]
+        if messages := [error.message for error in errors if error]:
+            raise InputError("unusable_references", " ".join(messages), "references")
+        return models
+
+    def runner(self, work: Work, profile: Profile) -> "Runner":
+        used = {row.recording for row in work.plan.rows if not row.error}
+        recordings = {i: self._on_disk(source) for i, source in enumerate(work.recordings) if i in used}
+        models = replace(work.models, sources=[self._on_disk(source) for source in work.models.sources])
+        warm_up(profile)
+        return Runner(
+            replace(work, models=models, recordings=()), recordings, profile, self.limits, self.cache
+        )
+
+    def _on_disk(self, source: Source) -> Source:
+        return Source(self._unpacked(source.audio), source.pitch_tier and self._unpacked(source.pitch_tier))
+
+    def _unpacked(self, file: NamedFile) -> NamedFile:
+        """An archive's entry as a file, since processes cannot share one open archive."""
+        if isinstance(file, DiskFile | _InMemory):
+            return file
+        with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as target:
+            target.writelines(file.chunks())
+        return DiskFile(file.name, Path(target.name))
+
+    @cached_property
+    def _scratch(self) -> str:
+        folder = tempfile.mkdtemp(prefix="intona-")
+        self._stack.callback(shutil.rmtree, folder)
+        return folder
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Ends the rows of one plan, by their position."""
+
+    work: Work
+    recordings: Mapping[int, Source]
+    profile: Profile
+    limits: Limits
+    cache: AnalysisCache
+
+    def outcome(self, position: int, *, only_recognize: bool = False) -> Outcome:
+        planned = self.work.plan.rows[position]
+        row = new_row(planned, self.profile)
+        if planned.error or planned.recording is None:
+            return Outcome(row)
+        student = as_recording(self.recordings[planned.recording], row.pitch_range, self.limits)
+        positions = self.work.takes_for(planned)
+        references = self._all if positions is None else References([self._all.takes[at] for at in positions])
+        return evaluate(row, student, references, self.cache, only_recognize=only_recognize)
+
+    @cached_property
+    def _all(self) -> References:
+        return References(_takes(self.work.models, self.limits))
+
+
+def _labelled(given: Mapping[str, AudioLike | list[AudioLike]], options: Options) -> Models:
+    takes = [
+        (str(label), as_source(audio, str(label)))
+        for label, each in given.items()
+        for audio in (each if isinstance(each, list) else [each])
+    ]
+    if not takes:
+        raise InputError("invalid_field", "Give at least one reference.", "references")
+    pitch_range = options.reference_pitch_range
+    references = [Reference(label, source.audio.name, pitch_range=pitch_range) for label, source in takes]
+    return Models(references, [source for _, source in takes])
+
+
+def _takes(models: Models, limits: Limits) -> list[Take]:
+    return [
+        Take(position, model.label, model.sentence, as_recording(source, model.pitch_range, limits))
+        for position, (model, source) in enumerate(zip(models.references, models.sources, strict=True))
+    ]
+
+
+def as_recording(source: Source, pitch_range: str | None, limits: Limits) -> Recording:
+    audio, tier = source.audio, source.pitch_tier
+    companion = Companion(tier.name, _identity(tier), partial(_read_tier, tier)) if tier else None
+    return Recording(audio.name, _identity(audio), partial(_decode, audio, limits), pitch_range, companion)
+
+
+def _identity(file: NamedFile) -> str:
+    return str(file.path) if isinstance(file, DiskFile) else f"memory:{id(file)}"
+
+
+def _decode(file: NamedFile, limits: Limits) -> Audio:
+    if isinstance(file, _InMemory):
+        if isinstance(file.content, tuple):
+            return from_samples(*file.content, max_seconds=limits.max_audio_seconds)
+        return decode(BytesIO(file.content), max_seconds=limits.max_audio_seconds)
+    assert isinstance(file, DiskFile)
+    try:
+        opened = file.path.open("rb")
+    except OSError as error:
+        code = (
+            ErrorCode.MISSING_RECORDING
+            if isinstance(error, FileNotFoundError)
+            else ErrorCode.UNREADABLE_AUDIO
+        )
+        raise AudioError(code, f"cannot be opened: {error.strerror}.") from error
+    with opened:
+        return decode(opened, max_seconds=limits.max_audio_seconds)
+
+
+def _read_tier(file: NamedFile) -> bytes:
+    try:
+        return b"".join(file.chunks())
+    except OSError as error:
+        raise AudioError(ErrorCode.INVALID_PITCH_TIER, f"cannot be opened: {error.strerror}.") from error

@@ -1,0 +1,101 @@
+"""Spreads work over the cores, in processes, since most of the analysis holds Python's lock."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from intona.limits import usable_cores
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CAN_FORK = sys.platform == "linux"
+MOST_IN_A_CHUNK = 8
+FEWEST_FOR_A_PROCESS = 4  # fewer items are done before a process has started
+
+_work: Callable[[Any], Any]  # set in each child
+
+
+def map_on_cores(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    processes: int | None,
+    if_crashed: Callable[[Item], Result],
+) -> Iterator[Result]:
+    """`work` of each item, in order. An item that kills its process gets `if_crashed` instead."""
+    processes = min(processes or usable_cores(), len(items) // FEWEST_FOR_A_PROCESS)
+    with threadpool_limits(1):
+        # A daemon, such as a worker of the caller's own pool, may not have children.
+        if processes < 2 or multiprocessing.current_process().daemon:
+            yield from map(work, items)
+        elif CAN_FORK:
+            yield from _surviving_crashes(work, items, processes, if_crashed)
+        else:
+            yield from _in_new_processes(work, items, processes)
+
+
+def _surviving_crashes(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    processes: int,
+    if_crashed: Callable[[Item], Result],
+) -> Iterator[Result]:
+    done = 0
+    while done < len(items):
+        try:
+            for result in _in_forks(work, items[done:], processes):
+                done += 1
+                yield result
+        except BrokenProcessPool:
+            # Any item that was under way may be the cause. Alone, the others will succeed.
+            for item in items[done : done + processes * MOST_IN_A_CHUNK]:
+                try:
+                    yield from _in_forks(work, [item], 1)
+                except BrokenProcessPool:
+                    yield if_crashed(item)
+                done += 1
+
+
+def _in_forks(work: Callable[[Item], Result], items: Sequence[Item], processes: int) -> Iterator[Result]:
+    """A fork has the kernels loaded and needs no main guard in the caller's script."""
+    size = max(1, min(MOST_IN_A_CHUNK, len(items) // (2 * processes)))
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_child, (work,))
+    try:
+        yield from pool.map(_do, items, chunksize=size)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _in_new_processes(
+    work: Callable[[Item], Result], items: Sequence[Item], processes: int
+) -> Iterator[Result]:
+    """Forking is unsafe on macOS. joblib's processes start afresh, and need no main guard either."""
+    import joblib
+
+    yield from joblib.Parallel(processes, return_as="generator")(map(joblib.delayed(work), items))
+
+
+def _start_child(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    os.setpgid(0, 0)  # a terminal's Ctrl-C is for the parent alone
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _do(item: Any) -> Any:
+    return _work(item)

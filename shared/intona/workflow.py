@@ -1,0 +1,166 @@
+"""From a row and its recordings to its result. The library's calls and the worker both come through here."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from intona.alignment.features import Features
+from intona.alignment.recognition import Template, recognize
+from intona.alignment.warping import Warp
+from intona.analysis import Analysis, compare, require_melody, require_speech
+from intona.detail import Detail
+from intona.errors import ErrorCode, InputError
+from intona.recordings import AnalysisCache, Recording, blaming
+from intona.results import ALGORITHM_VERSIONS, Distance, Profile, Row, RowStatus, failed
+
+STUDENT, REFERENCE = "student's recording", "reference"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Take:
+    """One model recording. A sentence may have several."""
+
+    position: int  # among the models of its batch or set
+    label: str
+    sentence: str | None
+    recording: Recording
+
+
+@dataclass(frozen=True)
+class References:
+    """The takes that a row is compared with or, if it has no `sent_no`, recognised among."""
+
+    takes: Sequence[Take]
+    _templates: list[Template] = field(default_factory=list, repr=False)
+
+    def templates(self, cache: AnalysisCache) -> list[Template]:
+        """Made once, so keep this object to recognise many rows."""
+        if not self._templates:
+            cache.prefetch(Profile.SPEECH, [take.recording for take in self.takes])
+            self._templates[:] = [
+                Template(t.label, _speech(REFERENCE, t.recording, cache)) for t in self.takes
+            ]
+        return self._templates
+
+
+@dataclass(frozen=True)
+class Outcome:
+    row: Row
+    detail: Detail | None = None  # both None unless the row was compared
+    closest_take: int | None = None
+
+
+def evaluate(
+    row: Row,
+    student: Recording,
+    references: References,
+    cache: AnalysisCache,
+    *,
+    only_recognize: bool = False,
+) -> Outcome:
+    """End a waiting row. A bad file fails the row, and raises nothing."""
+    # An upgrade may have come between accepting the row and running it.
+    row = replace(row, algorithm_version=ALGORITHM_VERSIONS[row.profile])
+    takes = references.takes
+    try:
+        if row.sent_no is None:
+            row = _recognized(row, student, references, cache)
+            if only_recognize:
+                return Outcome(replace(row, status=RowStatus.SUCCEEDED))
+            _require_match(row)
+            takes = [take for take in takes if take.label == row.label]
+        return _compared(row, student, takes, cache)
+    except InputError as error:
+        return Outcome(failed(row, ErrorCode(error.code), error.message))
+
+
+def check_take(row: Row, take: Take, cache: AnalysisCache) -> Outcome:
+    """End the row by whether the take can serve in a reference set."""
+    try:
+        _speech(REFERENCE, take.recording, cache)
+    except InputError as error:
+        return Outcome(failed(row, ErrorCode(error.code), error.message))
+    return Outcome(replace(row, status=RowStatus.SUCCEEDED))
+
+
+def after_exception(row: Row) -> Outcome:
+    """Call while handling an exception that is our own fault, so that it ends one row and not a batch."""
+    log.exception("A row's analysis raised", extra={"fields": {"row": row.row}})
+    message = f"The analysis of “{row.audio_file}” failed. The log has the cause."
+    return Outcome(failed(row, ErrorCode.ANALYSIS_FAILED, message))
+
+
+def _melody(role: str, recording: Recording, profile: Profile, cache: AnalysisCache) -> Analysis:
+    with blaming(role, recording):
+        analysis = cache.analysis(profile, recording)
+        require_melody(analysis)
+    return analysis
+
+
+def _speech(role: str, recording: Recording, cache: AnalysisCache) -> Features:
+    with blaming(role, recording):
+        return require_speech(cache.analysis(Profile.SPEECH, recording))
+
+
+def _recognized(row: Row, student: Recording, references: References, cache: AnalysisCache) -> Row:
+    """Recognition listens as `speech` does, under either profile."""
+    templates, features = references.templates(cache), _speech(STUDENT, student, cache)
+    with cache.stage("recognize"):
+        found = recognize(features, templates)
+    row = replace(row, label=found.label, matched=found.matched, candidates=found.candidates)
+    if not found.matched:
+        return row
+    text = next(take.sentence for take in references.takes if take.label == found.label)
+    return replace(row, sent_no=found.label, sentence=row.sentence or text)
+
+
+def _require_match(row: Row) -> None:
+    if not row.matched:
+        message = (
+            f"The {STUDENT} “{row.audio_file}” is none of the reference set's sentences; "
+            f"the nearest is “{row.label}”. Check that it holds one whole sentence of the set."
+        )
+        raise InputError(ErrorCode.UNRECOGNIZED, message)
+
+
+def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: AnalysisCache) -> Outcome:
+    cache.prefetch(row.profile, [student, *(take.recording for take in takes)])
+    usable, errors = [], []
+    for take in takes:
+        try:
+            usable.append((take, _melody(REFERENCE, take.recording, row.profile, cache)))
+        except InputError as error:
+            errors.append(error)
+    if not usable:
+        raise errors[0]
+    attempt = _melody(STUDENT, student, row.profile, cache)
+    with cache.stage("compare"):
+        compared = [(compare(model, attempt), take, model) for take, model in usable]
+    comparison, take, model = max(compared, key=lambda each: each[0].closeness)
+
+    reference, assessment = take.recording, comparison.assessment
+    row = replace(
+        row,
+        status=RowStatus.SUCCEEDED,
+        reference_file=reference.name,
+        reference_pitch_range=reference.pitch_range,
+        reference_pitch_tier_file=reference.pitch_tier.name if reference.pitch_tier else None,
+        dtw=_distance(comparison.dtw),
+        ddtw=_distance(comparison.ddtw),
+    )
+    if assessment:
+        row = replace(
+            row,
+            sentence_match=assessment.sentence_match,
+            score=assessment.score,
+            measures=assessment.measures,
+            feedback=assessment.feedback,
+        )
+    overlay = assessment.overlay if assessment else None
+    return Outcome(row, Detail(model.contour, attempt.contour, overlay), take.position)
+
+
+def _distance(warp: Warp) -> Distance:
+    return Distance(warp.distance, warp.normalized)
