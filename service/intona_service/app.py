@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 
 from intona_service.context import Service, base_url
 from intona_service.responses import json_response, problem_response
-from intona_service.routes import files, health, jobs, pages, reference_sets, submissions
+from intona_service.routes import files, gradebook, health, jobs, pages, reference_sets, submissions
 from intona_shared.logs import log_context
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def create_app(service: Service) -> Flask:
     for kind in (Exception, HTTPException):  # the second replaces flask-smorest's handler
         app.register_error_handler(kind, problem_response)
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    for module in (submissions, jobs, reference_sets, files, health, pages):
+    for module in (submissions, jobs, gradebook, reference_sets, files, health, pages):
         api.register_blueprint(module.routes)
     app.register_blueprint(pages.static)
 

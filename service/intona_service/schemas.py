@@ -5,8 +5,9 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
+from intona.gradebook import LearnerGrade, SentenceSummary
 from intona.results import RECOGNITION_FIELDS, Entry, Profile, Row
-from intona_service.record_schemas import fields_of
+from intona_service.record_schemas import fields_of, schema_of
 from intona_shared.files import JOB_FILES, ROW_FILES
 from intona_shared.records import JobStatus, WebhookState
 
@@ -92,6 +93,12 @@ class ContoursSchema(Schema):
 
 class RowPageSchema(Schema):
     results = _list_of(RowSchema)
+    next = _next()
+
+
+class GradebookPageSchema(Schema):
+    results = _list_of(schema_of(LearnerGrade))
+    sentences = _list_of(schema_of(SentenceSummary), "The whole class's figures, on every page.")
     next = _next()
 
 

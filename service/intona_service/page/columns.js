@@ -45,14 +45,14 @@ function markLink(job, row, attempts = 1) {
 }
 
 export function gridColumns(job, sentences, shown) {
-  const labelsShown = new Set(shown.map(({ label }) => label));
-  const sentenceColumn = ({ label, text: words, mean }) => ({
-    key: `sentence ${label}`,
+  const labelsShown = new Set(shown.map(({ sent_no: label }) => label));
+  const sentenceColumn = ({ sent_no: label, sentence: words, mean }) => ({
+    key: `sentence ${label ?? ""}`,
     label: h("span", {}, text(label || "Unknown"), words && h("small", { dir: "auto" }, words)),
     title: words,
     hidden: !labelsShown.has(label),
     class: "marks",
-    value: ({ cells }) => (cells.has(label) ? markOf(cells.get(label).best) : null),
+    value: ({ cells }) => cells.get(label)?.mark,
     cell: ({ cells }) =>
       cells.has(label) ? markLink(job, cells.get(label).best, cells.get(label).attempts) : "–",
     foot: markText(job, mean),

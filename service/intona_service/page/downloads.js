@@ -10,6 +10,8 @@ const JOB_FILES = [
   ["report", "Report"],
   ["grades", "Grades"],
   ["csv", "All rows (CSV)"],
+  ["feedback_csv", "Feedback (CSV)"],
+  ["contours_csv", "Pitch contours (CSV)"],
   ["dtw_workbook", "DTW workbook"],
   ["ddtw_workbook", "DDTW workbook"],
   ["output", "Everything (ZIP)"],

@@ -1,4 +1,4 @@
-// All the rows of a batch, read once and then only where they can have changed.
+// A batch's gradebook and all its rows, read once and then only where they can have changed.
 
 import { read } from "./api.js";
 import { rowsEnded } from "./jobs.js";
@@ -17,15 +17,45 @@ async function readRowPage(id, start, signal) {
   }));
 }
 
-/** The rows, at least as new as `job`. The same array is returned while nothing has changed. */
-export async function readAllRows(job, signal) {
-  const known = kept.id === job.id ? kept : { pages: [] };
-  if (known.ended === rowsEnded(job)) return known.rows;
+function readAllRows(job, knownPages, signal) {
   const reads = Array.from({ length: Math.ceil(job.counts.total / PAGE) }, (_, index) => {
-    const page = known.pages[index];
+    const page = knownPages[index];
     return page?.every((row) => row.status !== "queued") ? page : readRowPage(job.id, index * PAGE, signal);
   });
-  const pages = await Promise.all(reads);
-  kept = { id: job.id, ended: rowsEnded(job), pages, rows: pages.flat() };
-  return kept.rows;
+  return Promise.all(reads);
+}
+
+async function readGradebook(id, signal) {
+  const learners = [];
+  for (;;) {
+    const page = await read(`v1/jobs/${id}/gradebook?cursor=${learners.length}&limit=${PAGE}`, { signal });
+    learners.push(...page.results);
+    if (!page.next) return { learners, sentences: page.sentences };
+  }
+}
+
+/** The gradebook's students as lines of a table. `cells` maps a `sent_no` to `{best, mark, attempts}`. */
+function studentLines(learners, rows) {
+  const folded = (name) => (name ?? "").toUpperCase().toLowerCase();
+  const uses = new Map();
+  for (const { name } of learners) uses.set(folded(name), (uses.get(folded(name)) ?? 0) + 1);
+  return learners.map(({ name, lms_id: id, mean, scored, sentences }) => ({
+    name: name && id && uses.get(folded(name)) > 1 ? `${name} (${id})` : (name ?? id),
+    mean,
+    scored,
+    cells: new Map(sentences.map((cell) => [cell.sent_no, { ...cell, best: rows[cell.position] }])),
+  }));
+}
+
+/** `{rows, students, sentences}`, at least as new as `job`. The same object while nothing has changed. */
+export async function readResults(job, signal) {
+  const known = kept.id === job.id ? kept : { pages: [] };
+  if (known.ended === rowsEnded(job)) return known.results;
+  // In this order, so that a row which the gradebook counts has its result.
+  const { learners, sentences } = await readGradebook(job.id, signal);
+  const pages = await readAllRows(job, known.pages, signal);
+  const rows = pages.flat();
+  const results = { rows, sentences, students: studentLines(learners, rows) };
+  kept = { id: job.id, ended: rowsEnded(job), pages, results };
+  return results;
 }

@@ -24,9 +24,11 @@ Listed = TypeVar("Listed", Job, ReferenceSet)
 PREFER = header("Prefer", "`wait=N`: answer as soon as the job ends, or after N seconds (at most 300).")
 
 
-def _page(results: list[dict[str, Any]], query: Form, next_cursor: object | None) -> Response:
+def page_response(
+    results: list[dict[str, Any]], query: Form, next_cursor: object | None, **more: Any
+) -> Response:
     next_url = f"{base_url()}{request.path}?{urlencode(query | {'cursor': next_cursor})}"
-    return json_response({"results": results, "next": None if next_cursor is None else next_url})
+    return json_response({"results": results, **more, "next": None if next_cursor is None else next_url})
 
 
 def newest_first(
@@ -34,7 +36,9 @@ def newest_first(
 ) -> Response:
     """`found` holds one more than the query's limit if there is a next page."""
     shown = found[: query["limit"]]
-    return _page([present(each) for each in shown], query, shown[-1].id if len(found) > len(shown) else None)
+    return page_response(
+        [present(each) for each in shown], query, shown[-1].id if len(found) > len(shown) else None
+    )
 
 
 @routes.endpoint_at("GET", "/v1/jobs", {200: JobPageSchema}, query=JobsQuery)
@@ -67,7 +71,9 @@ def list_results(query: Form, job_id: str) -> Response:
     job, links = owned_job(job_id), linker()
     stop = query["cursor"] + query["limit"]
     rows = read_rows(backend().database, job.id, query["cursor"], stop)
-    return _page([present_row(job, row, links) for row in rows], query, stop if stop < job.total else None)
+    return page_response(
+        [present_row(job, row, links) for row in rows], query, stop if stop < job.total else None
+    )
 
 
 @routes.endpoint_at("POST", "/v1/jobs/<job_id>/cancel", {200: JobSchema})

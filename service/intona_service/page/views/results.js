@@ -6,8 +6,8 @@ import { gridColumns, listColumns } from "../columns.js";
 import { fill, h } from "../dom.js";
 import { downloadsPanel } from "../downloads.js";
 import { cancelButton, deleteButton, follow, rowsEnded, stateBadge } from "../jobs.js";
-import { collectMarks, needsAttention } from "../marks.js";
-import { readAllRows } from "../rows.js";
+import { needsAttention } from "../marks.js";
+import { readResults } from "../rows.js";
 import { paged, sortableTable } from "../table.js";
 import { button, faultBox, heading, textInput } from "../widgets.js";
 import { count, date, jobTitle, moment, number } from "../words.js";
@@ -35,7 +35,7 @@ function resultTables(job, query) {
   const list = sortableTable({ label: "Rows", noun: "rows", settings, onSettings });
   const tabs = h("div", { class: "tabs", role: "group", "aria-label": "Show" });
   const [sentencePager, place] = [h("div", { class: "pager" }), h("div")];
-  let rows, marks;
+  let results;
 
   function set(changes) {
     Object.assign(settings, changes);
@@ -44,6 +44,7 @@ function resultTables(job, query) {
   }
 
   function draw() {
+    const { rows, students, sentences } = results;
     const wanted = (settings.find ?? "").trim().normalize().toLowerCase();
     const matches = (name) => (name ?? "").normalize().toLowerCase().includes(wanted);
     const lacking = rows.filter(needsAttention);
@@ -63,8 +64,8 @@ function resultTables(job, query) {
       tab("attention", `To check (${number(lacking.length)})`),
     );
 
-    const onPage = (sentences) => set({ sentences });
-    const { shown, pager } = paged(marks.sentences, settings.sentences, {
+    const onPage = (page) => set({ sentences: page });
+    const { shown, pager } = paged(sentences, settings.sentences, {
       size: SENTENCES_A_PAGE,
       noun: "sentences",
       onPage,
@@ -77,16 +78,16 @@ function resultTables(job, query) {
       );
     else
       grid.show(
-        gridColumns(job, marks.sentences, shown),
-        marks.students.filter(({ name }) => matches(name)),
+        gridColumns(job, sentences, shown),
+        students.filter(({ name }) => matches(name)),
       );
     const { element } = listed ? list : grid;
     if (place.firstChild !== element) fill(place, element);
   }
 
-  function show(newRows) {
-    if (newRows === rows) return;
-    [rows, marks] = [newRows, collectMarks(newRows)];
+  function show(newResults) {
+    if (newResults === results) return;
+    results = newResults;
     draw();
   }
 
@@ -139,7 +140,7 @@ export async function batchView(job, { query, signal, fail }) {
   async function keepUp() {
     for await (const now of follow(job, signal)) {
       const began = performance.now();
-      tables.show(await readAllRows(now, signal));
+      tables.show(await readResults(now, signal));
       showState(now);
       if (!now.finished_at) await pause(REST_FOR_EACH_MS * (performance.now() - began), signal);
     }
@@ -147,7 +148,7 @@ export async function batchView(job, { query, signal, fail }) {
 
   fill(controls, cancelButton(job, { faults, onDone: () => {} }));
   showState(job);
-  tables.show(await readAllRows(job, signal));
+  tables.show(await readResults(job, signal));
   const opened = left.id === job.id && tables.element.querySelector(`[data-key="row ${left.position}"]`);
   if (opened) opened.toggleAttribute("data-start");
   left = { id: job.id, address: location.hash };
