@@ -12,6 +12,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from intona.errors import ErrorCode
+from intona.flags import Flag
+from intona.measures import Feedback, Measures
 
 Lms = Literal["moodle", "canvas"]
 
@@ -23,7 +25,7 @@ class Profile(StrEnum):
 
 # Raise a profile's version whenever its numbers or its stored analysis change: cached analyses are
 # looked up by it.
-ALGORITHM_VERSIONS = {Profile.SPEECH: "speech-1", Profile.CLASSIC: "classic-1"}
+ALGORITHM_VERSIONS = {Profile.SPEECH: "speech-2", Profile.CLASSIC: "classic-1"}
 
 
 class RowStatus(StrEnum):
@@ -31,36 +33,6 @@ class RowStatus(StrEnum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"  # `error` says why
     CANCELED = "canceled"  # its job was stopped first
-
-
-class FeedbackKind(StrEnum):
-    """docs/scoring.md says when each is given."""
-
-    RISE_FOR_FALL = "rise_for_fall"
-    FALL_FOR_RISE = "fall_for_rise"
-    EXTRA_RISE = "extra_rise"
-    EXTRA_FALL = "extra_fall"
-    MISSING_RISE = "missing_rise"
-    MISSING_FALL = "missing_fall"
-    EXTRA_ACCENT = "extra_accent"
-    MISSING_ACCENT = "missing_accent"
-    TOO_HIGH = "too_high"
-    TOO_LOW = "too_low"
-    OTHER_TONE = "other_tone"
-    FLAT = "flat"
-    EXAGGERATED = "exaggerated"
-    OPPOSITE_MELODY = "opposite_melody"
-    LITTLE_VOICE = "little_voice"
-    LONG_PAUSE = "long_pause"
-    SLOW = "slow"
-    FAST = "fast"
-    INCOMPLETE = "incomplete"
-    SKIPPED = "skipped"
-    EXTRA_SPEECH = "extra_speech"
-    CLIPPED = "clipped"
-    NOISY = "noisy"
-    UNCLEAR_WORDS = "unclear_words"
-    OTHER_SENTENCE = "other_sentence"
 
 
 @dataclass(frozen=True)
@@ -73,38 +45,6 @@ class RowError:
 class Distance:
     distance: float
     normalized: Annotated[float, "With K points on the path: DTW / sqrt(K), DDTW / K."]
-
-
-@dataclass(frozen=True)
-class Span:
-    """Seconds in one speaker's file."""
-
-    start: float
-    end: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measures:
-    """Figures behind the score. The first five are null for another sentence."""
-
-    correlation: Annotated[float | None, "Of the aligned melodies. Null if either does not move."] = None
-    error_semitones: Annotated[float | None, "Their root-mean-square difference."] = None
-    pitch_range_ratio: Annotated[float | None, "The student's range over the model's."] = None
-    tempo_ratio: Annotated[float | None, "The student's speed over the model's."] = None
-    completeness: Annotated[float | None, "The share of the model's speech that the attempt holds."] = None
-    reference_final_semitones: Annotated[float | None, "The last movement. A rise is positive."] = None
-    student_final_semitones: float | None = None
-    reference_pauses: Annotated[tuple[Span, ...], "Silences inside the speech."] = ()
-    student_pauses: tuple[Span, ...] = ()
-    sentence_distance: Annotated[float | None, "0 for the same recording, about 1 for other words."] = None
-
-
-@dataclass(frozen=True)
-class Feedback:
-    kind: FeedbackKind
-    start: Annotated[float | None, "Seconds in the student's file; null for the whole recording."]
-    end: float | None
-    message: str
 
 
 @dataclass(frozen=True)
@@ -123,9 +63,13 @@ class Entry:
     audio_file: str | None = None
     student: str | None = None
     lms_id: str | None = None
+    learner: Annotated[str | None, "Who is graded for it: an id of the owner's choice, or from the name."] = (
+        None
+    )
     reference_file: Annotated[str | None, "With several takes, the closest."] = None
     extra: Annotated[dict[str, str], "The sheet's other columns."] = field(default_factory=dict)
     error: RowError | None = None
+    flags: Annotated[tuple[Flag, ...], "Reasons not to trust the score."] = ()
     pitch_range: Annotated[str | None, "The Hz that the student's pitch was sought in, if given."] = None
     pitch_tier_file: Annotated[str | None, "The PitchTier that replaced the student's pitch."] = None
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from intona.alignment import matching as alignment
 from intona.alignment.features import Features, times
-from intona.alignment.matching import align, same_words
+from intona.alignment.matching import align
+from intona.alignment.sentence_match import same_words
 from tests.analysis.sentences import OTHER_WORDS, features, say
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -20,7 +21,7 @@ def features_of(sounds, weights):
     units = (sounds / np.linalg.norm(sounds, axis=1, keepdims=True)).astype(np.float32)
     zeros = np.zeros(count, np.float32)
     weights = (weights / weights.mean()).astype(np.float32)
-    return Features(units, weights, np.arange(count, dtype=np.int32), zeros, zeros, -100.0, 0.0)
+    return Features(units, weights, np.arange(count, dtype=np.int32), zeros, zeros, zeros, -100.0, 0.0)
 
 
 def random_features(count, seed):

@@ -7,7 +7,8 @@ from dataclasses import fields
 import pytest
 import requests
 
-from intona.results import FeedbackKind, Measures, Row
+from intona.measures import FeedbackKind, Measures
+from intona.results import Row
 from intona_service.schemas import ContoursSchema
 from tests.classes import REFERENCES
 from tests.processes import example_class, example_pair

@@ -5,7 +5,8 @@ import io
 from dataclasses import replace
 
 from intona.errors import ErrorCode
-from intona.results import Distance, Feedback, FeedbackKind, Measures, Profile, Row, RowError, RowStatus, Span
+from intona.measures import Feedback, FeedbackKind, Measures, Span
+from intona.results import Distance, Profile, Row, RowError, RowStatus
 
 NO_RESULT = {"dtw": None, "ddtw": None, "sentence_match": None, "measures": None}
 

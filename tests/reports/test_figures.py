@@ -29,7 +29,8 @@ from intona.export.figures.chart import Box
 from intona.export.figures.png import _text_pixels
 from intona.export.figures.text import Font, text_width, wrap
 from intona.export.figures.warp import COLOR_BAR, CONTOURS, COSTS
-from intona.results import Feedback, FeedbackKind, Profile, Row
+from intona.measures import Feedback, FeedbackKind
+from intona.results import Profile, Row
 from intona.tracking.contour import Contour
 
 # matplotlib warns of each glyph that it draws as a box.

@@ -11,7 +11,8 @@ from intona.detail import Detail, Overlay
 from intona.export.columns import columns_of
 from intona.export.contours import contours_csv, contours_frame
 from intona.export.tables import feedback_csv, results_csv, results_frame
-from intona.results import Candidate, Measures, Row
+from intona.measures import Measures
+from intona.results import Candidate, Row
 from intona.tracking.contour import Contour
 from tests.reports.rows import classic, failed, lines, note, records, row
 

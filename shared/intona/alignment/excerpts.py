@@ -1,12 +1,13 @@
 """Attempts that hold more or less than the sentence: a false start, a second try, a recording cut short."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from intona.alignment.features import Features, pauses, times
+from intona.alignment.features import Features, excerpt, pauses, times
 from intona.alignment.matching import align, rough_distance
+from intona.alignment.sentence_match import same_words
 from intona.alignment.warping import Warp
 
 # Among many excerpts one fits a little better by luck, so it must fit well, and much better than the whole.
@@ -28,6 +29,10 @@ class MatchedExcerpts:
     reference: Features
     student: Features
     warp: Warp
+
+    @property
+    def is_same_sentence(self) -> bool:
+        return same_words(self.reference, self.student, self.warp.normalized)
 
 
 def match_excerpts(reference: Features, student: Features) -> MatchedExcerpts:
@@ -58,23 +63,11 @@ def _without_outer_phrases(features: Features) -> Iterator[Features]:
     for start in 0, *cuts[:_PHRASES_AT_EACH_END]:
         for end in count, *cuts[-_PHRASES_AT_EACH_END:]:
             if 0 < end - start < count:
-                yield _excerpt(features, start, end)
+                yield excerpt(features, start, end)
 
 
 def _beginnings_and_endings(features: Features) -> Iterator[Features]:
     count = len(features.frames)
     for share in _MODEL_SHARES:
-        yield _excerpt(features, 0, round(share * count))
-        yield _excerpt(features, count - round(share * count), count)
-
-
-def _excerpt(features: Features, start: int, end: int) -> Features:
-    weights = features.weights[start:end]
-    return replace(
-        features,
-        sounds=features.sounds[start:end],
-        weights=weights * (len(weights) / weights.sum()),
-        frames=features.frames[start:end],
-        semitones=features.semitones[start:end],
-        salience=features.salience[start:end],
-    )
+        yield excerpt(features, 0, round(share * count))
+        yield excerpt(features, count - round(share * count), count)

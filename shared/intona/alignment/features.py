@@ -2,7 +2,8 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -60,6 +61,7 @@ class Features:
     frames: Indices  # frame `k` is centred on `frames[k] * STEP` seconds
     semitones: Float32  # about the speaker's median, drawn straight through unvoiced frames
     salience: Float32  # 0 to 1: how much the pitch of each frame counts; 0 where unvoiced
+    level_db: Float32  # against the loud vowels
     noise_db: float  # against the loud vowels; -100 where there is no silence to measure it in
     clipped_share: float
 
@@ -83,8 +85,24 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     sounds, weights = describe(power[frames])
     semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
     return Features(
-        sounds, weights, frames, semitones, salience, (noise_db + lifted_noise_db) / 2, signal.clipped_share
+        sounds,
+        weights,
+        frames,
+        semitones,
+        salience,
+        level_db[frames],
+        (noise_db + lifted_noise_db) / 2,
+        signal.clipped_share,
     )
+
+
+def excerpt(features: Features, start: int, end: int) -> Features:
+    """The spoken frames from `start` up to `end`."""
+    parts: dict[str, Any] = {
+        name: value[start:end] for name, value in vars(features).items() if isinstance(value, np.ndarray)
+    }
+    weights = parts["weights"]
+    return replace(features, **parts | {"weights": weights * (len(weights) / weights.sum())})
 
 
 def times(features: Features) -> Float64:

@@ -1,7 +1,5 @@
 """Which moment of one recording says the same as which moment of another: DTW on spectral features."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,11 +15,6 @@ _CORRIDOR = 50  # frames on each side of the coarser path
 _UNREACHABLE = 1e30  # a total cost; fastmath rules out infinity
 _TINY_ENERGY = 1e-12
 _DOWN, _ACROSS = 1, 2  # flags of a move, of which across prevails; with neither it is diagonal
-
-_SAME_SENTENCE = 0.885  # the limit of the normalised distance
-_WORD_ALLOWANCE = 0.3  # added to that limit for a single word
-_SLOWNESS_ALLOWANCE, _MOST_SLOWNESS = 0.1, 3  # for each unit of log slowness, up to that many times slower
-_SENTENCE_PAIR_FRAMES, _WORD_PAIR_FRAMES = 120, 80  # in the two recordings together
 
 _SAMPLED_FRAMES = 200
 _USUAL_BEST = 0.65  # the similarity of a frame to its closest in another speaker's sentence
@@ -46,27 +39,7 @@ def rough_distance(reference: Features, student: Features) -> float:
     return _warp(*ours, *theirs)[0]
 
 
-def same_words(reference: Features, student: Features, distance: float, *, margin: float = 0) -> bool:
-    """Whether two recordings at this normalised distance say the same thing, with `margin` to spare."""
-    # A syllable in another tone and voice is as far away as another syllable, and must not be refused.
-    limit = _SAME_SENTENCE + _WORD_ALLOWANCE * word_likeness_of(reference, student)
-    return allowing_for_pace(reference, student, distance) + margin < limit
-
-
-def allowing_for_pace(reference: Features, student: Features, distance: float) -> float:
-    """The learners whose sounds are farthest from the model's are also the slowest."""
-    slowness = len(student.frames) / len(reference.frames)
-    return distance - _SLOWNESS_ALLOWANCE * math.log(min(max(slowness, 1), _MOST_SLOWNESS))
-
-
-def word_likeness_of(reference: Features, student: Features) -> float:
-    """1 where the two hold up to 0.8 s of speech on average, falling to 0 at 1.2 s."""
-    return _ramp(
-        len(reference.frames) + len(student.frames), zero_at=_SENTENCE_PAIR_FRAMES, one_at=_WORD_PAIR_FRAMES
-    )
-
-
-def _ramp(value: int, *, zero_at: int, one_at: int) -> float:
+def ramp(value: int, *, zero_at: int, one_at: int) -> float:
     return min(max(0.0, (value - zero_at) / (one_at - zero_at)), 1.0)
 
 
@@ -76,7 +49,7 @@ def _chance_distance(reference: Float32, student: Float32) -> float:
     similarity = ours @ theirs.T
     best = float(similarity.max(axis=0).mean() + similarity.max(axis=1).mean()) / 2
     # Between two words, close matches are no luck: they are the evidence.
-    trust = _ramp(min(len(reference), len(student)), zero_at=_UNTRUSTED_FRAMES, one_at=_TRUSTED_FRAMES)
+    trust = ramp(min(len(reference), len(student)), zero_at=_UNTRUSTED_FRAMES, one_at=_TRUSTED_FRAMES)
     best = _USUAL_BEST + trust * (best - _USUAL_BEST)
     return _CHANCE_INTERCEPT - _CHANCE_SLOPE * best
 

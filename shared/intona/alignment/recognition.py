@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from intona.alignment.features import Features
-from intona.alignment.matching import align, allowing_for_pace, rough_distance, same_words, word_likeness_of
+from intona.alignment.matching import align, rough_distance
+from intona.alignment.sentence_match import allowing_for_pace, same_words, word_likeness_of
 from intona.results import Candidate
 
 SHORTLIST = 20  # labels that get a full alignment

@@ -6,6 +6,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
+from intona.flags import Flag
 from intona.results import Candidate
 
 Value = str | float | bool | None
@@ -51,6 +52,8 @@ def _sequence_cell(item_type: type) -> tuple[type, Callable[[Any], Value]]:
     """Several items in one cell: their messages, labels or values, or else how many there are."""
     if item_type is Candidate:
         return str, lambda items: _joined("; ", (item.label for item in items))
+    if item_type is Flag:
+        return str, lambda items: _joined(" ", (item.code for item in items))
     if not is_dataclass(item_type):
         return str, lambda items: _joined(" ", map(str, items))
     if "message" in get_type_hints(item_type):

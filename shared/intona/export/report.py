@@ -7,7 +7,8 @@ from intona.export.columns import columns_of
 from intona.export.spreadsheet import Cell, ColourScale, Column, Spreadsheet, id_cell
 from intona.export.tables import extra_headings, failure
 from intona.gradebook import LearnerGrade, Summary, make_gradebook, mark_of
-from intona.results import FeedbackKind, Profile, Row
+from intona.measures import FeedbackKind
+from intona.results import Profile, Row
 
 _RED, _YELLOW, _GREEN = "FFF4A09A", "FFFFF0A8", "FF8FD19E"
 # Scores have fixed colours, so two classes compare. Distances have no such scale.

@@ -9,7 +9,8 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from intona.export.columns import FlatColumn, Value, columns_of
-from intona.results import RECOGNITION_FIELDS, Feedback, Row, RowStatus
+from intona.measures import Feedback
+from intona.results import RECOGNITION_FIELDS, Row, RowStatus
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from intona.alignment.excerpts import match_excerpts
+from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
 from intona.alignment.features import STEP, Features, pauses
-from intona.alignment.matching import same_words
 from intona.detail import Overlay
-from intona.results import Feedback, FeedbackKind, Measures, Span
+from intona.measures import Feedback, FeedbackKind, Measures, Span
 from intona.scoring import parameters
 from intona.scoring.feedback import advise, note
 from intona.scoring.melody import Difference, Melodies, difference, final_movement, lay_together, moments
@@ -34,12 +33,13 @@ def assess(
     reference_features: Features,
     student_contour: Contour,
     student_features: Features,
+    excerpts: MatchedExcerpts | None = None,
 ) -> Assessment:
     """Align the two recordings on what was said, then compare their pitch at matching moments."""
-    excerpts = match_excerpts(reference_features, student_features)
+    excerpts = excerpts or match_excerpts(reference_features, student_features)
     melodies = lay_together(excerpts.reference, excerpts.student, excerpts.warp.path)
     overlay = _overlay(reference_contour, student_contour, melodies)
-    match = same_words(excerpts.reference, excerpts.student, excerpts.warp.normalized)
+    match = excerpts.is_same_sentence
     said = len(excerpts.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
     completeness = max(said / len(reference_features.frames), 0)
     measures = Measures(

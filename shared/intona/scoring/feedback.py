@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from intona.alignment.excerpts import MatchedExcerpts
 from intona.alignment.features import PAUSE_SECONDS, STEP, Features, pauses, runs, times
-from intona.alignment.matching import same_words
+from intona.alignment.sentence_match import same_words
 from intona.arrays import Float64
-from intona.results import Feedback, FeedbackKind
+from intona.measures import Feedback, FeedbackKind
 from intona.scoring import parameters
 from intona.scoring.melody import (
     Difference,

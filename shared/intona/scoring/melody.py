@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from intona.alignment.features import STEP, Features, runs, times
-from intona.alignment.matching import word_likeness_of
+from intona.alignment.sentence_match import word_likeness_of
 from intona.arrays import Float32, Float64, Indices
 from intona.scoring import parameters
 

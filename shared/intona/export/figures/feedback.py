@@ -13,7 +13,8 @@ from intona.arrays import Float64
 from intona.detail import Detail, Overlay
 from intona.export.figures.chart import GRID, MARGIN, Box, Chart, Limits, limits_around, name_the_pair
 from intona.export.figures.text import Font, wrap
-from intona.results import Feedback, Row
+from intona.measures import Feedback
+from intona.results import Row
 
 LEFT, RIGHT = 130, 2050
 HEADING_LEFT, HEADING_WIDTH, HEADING_BASELINE, HEADING_LINE_HEIGHT = 50, 1560, 84, 52

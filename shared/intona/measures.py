@@ -1,0 +1,67 @@
+"""The parts of a row that explain its score. The rules at the top of `results.py` hold for these too."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated
+
+
+class FeedbackKind(StrEnum):
+    """docs/scoring.md says when each is given."""
+
+    RISE_FOR_FALL = "rise_for_fall"
+    FALL_FOR_RISE = "fall_for_rise"
+    EXTRA_RISE = "extra_rise"
+    EXTRA_FALL = "extra_fall"
+    MISSING_RISE = "missing_rise"
+    MISSING_FALL = "missing_fall"
+    EXTRA_ACCENT = "extra_accent"
+    MISSING_ACCENT = "missing_accent"
+    TOO_HIGH = "too_high"
+    TOO_LOW = "too_low"
+    OTHER_TONE = "other_tone"
+    FLAT = "flat"
+    EXAGGERATED = "exaggerated"
+    OPPOSITE_MELODY = "opposite_melody"
+    LITTLE_VOICE = "little_voice"
+    LONG_PAUSE = "long_pause"
+    SLOW = "slow"
+    FAST = "fast"
+    INCOMPLETE = "incomplete"
+    SKIPPED = "skipped"
+    EXTRA_SPEECH = "extra_speech"
+    CLIPPED = "clipped"
+    NOISY = "noisy"
+    UNCLEAR_WORDS = "unclear_words"
+    OTHER_SENTENCE = "other_sentence"
+
+
+@dataclass(frozen=True)
+class Span:
+    """Seconds in one speaker's file."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measures:
+    """Figures behind the score. The first five are null for another sentence."""
+
+    correlation: Annotated[float | None, "Of the aligned melodies. Null if either does not move."] = None
+    error_semitones: Annotated[float | None, "Their root-mean-square difference."] = None
+    pitch_range_ratio: Annotated[float | None, "The student's range over the model's."] = None
+    tempo_ratio: Annotated[float | None, "The student's speed over the model's."] = None
+    completeness: Annotated[float | None, "The share of the model's speech that the attempt holds."] = None
+    reference_final_semitones: Annotated[float | None, "The last movement. A rise is positive."] = None
+    student_final_semitones: float | None = None
+    reference_pauses: Annotated[tuple[Span, ...], "Silences inside the speech."] = ()
+    student_pauses: tuple[Span, ...] = ()
+    sentence_distance: Annotated[float | None, "0 for the same recording, about 1 for other words."] = None
+
+
+@dataclass(frozen=True)
+class Feedback:
+    kind: FeedbackKind
+    start: Annotated[float | None, "Seconds in the student's file; null for the whole recording."]
+    end: float | None
+    message: str
