@@ -1,49 +1,111 @@
-"""The one rule from rows to grades. The report, grades.csv and the API all count this way.
+"""The one rule from attempts to grades. Reports, grade files, assignments and the LMS all count this way.
 
-A student's best attempt at a sentence is the one that counts. A sentence without a result is left out
-of the mean, and is never a zero. The API process imports this, so it is plain Python.
+A learner's best attempt at each assigned sentence counts, unless it is flagged and not yet accepted.
+The grade is their mean. The API process imports this, so it is plain Python.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from statistics import fmean
 from typing import Annotated, NamedTuple
 
-from intona.results import Row
+from intona.flags import FlagCode
+from intona.intake.names import quoted
+from intona.learners import with_learners
+from intona.results import Profile, Row
 
 GRADE_DECIMALS = 2
 _SORTED_DIGITS = 20  # numbers in names are padded to this, so that 2 comes before 10
 
 
+class Missing(StrEnum):
+    """How an assigned sentence with no counted attempt is treated."""
+
+    HOLD = "hold"  # the learner has no grade yet
+    ZERO = "zero"
+    IGNORE = "ignore"  # it is left out of the mean
+
+
 @dataclass(frozen=True)
-class BestAttempt:
-    """What counts of one student's rows for one sentence."""
+class Learner:
+    learner: Annotated[str | None, "The id. Null for the rows that name nobody."]
+    name: str | None = None
+    lms_id: str | None = None
+
+
+class Attempt(NamedTuple):
+    """The little of a row that a grade depends on. An assignment reads these by the thousand."""
+
+    id: str
+    sent_no: str | None
+    mark: float | None
+    flags: Collection[str] = ()
+    feedback: str | None = None
+    position: int | None = None
+
+
+@dataclass(frozen=True)
+class Override:
+    """What a teacher has said of a learner's whole grade, or of one sentence."""
+
+    grade: float | None = None
+    comment: str | None = None
+    accepted: tuple[str, ...] = ()  # ids of flagged attempts that count all the same
+
+
+Overrides = Mapping[str | None, Override]  # by sentence; under None, for the whole grade
+
+
+@dataclass(frozen=True)
+class SentenceGrade:
+    """What counts of one learner's attempts at one sentence."""
 
     sent_no: str | None
-    mark: Annotated[float | None, "The score or, under `classic`, the normalized DTW distance."]
-    position: Annotated[int, "The best row's place in the results, from 0; with no mark, the first's."]
+    assigned: Annotated[bool, "Whether it is part of the grade."]
+    mark: Annotated[float | None, "The teacher's, or else ours."]
+    our_mark: Annotated[float | None, "The best score that counts or, under `classic`, the least distance."]
+    first_mark: Annotated[float | None, "That of the first attempt that counts."]
+    overridden: bool
+    comment: str | None
+    attempt: Annotated[
+        str | None, "The best attempt's id; with none that counts, a flagged or the last one's."
+    ]
+    position: Annotated[int | None, "In a job's gradebook, that attempt's `position`."]
     attempts: Annotated[int, "Rows, with or without a mark."]
     rows_not_scored: int
+    flagged: Annotated[int, "Attempts that wait for a teacher to accept them."]
 
 
 @dataclass(frozen=True)
 class Summary:
-    mean: Annotated[float | None, "Of the best attempts' marks. Null if there is none."]
+    mean: Annotated[float | None, "Of the marks that there are. Null if there is none."]
     lowest: float | None
     highest: float | None
     scored: Annotated[int, "How many marks the mean is of."]
     rows_not_scored: int
+    first_mean: Annotated[float | None, "Of the first attempts."]
 
 
-@dataclass(frozen=True)
-class LearnerGrade(Summary):
-    learner: Annotated[str | None, "The LMS's id, or else the name. Null for the rows that name nobody."]
-    name: str | None
-    lms_id: str | None
-    grade: Annotated[float | None, "The mean score, to two decimals. Null without a score."]
-    sentences: Annotated[tuple[BestAttempt, ...], "One for each sentence that the student has a row for."]
+@dataclass(frozen=True, kw_only=True)
+class LearnerGrade(Learner, Summary):
+    grade: Annotated[float | None, "0 to 100: the teacher's, or else by the rule. Null while it is held."]
+    our_grade: Annotated[float | None, "What it would be if the teacher had overridden nothing."]
+    overridden: Annotated[bool, "Whether the teacher gave the whole grade."]
+    held: Annotated[str | None, "Why there is no grade."]
+    comment: Annotated[str | None, "The teacher's."]
+    feedback: Annotated[str | None, "The main feedback on the weakest sentence."]
+    sentences: Annotated[
+        tuple[SentenceGrade, ...], "Those that are assigned, and any other that was recorded."
+    ]
+
+    @property
+    def comment_for_lms(self) -> str | None:
+        """The teacher's comments, or else our feedback."""
+        on_sentences = (f"{each.sent_no}: {each.comment}" for each in self.sentences if each.comment)
+        return "\n".join(filter(None, [self.comment, *on_sentences])) or self.feedback
 
 
 @dataclass(frozen=True)
@@ -54,95 +116,203 @@ class SentenceSummary(Summary):
 
 @dataclass(frozen=True)
 class Gradebook:
-    """Both are in natural order. The rows with no student, or no sentence, are gathered in a last entry."""
+    """Both are in natural order. The rows with no learner, or no sentence, are gathered in a last entry."""
 
     learners: tuple[LearnerGrade, ...]
     sentences: tuple[SentenceSummary, ...]
 
 
-class _Student(NamedTuple):
-    name: str
-    lms_id: str | None
-
-
-def mark_of(row: Row, *, by_distance: bool) -> float | None:
-    if by_distance:
+def mark_of(row: Row) -> float | None:
+    if row.profile == Profile.CLASSIC:
         return row.dtw.normalized if row.dtw else None
     return row.score
 
 
-def make_gradebook(rows: Sequence[Row], *, by_distance: bool = False) -> Gradebook:
-    """Count scores or, for `classic`, normalized DTW distances, where lower is better and gives no grade."""
-    marks = [mark_of(row, by_distance=by_distance) for row in rows]
-    positions: dict[_Student, dict[str | None, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for position, (student, row) in enumerate(zip(_students(rows), rows, strict=True)):
-        positions[student][row.sent_no or None].append(position)
-    labels = sorted({row.sent_no or None for row in rows}, key=lambda s: (not s, _natural(s), s))
-    place = {sent_no: index for index, sent_no in enumerate(labels)}
-
-    learners = []
-    by_sentence: dict[str | None, list[BestAttempt]] = {sent_no: [] for sent_no in labels}
-    for student in sorted(positions, key=lambda s: (not any(s), _natural(s.name), _natural(s.lms_id))):
-        attempts = tuple(
-            _best(sent_no, positions[student][sent_no], marks, by_distance=by_distance)
-            for sent_no in sorted(positions[student], key=place.__getitem__)
-        )
-        for attempt in attempts:
-            by_sentence[attempt.sent_no].append(attempt)
-        summary = _summary(attempts)
-        learners.append(
-            LearnerGrade(
-                **vars(summary),
-                learner=student.lms_id or student.name or None,
-                name=student.name or None,
-                lms_id=student.lms_id,
-                grade=None if by_distance or summary.mean is None else round(summary.mean, GRADE_DECIMALS),
-                sentences=attempts,
-            )
-        )
-    texts = {row.sent_no or None: row.sentence for row in reversed(rows) if row.sentence}
-    sentences = (
-        SentenceSummary(**vars(_summary(attempts)), sent_no=sent_no, sentence=texts.get(sent_no))
-        for sent_no, attempts in by_sentence.items()
+def attempt_of(row: Row, attempt_id: str, position: int | None = None) -> Attempt:
+    feedback = row.feedback[0].message if row.feedback else None
+    return Attempt(
+        attempt_id, row.sent_no or None, mark_of(row), [f.code for f in row.flags], feedback, position
     )
-    return Gradebook(tuple(learners), tuple(sentences))
 
 
-def _best(
-    sent_no: str | None, positions: Sequence[int], marks: Sequence[float | None], *, by_distance: bool
-) -> BestAttempt:
-    scored = {position: mark for position in positions if (mark := marks[position]) is not None}
-    best = (min if by_distance else max)(scored, key=scored.__getitem__, default=positions[0])
-    return BestAttempt(sent_no, marks[best], best, len(positions), len(positions) - len(scored))
+def make_gradebook(
+    rows: Sequence[Row],
+    *,
+    missing: Missing = Missing.HOLD,
+    without_audio: Iterable[Learner] = (),
+    overrides: Mapping[str, Overrides] | None = None,
+    positions: Sequence[int] | None = None,
+) -> Gradebook:
+    """A plain batch's. `positions` are the rows' places in their job, where these have gaps.
+
+    A learner is assigned the sentences that the sheet lists for them or, where sentences were
+    recognised, those that at least half of the class recorded.
+    """
+    rows = with_learners(rows)
+    people: dict[str | None, Learner] = {}
+    attempts: dict[str | None, list[Attempt]] = defaultdict(list)
+    for position, row in zip(positions or range(len(rows)), rows, strict=True):
+        known = people.get(row.learner, Learner(row.learner))
+        people[row.learner] = Learner(row.learner, known.name or row.student, known.lms_id or row.lms_id)
+        attempts[row.learner].append(attempt_of(row, str(position), position))
+    recorded = Counter(
+        label for _, label in {(r.learner, r.sent_no) for r in rows if r.matched and r.learner}
+    )
+    common = {
+        label for label, count in recorded.items() if label and 2 * count >= len(people.keys() - {None})
+    }
+    by_distance = rows[0].profile == Profile.CLASSIC
+
+    def graded(person: Learner) -> LearnerGrade:
+        own = {attempt.sent_no for attempt in attempts[person.learner] if attempt.sent_no}
+        assigned = common | own if missing == Missing.IGNORE else common or own
+        theirs = (overrides or {}).get(person.learner or "", {})
+        labels = sorted(assigned, key=natural_order)
+        return grade_learner(
+            person, attempts[person.learner], labels, missing, theirs, by_distance=by_distance
+        )
+
+    everyone = ({person.learner: person for person in without_audio} | people).values()
+    learners = tuple(map(graded, sorted(everyone, key=lambda person: (not person.learner, sort_key(person)))))
+    texts = {row.sent_no: row.sentence for row in reversed(rows) if row.sentence and row.sent_no}
+    return Gradebook(learners, summarize_sentences(learners, texts))
 
 
-def _summary(attempts: Sequence[BestAttempt]) -> Summary:
-    marks = [attempt.mark for attempt in attempts if attempt.mark is not None]
+def grade_learner(
+    person: Learner,
+    attempts: Sequence[Attempt],
+    assigned: Sequence[str],
+    missing: Missing,
+    overrides: Overrides,
+    *,
+    by_distance: bool = False,
+) -> LearnerGrade:
+    """`attempts` are oldest first. Distances, where lower is better, give no grade."""
+    by_sentence: dict[str | None, list[Attempt]] = {label: [] for label in assigned}
+    for attempt in attempts:
+        by_sentence.setdefault(attempt.sent_no, []).append(attempt)
+    accepted = {attempt_id for override in overrides.values() for attempt_id in override.accepted}
+    wanted = set(assigned)
+    sentences = tuple(
+        _grade_sentence(
+            label, label in wanted, own, accepted, overrides.get(label or "", Override()), by_distance
+        )
+        for label, own in by_sentence.items()
+    )
+    counted = [sentence for sentence in sentences if sentence.assigned]
+    is_unclear = any(FlagCode.STUDENT_UNCLEAR in a.flags and a.id not in accepted for a in attempts)
+    held = _why_held(person, counted, has_attempts=bool(attempts), is_unclear=is_unclear)
+    by_rule, ours = (
+        None if by_distance or is_unclear or not person.learner else _grade(marks, missing)
+        for marks in ([each.mark for each in counted], [each.our_mark for each in counted])
+    )
+    whole = overrides.get(None, Override())
+    grade = by_rule if whole.grade is None else whole.grade
+    return LearnerGrade(
+        **vars(person),
+        **vars(_summary(sentences)),
+        grade=grade,
+        our_grade=ours,
+        overridden=whole.grade is not None,
+        held=held if grade is None and not by_distance else None,
+        comment=whole.comment,
+        feedback=_main_feedback(counted, attempts),
+        sentences=sentences,
+    )
+
+
+def summarize_sentences(
+    learners: Iterable[LearnerGrade], texts: Mapping[str, str | None]
+) -> tuple[SentenceSummary, ...]:
+    by_sentence: dict[str | None, list[SentenceGrade]] = defaultdict(list)
+    for learner in learners:
+        for sentence in learner.sentences:
+            by_sentence[sentence.sent_no].append(sentence)
+    return tuple(
+        SentenceSummary(**vars(_summary(by_sentence[label])), sent_no=label, sentence=texts.get(label or ""))
+        for label in sorted(by_sentence, key=lambda label: (not label, natural_order(label), label))
+    )
+
+
+def natural_order(text: str | None) -> str:
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(_SORTED_DIGITS), (text or "").casefold())
+
+
+def sort_key(person: Learner) -> str:
+    """By name, and by id among namesakes."""
+    return f"{natural_order(person.name or person.learner)} {natural_order(person.learner)}"
+
+
+def _grade_sentence(
+    label: str | None,
+    is_assigned: bool,
+    attempts: Sequence[Attempt],
+    accepted: Collection[str],
+    said: Override,
+    by_distance: bool,
+) -> SentenceGrade:
+    marks = {each.id: each.mark for each in attempts if each.mark is not None}
+    counted = [each for each in attempts if each.id in marks and (not each.flags or each.id in accepted)]
+    waiting = [each for each in attempts if each.id in marks and each.flags and each.id not in accepted]
+    last = attempts[-1] if attempts else None
+    best = (min if by_distance else max)(counted or waiting, key=lambda each: marks[each.id], default=last)
+    ours = best.mark if best and counted else None
+    return SentenceGrade(
+        sent_no=label,
+        assigned=is_assigned,
+        mark=ours if said.grade is None else said.grade,
+        our_mark=ours,
+        first_mark=counted[0].mark if counted else None,
+        overridden=said.grade is not None,
+        comment=said.comment,
+        attempt=best.id if best else None,
+        position=best.position if best else None,
+        attempts=len(attempts),
+        rows_not_scored=len(attempts) - len(marks),
+        flagged=len(waiting),
+    )
+
+
+def _grade(marks: Sequence[float | None], missing: Missing) -> float | None:
+    if missing == Missing.HOLD and None in marks:
+        return None
+    counted = [mark or 0.0 for mark in marks if mark is not None or missing == Missing.ZERO]
+    return round(fmean(counted), GRADE_DECIMALS) if counted else 0.0 if missing == Missing.ZERO else None
+
+
+def _why_held(
+    person: Learner, assigned: Sequence[SentenceGrade], *, has_attempts: bool, is_unclear: bool
+) -> str:
+    if is_unclear or not person.learner:
+        return "The file names do not settle whose recordings these are."
+    if not has_attempts:
+        return "No recording was handed in."
+    lacking = [each for each in assigned if each.mark is None]
+    reasons = {
+        "No score for": [each.sent_no or "" for each in lacking if not each.flagged],
+        "A flagged attempt waits to be accepted for": [
+            each.sent_no or "" for each in lacking if each.flagged
+        ],
+    }
+    told = (f"{words} sentence {quoted(labels, most=10)}." for words, labels in reasons.items() if labels)
+    return " ".join(told) or "No recording has a score."
+
+
+def _main_feedback(assigned: Sequence[SentenceGrade], attempts: Sequence[Attempt]) -> str | None:
+    said = {attempt.id: attempt.feedback for attempt in attempts if attempt.feedback}
+    advised = [each for each in assigned if each.our_mark is not None and each.attempt in said]
+    weakest = min(advised, key=lambda each: each.our_mark or 0, default=None)
+    return f"{weakest.sent_no}: {said[weakest.attempt or '']}" if weakest else None
+
+
+def _summary(sentences: Sequence[SentenceGrade]) -> Summary:
+    marks = [each.mark for each in sentences if each.mark is not None]
+    firsts = [each.first_mark for each in sentences if each.first_mark is not None]
     return Summary(
         mean=fmean(marks) if marks else None,
         lowest=min(marks, default=None),
         highest=max(marks, default=None),
         scored=len(marks),
-        rows_not_scored=sum(attempt.rows_not_scored for attempt in attempts),
+        rows_not_scored=sum(each.rows_not_scored for each in sentences),
+        first_mean=fmean(firsts) if firsts else None,
     )
-
-
-def _students(rows: Sequence[Row]) -> list[_Student]:
-    """Each row's student. The LMS's id tells students apart; without one, the name in any letter case."""
-    ids: dict[str, set[str]] = defaultdict(set)
-    for row in rows:
-        if row.student and row.lms_id:
-            ids[row.student.casefold()].add(row.lms_id)
-    known: dict[tuple[str | None, str], _Student] = {}
-    students = []
-    for row in rows:
-        name, lms_id = row.student or "", row.lms_id or None
-        # A row whose file is missing has a name but no id.
-        if not lms_id and len(candidates := ids[name.casefold()]) == 1:
-            (lms_id,) = candidates
-        students.append(known.setdefault((lms_id, "" if lms_id else name.casefold()), _Student(name, lms_id)))
-    return students
-
-
-def _natural(text: str | None) -> str:
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(_SORTED_DIGITS), (text or "").casefold())

@@ -4,12 +4,17 @@ import openpyxl
 import pytest
 from python_calamine import CalamineWorkbook
 
-from intona.export.grades import grades_csv
-from intona.export.report import report_workbook
+from intona.export import report as reports
 from intona.export.tables import results_csv
 from intona.export.workbooks import distance_workbook
+from intona.flags import Flag, FlagCode
+from intona.gradebook import make_gradebook
 from intona.results import Distance
 from tests.reports.rows import canceled, classic, failed, lines, note, records, row
+
+
+def report_workbook(rows):
+    return reports.report_workbook(rows, make_gradebook(rows))
 
 
 def cells(data):
@@ -112,7 +117,7 @@ def test_the_report_lists_what_must_be_recorded_again():
         row("fine"),
         failed("silent"),
         row("other", score=None, sentence_match=False),
-        row("loud", feedback=[note("flat", "Flat."), note("clipped", "Too loud.")]),
+        row("loud", flags=(Flag(FlagCode.CLIPPED, "Too loud."),)),
         failed("lost", code="missing_reference"),
         canceled("later"),
     ]
@@ -120,7 +125,7 @@ def test_the_report_lists_what_must_be_recorded_again():
     assert [(line["Student"], line["What to do"]) for line in listed] == [
         ("silent", "Record again"),
         ("other", "Record again"),
-        ("loud", "Record again if you can"),
+        ("loud", "Listen, then accept it or record again"),
         ("lost", "Add the model"),
     ]
     assert [listed[0]["Why"], listed[2]["Why"]] == ["It is silent.", "Too loud."]
@@ -137,7 +142,6 @@ def test_under_classic_the_report_shows_the_smallest_distance():
 def test_a_batch_with_no_result_at_all_still_has_its_reports():
     rows = [failed(None, None, code="invalid_row")]
     assert len(cells(report_workbook(rows))["Record again"]) == 2
-    assert len(lines(grades_csv(rows, lms=None, assignment="A"))) == 1
 
 
 def test_the_csv_has_full_numbers_and_no_formulas():
@@ -153,37 +157,3 @@ def test_the_csv_has_full_numbers_and_no_formulas():
     assert (good["sentence"], good["'@cmd"], good["score (sheet)"]) == ("'=1+1", "-2.5", "'+A1")
     assert (good["Note"], good["sentence_match"], good["profile"]) == ('a,"b"\nc ', "true", "speech")
     assert (bad["error_code"], bad["score"], bad["dtw_distance"]) == ("no_speech", "", "")
-
-
-LMS_ROWS = [
-    row("Kim", "1", 60.0, lms_id="11"),
-    row("Kim", "1", 90.0, lms_id="11"),
-    row("Kim", "2", 71.0, lms_id="11"),
-    failed("Kim", None, code="unrecognized", lms_id="11"),
-    row("Kim", "1", 0.0, lms_id="12"),
-    failed("Lee", "1", lms_id="13"),
-    failed("Lee", "2", code="missing_recording"),
-]
-
-
-def test_moodle_grades_are_an_offline_grading_worksheet():
-    assert lines(grades_csv(LMS_ROWS, lms="moodle", assignment="Week 3")) == [
-        ["Identifier", "Full name", "Grade", "Sentences scored", "Rows not scored", "Last modified (grade)"],
-        ["Participant 11", "Kim", "80.5", "2", "1", ""],
-        ["Participant 12", "Kim", "0.0", "1", "0", ""],
-        ["Participant 13", "Lee", "", "0", "2", ""],
-    ]
-
-
-def test_canvas_grades_hold_one_assignment_and_a_column_that_canvas_skips():
-    assert grades_csv(LMS_ROWS, lms="canvas", assignment="Week 3").decode().splitlines() == [
-        "Student,ID,Section,Week 3,Sentences scored for Current Score",
-        "Kim,11,,80.5,2",
-        "Kim,12,,0.0,1",
-        "Lee,13,,,0",
-    ]
-
-
-def test_another_sentence_is_no_grade():
-    rows = [row("=S1", "1", 70.0), row("=S1", "2", None, sentence_match=False)]
-    assert lines(grades_csv(rows, lms=None, assignment="A"))[1:] == [["'=S1", "", "70.0", "1", "1"]]

@@ -4,7 +4,6 @@ import msgspec
 from flask import Response
 
 from intona.gradebook import make_gradebook
-from intona.results import Profile
 from intona_service.context import backend, owned_job
 from intona_service.forms import ResultsQuery
 from intona_service.routes.jobs import page_response
@@ -23,7 +22,7 @@ def read_gradebook(query: Form, job_id: str) -> Response:
     """
     job = owned_job(job_id)
     rows = [row.result for row in read_rows(backend().database, job.id, 0, job.total)]
-    gradebook = make_gradebook(rows, by_distance=job.profile == Profile.CLASSIC)
+    gradebook = make_gradebook(rows)
     stop = query["cursor"] + query["limit"]
     return page_response(
         msgspec.to_builtins(gradebook.learners[query["cursor"] : stop]),

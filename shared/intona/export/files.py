@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from intona.detail import Detail
 from intona.export import contours, grades, tables
 from intona.export.contour_json import contours_json
+from intona.gradebook import make_gradebook
 from intona.praat import pitch_tier_bytes
 from intona.results import Lms, Row
 
@@ -24,7 +25,7 @@ def make_table(
 
     match link:
         case "report":
-            return [report.report_workbook(rows)]
+            return [report.report_workbook(rows, make_gradebook(rows))]
         case "dtw_workbook":
             return [workbooks.distance_workbook(rows, method="dtw")]
         case "ddtw_workbook":

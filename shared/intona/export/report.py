@@ -6,8 +6,7 @@ from intona.errors import ErrorCode
 from intona.export.columns import columns_of
 from intona.export.spreadsheet import Cell, ColourScale, Column, Spreadsheet, id_cell
 from intona.export.tables import extra_headings, failure
-from intona.gradebook import LearnerGrade, Summary, make_gradebook, mark_of
-from intona.measures import FeedbackKind
+from intona.gradebook import Gradebook, LearnerGrade, Summary, mark_of
 from intona.results import Profile, Row
 
 _RED, _YELLOW, _GREEN = "FFF4A09A", "FFFFF0A8", "FF8FD19E"
@@ -33,7 +32,6 @@ _MEASURES = {
 }
 
 _ANOTHER_SENTENCE = "The recording holds another sentence than the model's."
-_POOR_RECORDING_KINDS = (FeedbackKind.CLIPPED, FeedbackKind.NOISY)
 _REMEDIES: dict[str, str] = {
     ErrorCode.INVALID_ROW: "Correct the sheet",
     ErrorCode.AMBIGUOUS_FILE: "Correct the names",
@@ -44,7 +42,8 @@ _REMEDIES: dict[str, str] = {
 
 _COUNTING = (
     "Counting",
-    "The best attempt at a sentence counts. Sentences without a result are left out, never counted as 0.",
+    "The best attempt at a sentence counts, unless it is flagged and has not been accepted. A mean is of "
+    "the sentences that have a mark. A grade also allows for those that are missing.",
 )
 _SCORE_NOTE = ("Score", "From 0 to 100: how closely the intonation follows the model's.")
 _DISTANCE_NOTE = (
@@ -54,11 +53,13 @@ _DISTANCE_NOTE = (
 )
 
 
-def report_workbook(rows: Sequence[Row]) -> bytes:
+def report_workbook(rows: Sequence[Row], gradebook: Gradebook) -> bytes:
     profile, algorithm_version = rows[0].profile, rows[0].algorithm_version
     scored = profile != Profile.CLASSIC
-    report = _Report(rows, scored=scored)
+    report = _Report(rows, gradebook, scored=scored)
     report.add_results()
+    if scored:
+        report.add_grades()
     report.add_grid()
     report.add_sentences()
     report.add_students()
@@ -70,10 +71,9 @@ def report_workbook(rows: Sequence[Row]) -> bytes:
 class _Report:
     """The worksheets. Without scores they show the normalized DTW distance in the score's place."""
 
-    def __init__(self, rows: Sequence[Row], *, scored: bool) -> None:
+    def __init__(self, rows: Sequence[Row], gradebook: Gradebook, *, scored: bool) -> None:
         self.book = Spreadsheet()
         self._rows, self._scored = rows, scored
-        gradebook = make_gradebook(rows, by_distance=not scored)
         self._students = [student for student in gradebook.learners if student.learner]
         self._sentences = [sentence for sentence in gradebook.sentences if sentence.sent_no]
         self._colours = _SCORE_COLOURS if scored else _DISTANCE_COLOURS
@@ -86,7 +86,15 @@ class _Report:
     def add_results(self) -> None:
         measures = _MEASURES if self._scored else {}
         columns = [
-            *(Column("Row", 7), *self._who, _SENT_NO, _SENTENCE, _RECORDING, self._value),
+            *(
+                Column("Row", 7),
+                *self._who,
+                _SENT_NO,
+                _SENTENCE,
+                _RECORDING,
+                self._value,
+                Column("Flags", 16, wrap=True),
+            ),
             Column("Main feedback" if self._scored else "Problem", 60, wrap=True),
             *(Column("Status", 11), Column("Model file", 16), *measures.values()),
             *(Column(f"{method} distance", 11, decimals=3) for method in ("DTW", "DDTW")),
@@ -95,8 +103,8 @@ class _Report:
         flat = {column.name: column for column in columns_of(Row)}
         lines = (
             [
-                *(*self._identify(row), mark_of(row, by_distance=not self._scored)),
-                *(_main_feedback(row), row.status, row.reference_file),
+                *(*self._identify(row), mark_of(row)),
+                *(flat["flags"].read(row), _main_feedback(row), row.status, row.reference_file),
                 *(flat[name].read(row) for name in measures),
                 *(result.distance if result else None for result in (row.dtw, row.ddtw)),
                 *(row.extra.get(name) for name in extras),
@@ -107,6 +115,26 @@ class _Report:
         value = columns.index(self._value)
         coloured = self._colours, range(value, value + 1)
         self.book.add_table("Results", columns, lines, frozen_columns=2, coloured=coloured)
+
+    def add_grades(self) -> None:
+        columns = [
+            *(*self._who, Column("Grade", 9, decimals=1), Column("Before overrides", 11, decimals=1)),
+            *(Column("Why there is no grade", 50, wrap=True), Column("Comment", 70, wrap=True)),
+        ]
+        lines = (
+            [
+                *self._name(each.name or each.learner, each.lms_id),
+                each.grade,
+                each.our_grade,
+                each.held,
+                each.comment_for_lms,
+            ]
+            for each in self._students
+        )
+        first = len(self._who)
+        self.book.add_table(
+            "Grades", columns, lines, frozen_columns=1, coloured=(self._colours, range(first, first + 1))
+        )
 
     def add_grid(self) -> None:
         first = len(self._who)
@@ -119,7 +147,7 @@ class _Report:
             for attempt in student.sentences:
                 if attempt.sent_no in place:
                     marks[place[attempt.sent_no]] = attempt.mark
-            return [*self._name(student.name, student.lms_id), *marks, student.mean]
+            return [*self._name(student.name or student.learner, student.lms_id), *marks, student.mean]
 
         columns = [*self._who, *grid, self._mean]
         self.book.add_table(
@@ -136,7 +164,7 @@ class _Report:
         self._add_summary("By sentence", [_SENT_NO, _SENTENCE], named, counted="Students")
 
     def add_students(self) -> None:
-        named = [(self._name(each.name, each.lms_id), each) for each in self._students]
+        named = [(self._name(each.name or each.learner, each.lms_id), each) for each in self._students]
         self._add_summary("By student", self._who, named, counted="Sentences")
 
     def add_record_again(self) -> None:
@@ -173,7 +201,7 @@ class _Report:
         return cells[: len(self._who)]
 
     def _identify(self, row: Row) -> list[Cell]:
-        who = self._name(row.student, row.lms_id)
+        who = self._name(row.student or row.learner, row.lms_id)
         return [row.row, *who, id_cell(row.sent_no), row.sentence, row.audio_file]
 
 
@@ -196,5 +224,5 @@ def _faults(row: Row) -> Iterator[tuple[str, str]]:
         yield row.error.message, _REMEDIES.get(row.error.code, "Record again")
     elif row.sentence_match is False:
         yield _ANOTHER_SENTENCE, "Record again"
-    elif poor := [item.message for item in row.feedback if item.kind in _POOR_RECORDING_KINDS]:
-        yield " ".join(poor), "Record again if you can"
+    elif row.flags:
+        yield " ".join(flag.message for flag in row.flags), "Listen, then accept it or record again"
