@@ -48,8 +48,9 @@ class References:
 @dataclass(frozen=True)
 class Outcome:
     row: Row
-    detail: Detail | None = None  # both None unless the row was compared
+    detail: Detail | None = None  # all three None unless the row was compared
     closest_take: int | None = None
+    fingerprint: bytes | None = None  # for `intona.screening.duplicates`
 
 
 def evaluate(
