@@ -24,6 +24,7 @@ _LIST_END, _WORD = 0, 1
 _WORDS_A_MINUTE = 1
 _BUFFER_MS = 1000
 _FULL_SCALE = 2**15
+_WITHOUT_DICTIONARY = {"fo", "kaa", "xex"}  # listed, but not shipped
 
 _lock = threading.RLock()  # two threads may both register it for forks
 
@@ -70,7 +71,7 @@ def voices() -> dict[str, str]:
             while entry := ctypes.string_at(address):
                 offers.append((entry[0], entry[1:].decode().lower(), voice.contents.identifier.decode()))
                 address += len(entry) + 1
-    return {tag: identifier for _, tag, identifier in sorted(offers, reverse=True)}
+    return {tag: identifier for _, tag, identifier in sorted(offers, reverse=True) if tag not in _WITHOUT_DICTIONARY}
 
 
 def speak(text: str, voice: str, *, words_a_minute: int, max_seconds: float) -> Speech | None:
