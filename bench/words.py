@@ -134,8 +134,8 @@ def fit(sets: dict[str, tuple[str, list[Sentence]]]) -> Iterator[Figure]:
             wrong_caught.append(not placed(path, other, language).words)
             guessed.append(placed(path, text, None).language == language)
         label_caught += [not placed(path, "Exercise 3", None).words for path, _ in sentences[::10]]
-    yield Figure("Another sentence's text caught (%)", percent(wrong_caught), at_least=85)
-    yield Figure("“Exercise 3” caught, with no language (%)", percent(label_caught), at_least=90)
+    yield Figure("Another sentence's text caught (%)", percent(wrong_caught), at_least=93)
+    yield Figure("“Exercise 3” caught, with no language (%)", percent(label_caught), at_least=94)
     yield Figure("Language guessed right (%)", percent(guessed), at_least=93)
 
 

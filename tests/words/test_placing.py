@@ -43,7 +43,7 @@ def carried(samples, text=TEXT):
     [
         ("en", TEXT, TEXT, "stress"),
         ("es", "¿Dónde está la estación de tren?", "Dónde está la estación de tren", "stress"),
-        ("zh", "他在银行工作。", "他 在 银 行 工 作", "tone"),
+        ("zh", "他在银行工作。", "ta1 zai4 yin2 hang2 gong1 zuo4", "tone"),
         ("zh", "Tā zài yínháng gōngzuò", "ta1 zai4 yin2 hang2 gong1 zuo4", "tone"),
         ("ko", "저는 학교에 갑니다.", "저는 학교에 갑니다", "phrase"),
         ("ja", "さくらがさきました", "さ く ら が さ き ま し た", "pitch_accent"),

@@ -18,8 +18,9 @@ from intona.words.text import tokens
         ("es", "¿Co\u0301mo estás?", "Co\u0301mo estás"),
         ("hi", "आप कैसे हैं।", "आप कैसे हैं"),
         ("ko", "학교에 갑니다.", "학교에 갑니다"),
-        ("zh", "我有25个iPhone，你呢？", "我 有 25 个 iPhone 你 呢"),
-        ("zh", "Nǐhǎo, Xī'ān nǚ'ér ni3men5 nǎr", "Nǐ hǎo Xī ān nǚ ér ni3 men5 nǎr"),
+        ("cmn", "我有25个iPhone，你呢？", "我 有 25 个 iPhone 你 呢"),
+        ("yue", "你好嗎", "你 好 嗎"),
+        ("cmn", "Nǐhǎo, Xī'ān nǚ'ér ni3men5 nǎr", "Nǐ hǎo Xī ān nǚ ér ni3 men5 nǎr"),
         ("ja", "ちょっとコーヒー", "ちょ っ と コ ー ヒ ー"),
         ("ja", "私は寿司を食べる。", "私 は 寿司 を 食 べ る"),
         ("ja", "あの東京(とうきょう)です", "あ の 東京 で す"),
@@ -30,7 +31,13 @@ def test_words_are_kept_as_typed(language, text, words):
 
 
 def test_pinyin_is_spoken_with_its_tones():
-    assert [token.spoken for token in tokens("Lǜsè de fāngàn", "zh")] == ["lv4", "se4", "de5", "fan1", "gan4"]
+    assert [token.spoken for token in tokens("Lǜsè de fāngàn", "cmn")] == [
+        "lv4",
+        "se4",
+        "de5",
+        "fan1",
+        "gan4",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -40,6 +47,11 @@ def test_pinyin_is_spoken_with_its_tones():
 def test_kanji_take_a_given_reading_or_the_dictionarys(text, moras):
     (token,) = tokens(text, "ja")
     assert [mora.text for mora in token.moras] == moras.split()
+
+
+def test_a_character_is_read_as_its_word_has_it():
+    assert [token.spoken for token in tokens("银行地址", "cmn")] == ["yin2", "hang2", "di4", "zhi3"]
+    assert [token.text for token in tokens("二〇々𱍊𱍊年", "cmn")] == list("二〇々𱍊𱍊年")
 
 
 def test_the_particle_ha_is_spoken_wa():

@@ -71,7 +71,11 @@ def voices() -> dict[str, str]:
             while entry := ctypes.string_at(address):
                 offers.append((entry[0], entry[1:].decode().lower(), voice.contents.identifier.decode()))
                 address += len(entry) + 1
-    return {tag: identifier for _, tag, identifier in sorted(offers, reverse=True) if tag not in _WITHOUT_DICTIONARY}
+    return {
+        tag: identifier
+        for _, tag, identifier in sorted(offers, reverse=True)
+        if tag not in _WITHOUT_DICTIONARY
+    }
 
 
 def speak(text: str, voice: str, *, words_a_minute: int, max_seconds: float) -> Speech | None:

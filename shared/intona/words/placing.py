@@ -11,14 +11,14 @@ from intona.words.records import Placement, Problem
 from intona.words.text import has_words
 from intona.words.textgrids import textgrid_words
 
-_FITTING_DISTANCE = 0.93  # a true text is at about 0.65, and another sentence at 1.1
-_LUCK_MARGIN = 0.1  # among many languages one fits by luck, so all but the likeliest must fit better
+_FITTING_DISTANCE = 0.88  # a true text is at about 0.65, and another sentence at 1.1
+_LUCK_MARGIN = 0.05  # among many languages one fits by luck, so all but the likeliest must fit better
 _SLOWNESS_ALLOWANCE = 0.1  # for each unit of log pace: those farthest from the voice are also the slowest
 _FASTEST_PACE, _SLOWEST_PACE = -1.0, 1.4  # logarithms: 2.7 times as fast as the voice, and 4 times as slow
 _SIGN_WORTH, _MOST_SIGNS = 0.03, 4  # of distance, for each sign of a language in the text
 _CONVINCING_DISTANCE = 0.7  # no other language need be tried
 _CLEAR_LEAD = 2  # in signs; with this lead, a language that fits at all is taken
-_LIKELIEST_WORTH = 0.03  # of distance, which another language must gain on the likeliest
+_LIKELIEST_WORTH = 0.06  # of distance, which another language must gain on the likeliest
 _MOST_CHARACTERS_A_SECOND, _SPARE_CHARACTERS = 60, 500  # the spare ones are for markup
 
 

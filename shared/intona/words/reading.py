@@ -18,7 +18,7 @@ from intona.words import espeak
 from intona.words.boundaries import likeliest_columns
 from intona.words.languages import primary, voice_for
 from intona.words.records import Word
-from intona.words.text import Token, tokens
+from intona.words.text import MANDARIN, Token, tokens
 
 _WORDS_A_MINUTE = 160
 _VOICE_HZ, _VOICED_PEAK = 110.0, 0.1  # eSpeak's pitch, and a level that only its vowels reach
@@ -51,7 +51,7 @@ def read_against(model: Features, text: str, language: str) -> Reading | None:
     """None if the voice says nothing, or far more than the model can hold."""
     voice = voice_for(language)
     assert voice, "the caller has checked"
-    found = tokens(text, primary(language))
+    found = tokens(text, MANDARIN if voice == voice_for(MANDARIN) else primary(language))
     units = _units(found)
     pieces = list(_pieces(units))
     longest = _MOST_TIMES_LONGER * len(model.frames) * STEP + _SPARE_SECONDS

@@ -8,7 +8,7 @@ from typing import Any
 
 import regex
 
-CHINESE = frozenset({"zh", "cmn", "yue", "hak"})
+MANDARIN = "cmn"
 
 _LONGEST_SPOKEN = 48  # characters of one word; eSpeak's buffers are of fixed size
 _MARKUP = regex.compile(r"</?[A-Za-z][^<>]{0,200}>")
@@ -20,7 +20,7 @@ _WORD = (
     rf"\p{{Sc}}?{_LETTERS}(?:(?:['’ʼ·\-‐‑]|(?<=\d)[.,:/](?=\d)|(?<=\b\p{{L}})\.(?=\p{{L}}\b)){_LETTERS})*[%％\p{{Sc}}]?"
     r"|(?<!\S)[&+=%\p{Sc}](?!\S)|(?<=\w)&(?=\w)"
 )
-_TOKEN = regex.compile(rf"(?V1){_HAN}\p{{M}}*|{_KANA}+|{_WORD}")
+_TOKEN = regex.compile(rf"(?V1)(?P<run>{_HAN}+)|{_KANA}+|{_WORD}")
 _JAPANESE_TOKEN = regex.compile(
     rf"(?V1)(?P<base>(?:{_HAN}|[\dヶ])+)[(（《\[【](?P<reading>{_KANA}+)[)）》\]】]"
     rf"|(?P<run>(?:{_KANA}|{_HAN}(?!{_HAN}{{0,20}}[(（《\[【]{_KANA}+[)）》\]】]))+)|{_WORD}"
@@ -52,7 +52,10 @@ def has_words(text: str) -> bool:
 
 
 def tokens(text: str, language: str) -> list[Token]:
-    """`language` is a primary subtag. Punctuation, markup, emoji and control characters are no words."""
+    """`language` is a primary subtag, "cmn" for Mandarin.
+
+    Punctuation, markup, emoji and control characters are no words.
+    """
     text = _MARKUP.sub(" ", text)
     shouted = text.isupper()  # eSpeak would spell "IT" and "US"
     found: list[Token] = []
@@ -65,7 +68,9 @@ def tokens(text: str, language: str) -> list[Token]:
             found.append(Token(match["base"], "", _moras(match["reading"])))
         elif language == "ja" and match["run"]:
             found += _japanese(typed)
-        elif language in CHINESE and (syllables := pinyin(typed)):
+        elif match["run"]:
+            found += map(Token, typed, _in_pinyin(typed) if language == MANDARIN else typed)
+        elif language == MANDARIN and (syllables := pinyin(typed)):
             found += syllables
         else:
             found.append(Token(typed, _speakable(typed.lower() if shouted else typed)))
@@ -88,6 +93,14 @@ def pinyin(word: str) -> list[Token]:
             spoken = syllable[0] if syllable[0][-1].isdigit() else syllable[0] + tones[0]
             found.append(Token("".join(letters[span]), spoken.replace("0", _NEUTRAL_TONE)))
     return found
+
+
+def _in_pinyin(characters: str) -> list[str]:
+    """Read one by one, as they are timed, 地 and 行 would lose the reading that their word gives them."""
+    from pypinyin import Style, lazy_pinyin  # a tenth of a second, which only Mandarin should pay
+
+    # A list keeps one item for each unknown character. The docs allow it, though the stubs do not.
+    return lazy_pinyin(characters, Style.TONE3, errors=list, neutral_tone_with_five=True)  # type: ignore[arg-type]
 
 
 def _speakable(typed: str) -> str:
