@@ -83,6 +83,7 @@ def clicks(original: Audio, changed: Audio) -> int:
     allowed = scipy.ndimage.maximum_filter1d(old, 30 * SPEECH_RATE // 1000) * 10 ** (CLICK_DB / 20)
     count = min(len(old), len(new))
     found = np.flatnonzero(new[:count] > np.maximum(allowed[:count], 10 ** (CLICK_FLOOR_DB / 20)))
+    found = found[found > SPEECH_RATE // 1000]  # the filter itself rings as it starts
     return int(np.count_nonzero(np.diff(found, prepend=-SPEECH_RATE) > SPEECH_RATE // 50))
 
 
@@ -125,7 +126,7 @@ def figures(speech: Path) -> Iterator[Figure]:
     within = (percent(shift <= 1.5 for shift in side) for side in shifts)
     yield Figure("Level within 1.5 semitones (%)", *within, "all", at_least=99)
     clicking = (percent(each.clicks for each in side) for side in (ours, praat))
-    yield Figure("Recordings with a click (%)", *clicking, "none", at_most=1)
+    yield Figure("Recordings with a click (%)", *clicking, "none", at_most=0.6)
     loaded = [(audio(attempt), detail) for _, attempt, detail in rows[::5]]
     found = percent(clicks(sound, spliced(sound, detail)) for sound, detail in loaded)
     yield Figure("  the same, after one bare splice (%)", found, at_least=70)

@@ -135,7 +135,7 @@ def _find_pulses(source: Float32, margin: int, periods: Float64, hop: float) -> 
 
 @kernel()
 def _lay_pulses(source: Float32, pulses: Float64, margin: int, periods: Float64, hop: float) -> Float32:
-    """Pulses at the new periods, each a mix of the two old ones that it falls between."""
+    """Pulses at the new periods, each a copy of the nearest old one. A mix of two would blur consonants."""
     voice = np.zeros(len(source), np.float32)
     last = len(pulses) - 1
     place, before, behind = pulses[0], 0, np.inf
@@ -145,11 +145,9 @@ def _lay_pulses(source: Float32, pulses: Float64, margin: int, periods: Float64,
         while before < last - 1 and pulses[before + 1] <= place:
             before += 1
         spacing = pulses[before + 1] - pulses[before]
-        share = min((place - pulses[before]) / spacing, 1.0)
+        nearest = pulses[before + (place - pulses[before] > spacing / 2)]
         # A window that reached the next old pulse would bring the old pitch with it.
-        left, right = min(spacing, behind), min(spacing, period)
-        _add_pulse(voice, place, source, pulses[before], left, right, 1 - share)
-        _add_pulse(voice, place, source, pulses[before + 1], left, right, share)
+        _add_pulse(voice, place, source, nearest, min(spacing, behind), min(spacing, period))
         if place >= pulses[last]:
             break
         place, behind = place + period, period
@@ -158,7 +156,7 @@ def _lay_pulses(source: Float32, pulses: Float64, margin: int, periods: Float64,
 
 @kernel(fastmath=True)
 def _add_pulse(
-    voice: Float32, place: float, source: Float32, pulse: float, left: float, right: float, weight: float
+    voice: Float32, place: float, source: Float32, pulse: float, left: float, right: float
 ) -> None:
     """Copy the wave around `pulse` to `place`. A move by whole samples would make a voice hoarse."""
     whole = math.floor(pulse - place)
@@ -171,7 +169,7 @@ def _add_pulse(
     for k in range(len(into)):
         offset = first + k - place
         window = _fade(1 - max(-offset / left, offset / right))
-        into[k] += weight * window * (a * wave[k] + b * wave[k + 1] + c * wave[k + 2] + d * wave[k + 3])
+        into[k] += window * (a * wave[k] + b * wave[k + 1] + c * wave[k + 2] + d * wave[k + 3])
 
 
 @kernel(fastmath=True)
