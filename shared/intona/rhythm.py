@@ -185,7 +185,7 @@ def _severities(
 
 
 def _middle(values: Float64) -> float:
-    return statistics.median(values.tolist())  # quicker than numpy for so few
+    return float(statistics.median(values.tolist()))  # quicker than numpy for so few
 
 
 def _in_syllables(
