@@ -16,6 +16,7 @@ class Refused(click.ClickException):
 @dataclass(frozen=True, kw_only=True)
 class Choices:
     reference_set: str | None = None
+    assignment: str | None = None
     profile: str = "speech"
     pitch_range: str | None = None
     reference_pitch_range: str | None = None
@@ -27,6 +28,7 @@ class AttemptArguments(Choices):
     reference: Path | None = None
     sent_no: str | None = None
     sentence: str | None = None
+    learner: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +38,9 @@ class BatchArguments(Choices):
     figures: bool
     encoding: str | None
     name: str | None
+    missing: str | None
+    student_pattern: str | None
+    worksheet: Path | None
 
 
 @dataclass(frozen=True)

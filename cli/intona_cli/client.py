@@ -99,16 +99,19 @@ class Client:
             )
         return answer
 
-    def post(self, path: str, fields: Fields, *, wait: int = 0) -> Any:
+    def upload(self, method: str, path: str, fields: Fields, *, wait: int = 0) -> requests.Response:
         body = _Body(fields)
         headers = {"Content-Type": body.encoder.content_type, "Prefer": f"wait={wait}"}
-        return self.call("POST", path, data=body, headers=headers).json()
+        return self.call(method, path, data=body, headers=headers)
 
-    def pages(self, url: str | None) -> Iterator[Any]:
+    def post(self, path: str, fields: Fields, *, wait: int = 0) -> Any:
+        return self.upload("POST", path, fields, wait=wait).json()
+
+    def pages(self, url: str | None, **filters: Any) -> Iterator[Any]:
         while url:
-            page = self.call("GET", url).json()
+            page = self.call("GET", url, params=filters).json()
             yield from page["results"]
-            url = page["next"]
+            url, filters = page["next"], {}
 
     def read_job(self, job: Any, *, wait: int = 0) -> Any:
         return self.call(

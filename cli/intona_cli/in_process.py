@@ -59,6 +59,8 @@ def _options(given: Choices, encoding: str | None = None) -> Options:
 
 
 def _set_path(given: Choices) -> Path | None:
+    if given.assignment:
+        raise Refused("An assignment is kept by a service. Give its --url.")
     if given.reference_set and not Path(given.reference_set).exists():
         raise Refused(
             f"There is no folder or ZIP {given.reference_set}. A set's id needs the service's --url."

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from intona_cli import client_commands, key_commands, server_commands
+from intona_cli import assignment_commands, client_commands, key_commands, server_commands, set_commands
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -16,5 +16,11 @@ def main() -> None:
         os.environ[name] = "1"
 
 
-for command in (*server_commands.COMMANDS, *client_commands.COMMANDS, key_commands.keys):
+for command in (
+    *server_commands.COMMANDS,
+    *client_commands.COMMANDS,
+    set_commands.sets,
+    *assignment_commands.COMMANDS,
+    key_commands.keys,
+):
     main.add_command(command)

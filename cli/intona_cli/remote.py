@@ -19,7 +19,9 @@ DRAWING_POLL_SECONDS = 0.2
 _NAME_FIELDS = {"references": "reference_names", "recordings": "recording_names"}
 
 
-def create_set(client: Client, sources: Sequence[Path], fields: Fields = ()) -> str:
+def create_set(
+    client: Client, sources: Sequence[Path], fields: Fields = (), *, path: str = "/v1/reference-sets"
+) -> str:
     with tempfile.TemporaryDirectory(prefix="intona-") as scratch:
         if len(sources) == 1 and is_zip(sources[0]):
             files: Fields = [("archive", named(sources[0]))]
@@ -35,7 +37,7 @@ def create_set(client: Client, sources: Sequence[Path], fields: Fields = ()) -> 
             raise Refused("Give recordings, or one folder, or one ZIP.")
         else:
             files = [("references", file) for file in with_neighbours(*sources)]
-        return str(client.post("/v1/reference-sets", [*files, *fields])["id"])
+        return str(client.post(path, [*files, *fields])["id"])
 
 
 @contextmanager
@@ -61,6 +63,8 @@ def compare(client: Client, given: AttemptArguments, *, only_recognize: bool = F
             *zip(("reference", "reference_pitch_tier"), models, strict=False),
             ("sent_no", given.sent_no),
             ("sentence", given.sentence),
+            ("assignment", given.assignment),
+            ("learner", given.learner),
             ("profile", given.profile),
             ("pitch_range", given.pitch_range),
         ]
@@ -68,8 +72,12 @@ def compare(client: Client, given: AttemptArguments, *, only_recognize: bool = F
         return client.finish(client.post(route, [*fields, *model], wait=1))["result"]
 
 
+def _named(given: Choices, *names: str) -> Fields:
+    return [(name, getattr(given, name)) for name in names]
+
+
 def _batch_files(given: BatchArguments) -> Fields:
-    source, has_set = given.source, given.reference_set is not None
+    source, has_set = given.source, bool(given.reference_set or given.assignment)
     if not source.is_dir() and is_zip(source):
         return [("archive", named(source))]
     files = (
@@ -92,11 +100,17 @@ def preview(client: Client, given: BatchArguments) -> Any:
         for field, value in _batch_files(given)
     ]
     with _model_fields(client, given) as model:
-        return client.post("/v1/batches/preview", [*by_name, model[0], ("encoding", given.encoding)])
+        return client.post(
+            "/v1/batches/preview",
+            [*by_name, model[0], *_named(given, "assignment", "encoding", "student_pattern")],
+        )
 
 
 def batch(client: Client, given: BatchArguments) -> BatchSummary:
-    options = [(name, getattr(given, name)) for name in ("encoding", "profile", "name", "pitch_range")]
+    options = _named(
+        given, "assignment", "encoding", "profile", "name", "pitch_range", "missing", "student_pattern"
+    )
+    options = [*options, ("worksheet", named(given.worksheet) if given.worksheet else None)]
     with _model_fields(client, given) as model:
         job = client.finish(client.post("/v1/batches", [*_batch_files(given), *model, *options]))
         counts = job["counts"]

@@ -11,8 +11,20 @@ from flask_smorest import Api
 from werkzeug.exceptions import HTTPException
 
 from intona_service.context import Service, base_url
+from intona_service.path_text import TextConverter, keeping_escaped_slashes
 from intona_service.responses import json_response, problem_response
-from intona_service.routes import files, gradebook, health, jobs, pages, reference_sets, submissions
+from intona_service.routes import (
+    assignments,
+    attempts,
+    files,
+    gradebook,
+    health,
+    jobs,
+    pages,
+    progress,
+    reference_sets,
+    submissions,
+)
 from intona_shared.logs import log_context
 
 log = logging.getLogger(__name__)
@@ -26,6 +38,8 @@ def create_app(service: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["intona"] = service
     app.url_map.merge_slashes = False  # its redirect would ignore the public address
+    app.url_map.converters["text"] = TextConverter
+    app.wsgi_app = keeping_escaped_slashes(app.wsgi_app)  # type: ignore[assignment]
     app.before_request(_begin)
     app.after_request(_end)
     about = {"description": "Tells how closely a learner's intonation follows a model recording."}
@@ -41,7 +55,18 @@ def create_app(service: Service) -> Flask:
     for kind in (Exception, HTTPException):  # the second replaces flask-smorest's handler
         app.register_error_handler(kind, problem_response)
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    for module in (submissions, jobs, gradebook, reference_sets, files, health, pages):
+    for module in (
+        submissions,
+        jobs,
+        reference_sets,
+        assignments,
+        attempts,
+        gradebook,
+        progress,
+        files,
+        health,
+        pages,
+    ):
         api.register_blueprint(module.routes)
     app.register_blueprint(pages.static)
 

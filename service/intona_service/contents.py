@@ -1,50 +1,117 @@
 """From a request's form to what is stored: the library plans the rows, and their files go into the pack."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
+from intona.gradebook import Learner
 from intona.intake.archives import open_archive
 from intona.intake.files import NamedFile, NameOnly, Source
-from intona.intake.gathering import Given, Models, Options, Work, gather_attempt, gather_batch, gather_set
+from intona.intake.gathering import (
+    Given,
+    Models,
+    Options,
+    Work,
+    gather_attempt,
+    gather_batch,
+    gather_set,
+    require_audio,
+)
 from intona.intake.references import Reference
-from intona.results import Entry, Lms, Profile, RowStatus, new_row
-from intona_service.context import backend, find_owned_set
+from intona.intake.refusals import missing_field, over_limit
+from intona.results import Entry, Profile, RowStatus, new_row
+from intona_service.access import find_owned_assignment, find_owned_set
+from intona_service.context import backend
 from intona_service.routing import Form
 from intona_service.uploads import Pack, Upload
-from intona_shared.errors import Problem
-from intona_shared.records import Extent, StoredRow, StoredTake
-from intona_shared.store.admission import UNKNOWN_SET
+from intona_shared.errors import Problem, unknown_set
+from intona_shared.records import FIRST_PACK, Assignment, Extent, StoredRow, StoredTake
+from intona_shared.store.admission import Contents
 from intona_shared.store.reference_sets import read_set_takes
 
 
 @dataclass(frozen=True)
-class Contents:
-    """What a new job holds."""
-
-    rows: list[StoredRow]
-    takes: list[StoredTake]
-    encoding: str | None = None
-    lms: Lms | None = None
+class StoredReference(Reference):
+    position: int = 0  # in its set, where edits leave gaps
 
 
-def plan_batch(form: Form) -> Work:
+def find_assignment(form: Form) -> Assignment | None:
+    if "assignment" not in form:
+        return None
+    if found := find_owned_assignment(form["assignment"]):
+        return found
+    raise Problem(422, "unknown_assignment", "There is no such assignment.", field="assignment")
+
+
+def plan_batch(form: Form, assignment: Assignment | None) -> Work:
     """Match a batch or a preview by names alone."""
-    reference_set = _reference_set(form["reference_set"]) if "reference_set" in form else None
-    return gather_batch(_given(form), reference_set, _options(form), backend().settings.limits)
+    models = None
+    if assignment:
+        models = _models(assignment.reference_set)
+    elif "reference_set" in form:
+        models = _owned_models(form["reference_set"])
+    return gather_batch(_given(form), models, _options(form), backend().settings.limits)
 
 
-def plan_attempt(form: Form, recording: Upload) -> Work:
+def batch_contents(form: Form, pack: Pack) -> Contents:
+    assignment = find_assignment(form)
+    worksheet = checked_worksheet(form["worksheet"]) if "worksheet" in form else None
+    work = require_audio(plan_batch(form, assignment))
+    return replace(
+        job_contents(work, Profile(form["profile"]), pack), assignment=assignment, worksheet=worksheet
+    )
+
+
+def single_contents(form: Form, recording: Upload, pack: Pack) -> Contents:
     """The one row of a comparison or a recognition."""
+    assignment, sent_no = find_assignment(form), form.get("sent_no")
     model: Source | Models
-    if "reference" in form:
+    if assignment:
+        model, sent_no = assigned_models(assignment), _assigned_sentence(form, assignment)
+    elif "reference" in form:
         model = Source(form["reference"], form.get("reference_pitch_tier"))
     else:
-        model = _reference_set(form["reference_set"], needs_takes="sent_no" in form)
+        model = _owned_models(form["reference_set"], needs_takes=sent_no is not None)
     student = Source(recording, form.get("pitch_tier"))
-    return gather_attempt(
-        student, model, _options(form), sent_no=form.get("sent_no"), sentence=form.get("sentence")
+    work = gather_attempt(student, model, _options(form), sent_no=sent_no, sentence=form.get("sentence"))
+    contents = job_contents(work, Profile(form["profile"]), pack)
+    if "learner" in form:
+        contents = said_by(contents, Learner(form["learner"]))
+    per_minute = backend().settings.limits.max_attempts_a_minute if assignment else None
+    return replace(contents, assignment=assignment, posts_a_minute=per_minute)
+
+
+def said_by(contents: Contents, person: Learner) -> Contents:
+    """Where the learner is known, the file's name says nothing of who spoke."""
+    (only,) = contents.rows
+    row = replace(only.result, learner=person.learner, student=person.name, lms_id=person.lms_id, flags=())
+    return replace(contents, rows=[replace(only, result=row)])
+
+
+def assigned_models(assignment: Assignment) -> Models:
+    models = _models(assignment.reference_set)
+    return replace(
+        models, references=[each for each in models.references if each.label in assignment.sentences]
     )
+
+
+def _assigned_sentence(form: Form, assignment: Assignment) -> str | None:
+    if "learner" not in form:
+        raise missing_field("learner", "Say whose attempt this is.")
+    if "sent_no" in form or assignment.max_attempts is None:
+        return form.get("sent_no")
+    if len(assignment.sentences) > 1:
+        raise missing_field(
+            "sent_no", "This assignment counts the attempts at each sentence, so say which it is."
+        )
+    return assignment.sentences[0]
+
+
+def checked_worksheet(upload: Upload) -> bytes:
+    limits = backend().settings.limits
+    if upload.size > limits.max_sheet_bytes:
+        raise over_limit("The worksheet has", "max_sheet_bytes", limits, unit="bytes", field="worksheet")
+    return b"".join(upload.chunks())
 
 
 def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
@@ -54,6 +121,10 @@ def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
     def student(index: int) -> tuple[Extent, Extent | None]:
         return _packed(work.recordings[index], pack)
 
+    references = work.models.references
+    stored_at = [
+        each.position if isinstance(each, StoredReference) else i for i, each in enumerate(references)
+    ]
     rows = []
     for position, planned in enumerate(work.plan.rows):
         row = new_row(planned, profile)
@@ -61,19 +132,26 @@ def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
             rows.append(StoredRow(position, row))
         else:
             audio, pitch_tier = student(planned.recording)
-            rows.append(StoredRow(position, row, audio, work.takes_for(planned), pitch_tier))
+            takes = work.takes_for(planned)
+            rows.append(
+                StoredRow(position, row, audio, takes and [stored_at[index] for index in takes], pitch_tier)
+            )
     used = {position for row in rows for position in row.takes or ()}
     return Contents(rows, _takes(work.models, used, pack), work.encoding, work.plan.lms)
 
 
-def set_contents(form: Form, pack: Pack) -> Contents:
-    """A set's takes, and a row for checking each."""
+def plan_set(form: Form) -> Models:
     options = Options(encoding=form.get("encoding"), reference_pitch_range=form.get("pitch_range"))
-    models = gather_set(_given(form), options, backend().settings.limits)
+    return gather_set(_given(form), options, backend().settings.limits)
+
+
+def set_contents(models: Models, pack: Pack, *, first: int = 0, pack_name: str = FIRST_PACK) -> Contents:
+    """Takes for a set, from the position `first` on, and a row for checking each."""
     takes = _takes(models, range(len(models.sources)), pack)
+    takes = [replace(take, position=first + take.position, pack=pack_name) for take in takes]
     rows = [
-        StoredRow(t.position, new_row(Entry(audio_file=t.name), Profile.SPEECH), t.audio, [t.position])
-        for t in takes
+        StoredRow(index, new_row(Entry(audio_file=take.name), Profile.SPEECH), take.audio, [take.position])
+        for index, take in enumerate(takes)
     ]
     return Contents(rows, takes, models.encoding)
 
@@ -104,11 +182,17 @@ def _given(form: Form) -> Given:
     )
 
 
-def _reference_set(set_id: str, *, needs_takes: bool = True) -> Models:
+def _owned_models(set_id: str, *, needs_takes: bool = True) -> Models:
     if find_owned_set(set_id) is None:
-        raise Problem(422, "unknown_reference_set", UNKNOWN_SET, field="reference_set")
-    takes = read_set_takes(backend().database, set_id) if needs_takes else []
-    return Models([Reference(take.label, take.name, take.sentence) for take in takes])
+        raise unknown_set()
+    return _models(set_id) if needs_takes else Models([])
+
+
+def _models(set_id: str) -> Models:
+    takes = read_set_takes(backend().database, set_id)
+    return Models(
+        [StoredReference(take.label, take.name, take.sentence, position=take.position) for take in takes]
+    )
 
 
 def _packed(source: Source, pack: Pack) -> tuple[Extent, Extent | None]:

@@ -7,6 +7,7 @@ from flask_smorest.fields import Upload as UploadField
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
 from intona.errors import InputError
+from intona.gradebook import Missing
 from intona.pitch_range import parse_pitch_range
 from intona.results import Profile
 from intona_service.context import backend
@@ -15,7 +16,7 @@ from intona_shared.outgoing import refusal
 from intona_shared.records import ID_PATTERN, JobStatus
 
 LONGEST_METADATA = 16_384
-_PRINTABLE = validate.Regexp(r"^[^\x00-\x1f]*$", error="Must not hold control characters.")
+PRINTABLE = validate.Regexp(r"^[^\x00-\x1f]*\Z", error="Must not hold control characters.")
 
 
 class File(UploadField):  # type: ignore[misc]
@@ -28,12 +29,12 @@ class File(UploadField):  # type: ignore[misc]
         return value
 
 
-def _text(
+def text_field(
     description: str, *, longest: int = 200, checks: tuple[Any, ...] = (), **options: Any
 ) -> fields.String:
     return fields.String(
         validate=[validate.Length(max=longest), *checks],
-        error_messages={"invalid": "Must be text, not a file."},
+        error_messages={"invalid": "Must be text."},
         metadata={"description": description},
         **options,
     )
@@ -59,11 +60,35 @@ def _may_be_called(url: str) -> None:
 
 
 def _reference_set(**options: Any) -> fields.String:
-    return _text("The id of a reference set.", **options)
+    return text_field("The id of a reference set.", **options)
+
+
+def learner_field(**options: Any) -> fields.String:
+    return text_field(
+        "The learner's id: any text that you choose.", checks=(PRINTABLE, validate.Length(min=1)), **options
+    )
+
+
+def language_field(description: str, **options: Any) -> fields.String:
+    tag = validate.Regexp(
+        r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*\Z", error="Must be a BCP 47 tag, such as en-GB or zh."
+    )
+    return text_field(description, longest=40, checks=(tag,), **options)
+
+
+def missing_field(default: str) -> fields.String:
+    about = f"How an assigned sentence with no counted attempt is treated. {default}"
+    return fields.String(
+        validate=validate.OneOf([each.value for each in Missing]), metadata={"description": about}
+    )
+
+
+def _student_pattern() -> fields.String:
+    return text_field("Which part of a recording's name is the student, such as `{student}_*`.", longest=500)
 
 
 def _encoding() -> fields.String:
-    return _text(
+    return text_field(
         "The encoding of a CSV or of the names in a ZIP, such as cp949. Guessed if absent.", longest=40
     )
 
@@ -89,37 +114,53 @@ class JobForm(Schema):
         validate=validate.OneOf([profile.value for profile in Profile]),
         metadata={"description": "`classic` gives the notebook's numbers, and no score."},
     )
-    name = _text("A title for people. It heads the grade column of a Canvas import.", checks=(_PRINTABLE,))
-    metadata = _text("A JSON object, echoed in the job.", longest=LONGEST_METADATA, checks=(_is_json_object,))
-    webhook_url = _text(
-        "Gets a signed POST when the job ends.", longest=2000, checks=(_PRINTABLE, _may_be_called)
+    name = text_field(
+        "A title for people. It heads the grade column of a Canvas import.", checks=(PRINTABLE,)
+    )
+    metadata = text_field(
+        "A JSON object, echoed in the job.", longest=LONGEST_METADATA, checks=(_is_json_object,)
+    )
+    webhook_url = text_field(
+        "Gets a signed POST when the job ends.", longest=2000, checks=(PRINTABLE, _may_be_called)
     )
 
 
 class ComparingForm(JobForm):
     pitch_range = PitchRangeField("a student's")
     reference_pitch_range = PitchRangeField("a model's")
+    assignment = text_field("The id of an assignment, in place of references. The results count in it.")
 
     @validates_schema
     def leaves_a_set_alone(self, form: dict[str, Any], **_: Any) -> None:
         for name in ("reference_pitch_range", "reference_pitch_tier"):
-            if name in form and "reference_set" in form:
+            if name in form and form.keys() & {"reference_set", "assignment"}:
                 raise ValidationError("A reference set takes this when it is made.", name)
+
+    @validates_schema
+    def leaves_an_assignment_alone(self, form: dict[str, Any], **_: Any) -> None:
+        if "assignment" not in form:
+            return
+        if form.get("profile") == Profile.CLASSIC:
+            raise ValidationError("An assignment needs scores, which classic does not give.", "profile")
+        for name in ("reference", "references", "reference_set", "missing"):
+            if form.get(name):
+                raise ValidationError("An assignment has its own. Leave this out.", name)
 
 
 class ComparisonForm(ComparingForm):
     student = File("The learner's recording.", required=True)
     reference = File("The model recording. Or give `reference_set` and `sent_no`.")
     reference_set = _reference_set()
-    sent_no = _text("The label of the sentence in the reference set. Recognised if absent.")
-    sentence = _text("The text, for titles and reports.", longest=10_000)
+    sent_no = text_field("The label of the sentence in the reference set. Recognised if absent.")
+    sentence = text_field("The text, for titles and reports.", longest=10_000)
+    learner = learner_field()
     pitch_tier = File("A Praat PitchTier that replaces the student's tracked pitch.")
     reference_pitch_tier = File("The same for `reference`.")
 
     @validates_schema
     def has_one_reference(self, form: dict[str, Any], **_: Any) -> None:
-        if ("reference" in form) == ("reference_set" in form):
-            raise ValidationError("Send either this file or `reference_set`.", "reference")
+        if "assignment" not in form and ("reference" in form) == ("reference_set" in form):
+            raise ValidationError("Send either this file, `reference_set` or `assignment`.", "reference")
 
 
 class BatchForm(ComparingForm):
@@ -128,6 +169,11 @@ class BatchForm(ComparingForm):
     recordings = _repeated(File(), "Learners' recordings, and any PitchTiers with their stems.")
     archive = File("A ZIP that holds any of the three, or an LMS's download.")
     reference_set = _reference_set()
+    missing = missing_field("`hold` by default.")
+    student_pattern = _student_pattern()
+    worksheet = File(
+        "Moodle's offline grading worksheet or Canvas's gradebook export, for `grades` to fill in."
+    )
     encoding = _encoding()
 
 
@@ -137,6 +183,8 @@ class PreviewForm(Schema):
     recording_names = _names("The names that `recordings` would have.")
     archive = File("A ZIP. Only its names and its sheet are read.")
     reference_set = _reference_set()
+    assignment = text_field("The id of an assignment, in place of references.")
+    student_pattern = _student_pattern()
     encoding = _encoding()
 
 
@@ -150,32 +198,46 @@ class RecognitionForm(JobForm):
     reference_set = _reference_set(required=True)
 
 
-class ReferenceSetForm(Schema):
+class TakesForm(Schema):
     references = _repeated(File(), "Model recordings. The stem of a name is its label.")
     archive = File("A ZIP of model recordings. A folder named for a label holds several takes.")
     sheet = File("Sent_NO and Sentence, for the texts.")
     pitch_range = PitchRangeField("the models'")
-    name = _text("A title for people.", checks=(_PRINTABLE,))
     encoding = _encoding()
 
 
+class ReferenceSetForm(TakesForm):
+    name = text_field("A title for people.", checks=(PRINTABLE,))
+    language = language_field("Of the sentences. Guessed if absent.")
+
+
+class ReferenceSetChangeForm(Schema):
+    name = text_field("A title for people.", checks=(PRINTABLE,), allow_none=True)
+    language = language_field("Of the sentences.", allow_none=True)
+    sentences = fields.Dict(
+        fields.String(),
+        text_field("", longest=10_000, allow_none=True),
+        metadata={"description": "New texts, by label."},
+    )
+
+
 class SignInForm(Schema):
-    token = _text("From the link that `intona serve` or `intona keys link` printed.", required=True)
+    token = text_field("From the link that `intona serve` or `intona keys link` printed.", required=True)
 
 
-def _limit() -> fields.Integer:
+def limit_field() -> fields.Integer:
     return fields.Integer(load_default=100, validate=validate.Range(1, 1000))
 
 
 class ResultsQuery(Schema):
-    limit = _limit()
+    limit = limit_field()
     cursor = fields.Integer(
         load_default=0, validate=validate.Range(0, 10**9), metadata={"description": "From `next`."}
     )
 
 
 class ListQuery(Schema):
-    limit = _limit()
+    limit = limit_field()
     cursor = fields.String(
         validate=validate.Regexp(f"^{ID_PATTERN}$"), metadata={"description": "From `next`."}
     )
@@ -183,7 +245,7 @@ class ListQuery(Schema):
 
 class JobsQuery(ListQuery):
     status = fields.String(validate=validate.OneOf([status.value for status in JobStatus]))
-    metadata = _text("`KEY:VALUE`, or a `VALUE` under any key, at the top of the metadata.", longest=300)
+    metadata = text_field("`KEY:VALUE`, or a `VALUE` under any key, at the top of the metadata.", longest=300)
 
 
 class LinkQuery(Schema):

@@ -14,15 +14,16 @@ from flask import request
 from sqlalchemy.exc import IntegrityError
 
 from intona.errors import InputError
+from intona.gradebook import Missing
 from intona.intake.refusals import over_limit
-from intona_service.contents import Contents
-from intona_service.context import backend, base_url, note_job, owner
+from intona_service.access import caller, owner
+from intona_service.context import backend, base_url, note_job
 from intona_service.routing import Form
 from intona_service.uploads import Body, Pack
 from intona_shared.errors import Problem
 from intona_shared.files import pack_key
-from intona_shared.records import Job, JobKind, ReferenceSet, WebhookState, new_id
-from intona_shared.store.admission import admit_job
+from intona_shared.records import Job, JobKind, WebhookState, new_id
+from intona_shared.store.admission import Contents, admit_job
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_rows
 from intona_shared.store.removal import reserve_blobs
@@ -37,6 +38,8 @@ def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Cont
     given = request.headers.get("Idempotency-Key", "").strip()
     if not given:
         return submit(kind, form, body.pack, gather())
+    if caller().learner is not None:  # one learner's key must never find another's job
+        given = f"{caller().assignment}\n{caller().learner}\n{given}"
     key, fingerprint = hashlib.sha256(given.encode()).hexdigest(), _fingerprint(kind, body)
     job = find_by_idempotency_key(backend().database, owner(), key)
     if job is None:
@@ -69,19 +72,19 @@ def submit(
     job = _new_job(kind, form, contents)
     if idempotency:
         job = replace(job, idempotency_key=idempotency[0], fingerprint=idempotency[1])
-    return _store(job, pack, contents)
+    return _store(job, pack, contents, job.id, pack_key(job.id))
 
 
-def submit_set(form: Form, pack: Pack, contents: Contents) -> tuple[ReferenceSet, Job]:
-    """Store a set, hidden as yet, with the job that checks its takes."""
-    job = _new_job(JobKind.REFERENCE_CHECK, form, contents)
-    new = ReferenceSet(new_id(), job.owner, job.name, job.encoding, job.created_at, len(contents.takes))
-    job = replace(job, reference_set=new.id, expires_at=job.created_at + CHECK_KEPT_SECONDS)
-    return new, _store(job, pack, contents, new)
+def submit_check(set_id: str, pack: Pack, contents: Contents) -> Job:
+    """Store takes for a set, unused as yet, with the job that checks them."""
+    job = _new_job(JobKind.REFERENCE_CHECK, {}, contents)
+    job = replace(job, reference_set=set_id, expires_at=job.created_at + CHECK_KEPT_SECONDS)
+    key = pack_key(set_id, contents.takes[0].pack)
+    return _store(job, pack, contents, set_id if contents.new_set else None, key)
 
 
 def _new_job(kind: JobKind, form: Form, contents: Contents) -> Job:
-    now, first = time.time(), contents.rows[0].result
+    now, first, assignment = time.time(), contents.rows[0].result, contents.assignment
     return Job(
         id=new_id(),
         owner=owner(),
@@ -96,7 +99,9 @@ def _new_job(kind: JobKind, form: Form, contents: Contents) -> Job:
         metadata_json=form.get("metadata", "{}"),
         encoding=contents.encoding,
         lms=contents.lms,
-        reference_set=form.get("reference_set"),
+        reference_set=assignment.reference_set if assignment else form.get("reference_set"),
+        assignment=assignment.id if assignment else None,
+        missing=form.get("missing", Missing.HOLD),
         webhook_url=form.get("webhook_url"),
         webhook_state=WebhookState.PENDING if "webhook_url" in form else None,
     )
@@ -132,24 +137,24 @@ def _tags(metadata_json: str) -> set[str]:
     return tags
 
 
-def _store(job: Job, pack: Pack, contents: Contents, new_set: ReferenceSet | None = None) -> Job:
-    database, blobs, pack_id = backend().database, backend().blobs, (new_set or job).id
+def _store(job: Job, pack: Pack, contents: Contents, folder: str | None, key: str) -> Job:
+    """`folder` is the id whose blobs are new with this job, and go if it is not admitted."""
+    database, blobs = backend().database, backend().blobs
     note_job(job.id)
     _check_backlog(sum(row.audio is not None for row in contents.rows))
     pack.file.flush()
     _check_room()
-    reserve_blobs(database, pack_id)
+    if folder:
+        reserve_blobs(database, folder)
     try:
-        blobs.put(pack_key(pack_id), Path(pack.file.name))
-        job, tasks = admit_job(
-            database, job, contents.rows, contents.takes, _tags(job.metadata_json), new_set
-        )
+        blobs.put(key, Path(pack.file.name))
+        job, tasks = admit_job(database, job, contents, _tags(job.metadata_json))
     except Exception:
         # A commit can succeed and still raise, so the audio goes only if the job is known to be
         # absent. Otherwise the reservation decides later.
         with suppress(*OUTAGES):
-            if find_job(database, job.id) is None:
-                blobs.remove_job(pack_id)
+            if folder and find_job(database, job.id) is None:
+                blobs.remove(folder)
         raise
     backend().broker.publish(tasks)
     return job

@@ -68,13 +68,16 @@ class Body:
 
 
 @contextmanager
-def read_body(request: Request, settings: Settings) -> Iterator[Body]:
-    """The request's fields and files. On exit, whatever was not stored is gone."""
+def read_body(request: Request, settings: Settings, limit: str) -> Iterator[Body]:
+    """The request's fields and files. On exit, whatever was not stored is gone.
+
+    `limit` is the field of Limits that bounds the whole body.
+    """
     with ExitStack() as files:
         pack = Pack(files.enter_context(scratch_file(settings)))
         parts: dict[str, list[str | Upload]] = defaultdict(list)
         text_bytes = 0
-        for field, file_name, chunks in _parts(request, settings):
+        for field, file_name, chunks in _parts(request, settings, limit):
             if file_name is not None:
                 # An archive is read and dropped, so it stays out of the pack.
                 is_archive = field == "archive" and not parts["archive"]
@@ -113,9 +116,11 @@ def _text(field: str, chunks: Iterator[bytes], room: int) -> str:
         raise Problem(422, "invalid_field", detail, field=field) from None
 
 
-def _parts(request: Request, settings: Settings) -> Iterator[tuple[str, str | None, Iterator[bytes]]]:
+def _parts(
+    request: Request, settings: Settings, limit: str
+) -> Iterator[tuple[str, str | None, Iterator[bytes]]]:
     """Each part's field, file name and content. The content must be read before the next part."""
-    events = _events(request, settings)
+    events = _events(request, settings, limit)
     for count, segment in enumerate(events, 1):
         assert isinstance(segment, MultipartSegment)
         # Werkzeug also knows `filename*`, in which .NET clients send names that are not ASCII.
@@ -128,15 +133,15 @@ def _parts(request: Request, settings: Settings) -> Iterator[tuple[str, str | No
         yield field, options.get("filename"), iter(lambda: cast("bytes", next(events)), None)
 
 
-def _events(request: Request, settings: Settings) -> Iterator[MultipartSegment | bytes | None]:
+def _events(request: Request, settings: Settings, limit: str) -> Iterator[MultipartSegment | bytes | None]:
     """For each part: its header, its chunks, then None."""
     if not request.mimetype and not request.content_length:
         return  # no body at all: the schema names the missing fields
     boundary = request.mimetype_params.get("boundary")
     if request.mimetype != "multipart/form-data" or not boundary:
         raise Problem(415, "unsupported_media_type", "Send the fields as multipart/form-data.")
-    too_large = over_limit("The upload has", "max_upload_bytes", settings.limits, unit="bytes", field="body")
-    room = settings.limits.max_upload_bytes
+    too_large = over_limit("The upload has", limit, settings.limits, unit="bytes", field="body")
+    room = getattr(settings.limits, limit)
     if (request.content_length or 0) > room:
         raise too_large
     try:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from flask import request
 
-from intona_service.context import backend, no_such, service
-from intona_shared.errors import Problem
+from intona_service.context import backend, service
+from intona_shared.errors import Problem, no_such
 from intona_shared.records import Job
 from intona_shared.store.jobs import find_job
 

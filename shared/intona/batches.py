@@ -1,6 +1,6 @@
 """The public call that takes a whole class: `batch`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tqdm.auto import tqdm
 
-from intona.detail import Detail
 from intona.errors import ErrorCode
-from intona.export.files import make_row_file, make_table
+from intona.export.files import TableSource, make_row_file, make_table
 from intona.export.output import Place, output_tables, replacing_output, row_places
+from intona.gradebook import Gradebook, Learner, Missing, make_gradebook
 from intona.intake.gathering import require_audio
 from intona.limits import Limits
 from intona.local import AnyPath, ReferencesLike, Runner, Session, as_options, as_profile
 from intona.parallel import map_on_cores
-from intona.results import Lms, Profile, Row, failed, new_row
+from intona.results import Lms, Profile, failed, new_row
 from intona.single import DEFAULT_LIMITS, Comparison
 from intona.workflow import Outcome, after_exception
 
@@ -45,6 +45,14 @@ class Batch:
     profile: Profile
     lms: Lms | None
     encoding: str | None
+    missing: Missing = Missing.HOLD
+    without_audio: tuple[Learner, ...] = ()
+    worksheet: bytes | None = field(default=None, repr=False)
+
+    @cached_property
+    def gradebook(self) -> Gradebook:
+        """Its ``learners`` each have a ``grade``, or the reason why it is ``held``."""
+        return make_gradebook(self.comparisons, missing=self.missing, without_audio=self.without_audio)
 
     @cached_property
     def rows(self) -> "DataFrame":
@@ -90,17 +98,22 @@ class Batch:
         with replacing_output(Path(folder)) as (staging, output):
             for link, file_name in output_tables(self.profile).items():
                 with (staging / file_name).open("wb") as file:
-                    file.writelines(
-                        make_table(link, self.comparisons, self._details(), lms=self.lms, name=name)
-                    )
+                    file.writelines(make_table(link, self._table_source(name)))
             places = row_places(self.comparisons) if figures else []
             items = [(place, self.comparisons[place.position]) for place in places]
             written = map_on_cores(partial(_write, staging), items, processes=processes, if_crashed=_undrawn)
             list(_shown(written, len(items), "Drawing", " files", progress))
         return output
 
-    def _details(self) -> Iterator[tuple[Row, Detail]]:
-        return ((each, each.detail) for each in self.comparisons if each.detail)
+    def _table_source(self, title: str | None) -> TableSource:
+        return TableSource(
+            rows=self.comparisons,
+            details=((each, each.detail) for each in self.comparisons if each.detail),
+            gradebook=lambda: self.gradebook,
+            lms=self.lms,
+            title=title,
+            worksheet=self.worksheet,
+        )
 
 
 def batch(

@@ -14,6 +14,8 @@ class Limits:
     max_sheet_bytes: int = 64 * 2**20  # unpacked
     max_sheet_entries: int = 2_000  # parts inside a workbook
     max_waiting_rows: int = 100_000  # for each owner
+    max_attempt_bytes: int = 100 * 2**20  # of an upload with a learner's token
+    max_attempts_a_minute: int = 30  # for each learner in an assignment
 
 
 def usable_cores() -> int:

@@ -6,8 +6,11 @@ from time import time
 
 from intona_shared.blobs import Blobs, clear_abandoned_scratch, open_blobs
 from intona_shared.broker import Broker
+from intona_shared.files import file_key, is_of_whole_job
 from intona_shared.links import Linker
+from intona_shared.records import Job
 from intona_shared.settings import Settings
+from intona_shared.store.assignments import find_assignment
 from intona_shared.store.database import Database
 from intona_shared.store.installation import migrate, read_installation
 
@@ -20,8 +23,18 @@ class Backend:
     broker: Broker
     link_secret: bytes
 
-    def linker(self, base_url: str) -> Linker:
-        return Linker(base_url, self.link_secret, int(time()) + self.settings.link_seconds)
+    def linker(self, base_url: str, *, steady: bool = False) -> Linker:
+        """Steady links last longer, and stay the same meanwhile, so browsers can cache them."""
+        now, lifetime = int(time()), self.settings.link_seconds
+        return Linker(
+            base_url, self.link_secret, (now // lifetime + 2) * lifetime if steady else now + lifetime
+        )
+
+    def file_key(self, job: Job, name: str) -> str:
+        """Of the file as it would be made now."""
+        shows_grades = job.assignment and is_of_whole_job(name)
+        assignment = find_assignment(self.database, job.assignment or "") if shows_grades else None
+        return file_key(job, name, assignment.revision if assignment else 0)
 
 
 def prepare(settings: Settings) -> Database:

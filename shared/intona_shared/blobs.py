@@ -28,7 +28,8 @@ class Blobs(Protocol):
 
     def read(self, key: str, offset: int, size: int) -> Iterator[bytes]: ...
 
-    def remove_job(self, job_id: str) -> None: ...
+    def remove(self, folder: str) -> None:
+        """Every blob whose key starts with `folder/`."""
 
 
 class FolderBlobs:
@@ -57,9 +58,9 @@ class FolderBlobs:
         with (self.root / key).open("rb") as file:
             yield from read_range(file, offset, size)
 
-    def remove_job(self, job_id: str) -> None:
+    def remove(self, folder: str) -> None:
         with suppress(FileNotFoundError):
-            shutil.rmtree(self.root / job_id)
+            shutil.rmtree(self.root / folder)
 
 
 def _sync(path: Path) -> None:

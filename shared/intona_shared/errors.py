@@ -23,3 +23,11 @@ class Problem(Exception):
         self.field = field
         self.errors = errors
         self.retry_after = retry_after
+
+
+def no_such(what: str) -> Problem:
+    return Problem(404, "not_found", f"There is no such {what}.")
+
+
+def unknown_set() -> Problem:
+    return Problem(422, "unknown_reference_set", "There is no such reference set.", field="reference_set")

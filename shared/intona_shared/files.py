@@ -2,12 +2,15 @@
 
 from pathlib import PurePosixPath
 
+from intona.errors import ErrorCode
 from intona.export.output import TABLES, for_profile
 from intona.results import RowStatus
-from intona_shared.records import Job, JobKind, StoredRow
+from intona_shared.records import FIRST_PACK, Job, JobKind, StoredRow
 
 OUTPUT = "DTW_Output.zip"
 JOB_FILES = TABLES | {"output": OUTPUT}
+ASSIGNMENT_FILES = {link: TABLES[link] for link in ("report", "csv", "grades")}
+TAKES = "takes"
 ROW_FILES = {
     "dtw_plot": "dtw.png",
     "ddtw_plot": "ddtw.png",
@@ -36,7 +39,9 @@ def job_files(job: Job) -> dict[str, str]:
 
 def row_files(job: Job, row: StoredRow) -> dict[str, str]:
     if row.result.status != RowStatus.SUCCEEDED:
-        return {}
+        # A teacher must hear a recording that was not recognised, to tell which sentence it is.
+        is_audible = row.result.error and row.result.error.code == ErrorCode.UNRECOGNIZED
+        return {"student_audio": row_file(row.position, "student_audio")} if is_audible else {}
     offered = ["student_audio"] if job.kind == JobKind.RECOGNITION else for_profile(ROW_FILES, job.profile)
     return {link: row_file(row.position, link) for link in offered}
 
@@ -49,9 +54,24 @@ def media_type(name: str) -> str:
     return MEDIA_TYPES[PurePosixPath(name).suffix]
 
 
-def pack_key(job_or_set_id: str) -> str:
-    return f"{job_or_set_id}/audio.pack"
+def take_file(position: int) -> str:
+    return f"{TAKES}/{position}.wav"
 
 
-def file_key(job_id: str, name: str) -> str:
-    return f"{job_id}/files/{name}"
+def pack_key(job_or_set_id: str, pack: str = FIRST_PACK) -> str:
+    return f"{job_or_set_id}/{pack}.pack"
+
+
+def made_files_prefix(job_id: str) -> str:
+    return f"{job_id}/files"
+
+
+def is_of_whole_job(name: str) -> bool:
+    return "/" not in name
+
+
+def file_key(job: Job, name: str, assignment_revision: int = 0) -> str:
+    """A table's key changes with whatever the table shows, so an outdated one is never served."""
+    if is_of_whole_job(name):
+        return f"{made_files_prefix(job.id)}/tables/{name}/{job.revision}-{assignment_revision}"
+    return f"{made_files_prefix(job.id)}/{name}"

@@ -18,8 +18,10 @@ def timestamp(seconds: float | None) -> str | None:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def present_row(job: Job, row: StoredRow, linker: Linker) -> dict[str, Any]:
-    return row.result.to_dict() | {"links": linker.sign(job.id, row_files(job, row))}
+def present_row(job: Job | None, row: StoredRow, linker: Linker) -> dict[str, Any]:
+    """An assignment's attempt may have outlived its job, and then has no links."""
+    links = linker.sign(job.id, row_files(job, row)) if job else {}
+    return row.result.to_dict() | {"position": row.position, "links": links}
 
 
 def present_job(backend: Backend, job: Job, linker: Linker) -> dict[str, Any]:
@@ -47,6 +49,8 @@ def present_job(backend: Backend, job: Job, linker: Linker) -> dict[str, Any]:
         "encoding": job.encoding,
         "lms": job.lms,
         "reference_set": job.reference_set,
+        "assignment": job.assignment,
+        "missing": None if job.assignment else job.missing,
         "webhook": webhook if job.webhook_url else None,
         "result": present_row(job, result[0], linker) if result else None,
         "links": {"self": url, "results": f"{url}/results", **linker.sign(job.id, job_files(job))},

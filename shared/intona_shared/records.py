@@ -5,7 +5,9 @@ import secrets
 import time
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
+from intona.gradebook import Missing
 from intona.results import Lms, Row
 
 
@@ -21,11 +23,14 @@ class JobKind(StrEnum):
     COMPARISON = "comparison"
     RECOGNITION = "recognition"
     BATCH = "batch"
-    # Tries each take of a new set, and is deleted once the upload is answered. No route shows it.
+    # Tries each take of a new set, and is deleted once the upload is answered.
     REFERENCE_CHECK = "reference_check"
+    # Has no rows. The files of a set or an assignment are made and kept under it for a while.
+    FILES = "files"
 
 
 SINGLE_ROW_KINDS = (JobKind.COMPARISON, JobKind.RECOGNITION)
+HIDDEN_KINDS = (JobKind.REFERENCE_CHECK, JobKind.FILES)
 
 
 class Queue(StrEnum):
@@ -35,6 +40,7 @@ class Queue(StrEnum):
 
 class TaskKind(StrEnum):
     ROWS = "rows"  # analyse a chunk of rows
+    COPIES = "copies"  # once every row has ended: flag recordings that two learners share, and end the job
     FIGURES = "figures"  # draw a chunk of rows for the output ZIP
     FILE = "file"  # make the one file that the task names
 
@@ -55,6 +61,8 @@ class WebhookState(StrEnum):
 
 
 ID_PATTERN = "[0-9a-f]{32}"
+ATTEMPT_PATTERN = f"({ID_PATTERN})-([0-9]{{1,9}})"
+FIRST_PACK = "audio"
 
 
 def new_id() -> str:
@@ -64,6 +72,26 @@ def new_id() -> str:
 
 def is_id(text: str) -> bool:
     return re.fullmatch(ID_PATTERN, text) is not None
+
+
+def attempt_id(job_id: str, position: int) -> str:
+    return f"{job_id}-{position}"
+
+
+class RowKey(NamedTuple):
+    """Names a row, and the attempt that it becomes. Later ones sort higher."""
+
+    job_id: str
+    position: int
+
+    @property
+    def attempt_id(self) -> str:
+        return attempt_id(*self)
+
+    @classmethod
+    def of_attempt(cls, text: str) -> "RowKey | None":
+        match = re.fullmatch(ATTEMPT_PATTERN, text)
+        return cls(match[1], int(match[2])) if match else None
 
 
 @dataclass(frozen=True)
@@ -87,6 +115,7 @@ class StoredTake:
     pitch_range: str | None = None
     pitch_tier_file: str | None = None
     pitch_tier: Extent | None = None
+    pack: str = FIRST_PACK  # a take that was added to a set later lies in a pack of its own
 
 
 @dataclass(frozen=True)
@@ -107,8 +136,35 @@ class ReferenceSet:
     encoding: str | None
     created_at: float
     takes: int
-    # Until its takes have been checked, and again once it is deleted. It then goes when no job uses it.
+    # Until its takes have been checked, and again once it is deleted. It then goes when nothing uses it.
     hidden: bool = True
+    language: str | None = None
+    next_position: int = 0  # a position is never used twice, so earlier results keep their takes
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class Assignment:
+    id: str
+    owner: str
+    title: str
+    reference_set: str
+    sentences: list[str]
+    created_at: float
+    course: str | None = None
+    missing: str = Missing.ZERO
+    due_at: float | None = None
+    max_attempts: int | None = None
+    feedback_language: str | None = None
+    revision: int = 0  # grows with every change to it or its grades
+
+
+@dataclass(frozen=True)
+class StoredAttempt:
+    key: RowKey
+    assignment_id: str | None
+    created_at: float
+    result: Row
 
 
 @dataclass(frozen=True)
@@ -139,6 +195,15 @@ class Job:
     webhook_attempts: int = 0
     webhook_due_at: float | None = None
     webhook_error: str | None = None
+    assignment: str | None = None
+    missing: str = Missing.HOLD
+    erased: int = 0  # rows that are gone with their learner, and have left gaps among the positions
+    revision: int = 0  # grows with every change that its made files would show
+    has_leftovers: bool = False  # blobs that such a change has outdated, and that are still to be removed
+
+    @property
+    def positions(self) -> int:
+        return self.total + self.erased
 
     @property
     def references_id(self) -> str:
@@ -165,6 +230,7 @@ class RowOutcome:
     result: Row
     closest_take: int | None = None
     detail: bytes | None = None  # contours and overlay, from which the row's files are made
+    fingerprint: bytes | None = None
 
 
 @dataclass(frozen=True)

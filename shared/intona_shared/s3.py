@@ -64,11 +64,11 @@ class S3Blobs:
             with body:
                 yield from body.iter_chunks(CHUNK_BYTES)
 
-    def remove_job(self, job_id: str) -> None:
+    def remove(self, folder: str) -> None:
         with _as_os_errors():
             listing = self.client.get_paginator("list_objects_v2")
-            for page in listing.paginate(Bucket=self.bucket, Prefix=f"{self.prefix}{job_id}/"):
+            for page in listing.paginate(Bucket=self.bucket, Prefix=f"{self.prefix}{folder}/"):
                 if found := [{"Key": each["Key"]} for each in page.get("Contents", [])]:
                     answer = self.client.delete_objects(Bucket=self.bucket, Delete={"Objects": found})
                     if answer.get("Errors"):
-                        raise OSError(f"S3 kept {len(answer['Errors'])} objects of job {job_id}")
+                        raise OSError(f"S3 kept {len(answer['Errors'])} objects under {folder}")

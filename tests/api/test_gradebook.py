@@ -27,17 +27,17 @@ def test_the_gradebook_is_paged_and_agrees_with_the_rows_and_the_grades(api):
     assert second["next"] is None
 
     assert scores[1] > scores[0]
-    assert ann["sentences"] == [
-        {"sent_no": "1", "mark": scores[1], "position": 1, "attempts": 2, "rows_not_scored": 0},
-        {"sent_no": "2", "mark": scores[2], "position": 2, "attempts": 1, "rows_not_scored": 0},
+    cells = [
+        [each[name] for name in ("sent_no", "mark", "position", "attempts")] for each in ann["sentences"]
     ]
+    assert cells == [["1", scores[1], 1, 2], ["2", scores[2], 2, 1]]
     assert [(each["learner"], each["grade"], each["scored"]) for each in (abe, ann, bo)] == [
         ("Abe", None, 0),
         ("Ann", round((scores[1] + scores[2]) / 2, 2), 2),
-        ("Bo", scores[3], 1),
+        ("Bo", None, 1),
     ]
     grades = records(lines(requests.get(job["links"]["grades"]).content))
-    assert [line["Mean score"] for line in grades] == ["", str(ann["grade"]), str(bo["grade"])]
+    assert [line["Mean score"] for line in grades] == ["", str(ann["grade"]), ""]
     assert first["sentences"] == second["sentences"]
     assert [each["mean"] for each in first["sentences"]] == pytest.approx(
         [(scores[1] + scores[3]) / 2, scores[2]]

@@ -30,7 +30,7 @@ def traces_of(service, job_id):
         held = [
             table.name
             for table in tables.metadata.sorted_tables
-            for column in ("job_id", "source_id", "set_id")
+            for column in ("job_id", "source_id", "set_id", "gradebook_id")
             if column in table.c and table.name != "trash"
             if database.execute(f"SELECT 1 FROM {table.name} WHERE {column} = ?", [job_id]).fetchall()
         ]
@@ -41,7 +41,7 @@ def test_every_v1_route_refuses_a_missing_or_wrong_key(api):
     routes = keyed_routes(api)
     assert len(routes) >= 14
     for method, path in routes:
-        url = api.url + re.sub("{.*}", NOBODYS, path)
+        url = api.url + re.sub("{.*?}", NOBODYS, path)
         for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer "}):
             answer = requests.request(method, url, headers=headers)
             assert (answer.status_code, answer.json()["code"]) == (401, "unauthorized"), path
@@ -63,7 +63,7 @@ def test_on_every_route_another_owners_things_look_like_nothing(api, new_owner):
         if path in forms:
             got = stranger.post(path, **forms[path], reference_set=theirs)
         else:
-            got = stranger.call(method, re.sub("{.*}", theirs, path))
+            got = stranger.call(method, re.sub("{.*?}", theirs, path))
         return got.status_code, got.text
 
     for method, path in keyed_routes(api):

@@ -30,6 +30,7 @@ from intona_shared.records import (
 from intona_shared.settings import SettingError, Settings
 from intona_shared.store import (
     analyses,
+    ending,
     file_tasks,
     jobs,
     recovery,
@@ -40,7 +41,9 @@ from intona_shared.store import (
     tasks,
     webhooks,
 )
-from intona_shared.store.admission import admit_job
+from intona_shared.store.admission import Contents, admit_job
+
+TAKE = StoredTake(0, "1", "1.wav", None, Extent("d", 0, 1))
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -69,9 +72,7 @@ def admit(database, total=1, new_set=None, **changes):
         StoredRow(n, new_row(Entry(row=n + 2, sentence="nul \0 한"), "speech"), Extent("d", 0, 1), [0])
         for n in range(total)
     ]
-    return admit_job(
-        database, job, new_rows, [StoredTake(0, "1", "1.wav", None, Extent("d", 0, 1))], {"tag"}, new_set
-    )
+    return admit_job(database, job, Contents(new_rows, [TAKE], new_set=new_set), {"tag"})
 
 
 def claim(database, task, lease_seconds=60):
@@ -83,7 +84,12 @@ def commit(database, task, score=1.0, analyses=()):
     outcomes = [
         RowOutcome(row.position, replace(row.result, status="succeeded", score=score)) for row in waiting
     ]
-    return tasks.commit_rows(database, task, outcomes, analyses, {"seconds:x": 1})
+    following = ending.commit_rows(
+        database, jobs.find_job(database, task.job_id), task, outcomes, analyses, {"seconds:x": 1}
+    )
+    for last in following or []:
+        assert ending.commit_copies(database, claim(database, last)[1], [], None)
+    return following is not None
 
 
 def drain(database, queued):
@@ -158,7 +164,7 @@ def test_a_task_handed_back_is_published_again_and_counts_no_crash(database):
 def test_a_chunk_in_progress_cannot_commit_after_a_cancel(database):
     job, (task,) = admit(database)
     _, claimed, _ = claim(database, task)
-    assert jobs.cancel_job(database, job.id).canceled == 1
+    assert ending.cancel_job(database, job.id).canceled == 1
     assert not commit(database, claimed)
     assert rows.read_rows(database, job.id, 0, 1)[0].result.status == "canceled"
 
@@ -197,7 +203,7 @@ def test_deleting_a_set_while_jobs_name_it_never_strands_one(database, blobs, tm
     for _ in range(10):
         held = ReferenceSet(new_id(), "default", None, None, time.time(), 1)
         check, _ = admit(database, new_set=held, kind="reference_check", reference_set=held.id)
-        assert reference_sets.publish_set(database, held.id)
+        assert reference_sets.publish_takes(database, held.id, [TAKE]).takes == 1
         removal.delete_job(database, blobs, check.id)
         put(blobs, held.id, tmp_path)
         with ThreadPoolExecutor(4) as pool:

@@ -1,5 +1,6 @@
 """Hands a chunk of rows to the library. Whatever is wrong with one row ends that row alone."""
 
+import functools
 from collections.abc import Collection, Container
 
 from cachetools import LRUCache
@@ -12,12 +13,13 @@ from intona.workflow import Outcome, References, after_exception, check_take, ev
 from intona_shared.records import JobKind, RowOutcome, StoredAnalysis, StoredRow, Task
 from intona_shared.store.analyses import find_analyses
 from intona_shared.store.database import OUTAGES
+from intona_shared.store.reference_sets import find_set
 from intona_shared.store.rows import read_rows
 from intona_worker.context import TaskContext
 from intona_worker.recordings import read_takes, student_recording
 
-# A set never changes, so a worker keeps the last few ready for recognition.
-_whole_sets: LRUCache[str, References] = LRUCache(maxsize=4)
+# A worker keeps the last few sets ready for recognition, by id and revision.
+_whole_sets: LRUCache[tuple[str, int], References] = LRUCache(maxsize=4)
 
 
 def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[StoredAnalysis]]:
@@ -32,11 +34,13 @@ def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[
     cache, new = _cache(context, {each.key for each in students.values()})
     cache.prefetch(Profile(job.profile), [*students.values(), *(take.recording for take in takes.values())])
 
+    whole_set = functools.cache(functools.partial(_whole_set, context))
+
     def outcome(row: StoredRow) -> Outcome:
         try:
             if is_check:
-                return check_take(row.result, takes[row.position], cache)
-            references = References([takes[at] for at in row.takes]) if row.takes else _whole_set(context)
+                return check_take(row.result, takes[(row.takes or [])[0]], cache)
+            references = References([takes[at] for at in row.takes]) if row.takes else whole_set()
             only_recognize = job.kind == JobKind.RECOGNITION
             return evaluate(
                 row.result, students[row.position], references, cache, only_recognize=only_recognize
@@ -52,14 +56,15 @@ def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[
 
 def _for_the_store(position: int, outcome: Outcome) -> RowOutcome:
     detail = detail_bytes(outcome.detail) if outcome.detail else None
-    return RowOutcome(position, outcome.row, outcome.closest_take, detail)
+    return RowOutcome(position, outcome.row, outcome.closest_take, detail, outcome.fingerprint)
 
 
 def _whole_set(context: TaskContext) -> References:
-    set_id = context.job.references_id
-    if set_id not in _whole_sets:
-        _whole_sets[set_id] = References(read_takes(context.backend, context.job))
-    return _whole_sets[set_id]
+    found = find_set(context.backend.database, context.job.references_id)
+    assert found is not None, "a set stays while a job uses it"
+    if (key := (found.id, found.revision)) not in _whole_sets:
+        _whole_sets[key] = References(read_takes(context.backend, context.job))
+    return _whole_sets[key]
 
 
 def _cache(context: TaskContext, student_keys: Container[str]) -> tuple[AnalysisCache, list[StoredAnalysis]]:

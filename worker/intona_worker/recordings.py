@@ -21,8 +21,8 @@ LARGEST_IN_MEMORY = 32 << 20
 def student_recording(backend: Backend, job: Job, row: StoredRow) -> Recording:
     assert row.audio is not None, "a row without audio fails when its job is made"
     result = row.result
-    tier = _companion(backend, job.id, result.pitch_tier_file, row.pitch_tier)
-    audio = partial(_decode, backend, job.id, row.audio)
+    tier = _companion(backend, pack_key(job.id), result.pitch_tier_file, row.pitch_tier)
+    audio = partial(_decode, backend, pack_key(job.id), row.audio)
     return Recording(result.audio_file or "", row.audio.digest, audio, result.pitch_range, tier)
 
 
@@ -37,26 +37,26 @@ def read_takes(backend: Backend, job: Job, positions: Collection[int] | None = N
             Recording(
                 take.name,
                 take.audio.digest,
-                partial(_decode, backend, source_id, take.audio),
+                partial(_decode, backend, pack_key(source_id, take.pack), take.audio),
                 take.pitch_range,
-                _companion(backend, source_id, take.pitch_tier_file, take.pitch_tier),
+                _companion(backend, pack_key(source_id, take.pack), take.pitch_tier_file, take.pitch_tier),
             ),
         )
         for take in read(backend.database, source_id, positions)
     ]
 
 
-def _companion(backend: Backend, source_id: str, name: str | None, extent: Extent | None) -> Companion | None:
+def _companion(backend: Backend, pack: str, name: str | None, extent: Extent | None) -> Companion | None:
     if name is None or extent is None:
         return None
     size = min(extent.size, MAX_PITCH_TIER_BYTES + 1)  # enough for a larger one to be refused
-    chunks = partial(backend.blobs.read, pack_key(source_id), extent.offset, size)
+    chunks = partial(backend.blobs.read, pack, extent.offset, size)
     return Companion(name, extent.digest, lambda: b"".join(chunks()))
 
 
-def _decode(backend: Backend, source_id: str, extent: Extent) -> Audio:
+def _decode(backend: Backend, pack: str, extent: Extent) -> Audio:
     settings = backend.settings
     with io.BytesIO() if extent.size <= LARGEST_IN_MEMORY else scratch_file(settings) as file:
-        file.writelines(backend.blobs.read(pack_key(source_id), extent.offset, extent.size))
+        file.writelines(backend.blobs.read(pack, extent.offset, extent.size))
         file.seek(0)
         return decode(file, max_seconds=settings.limits.max_audio_seconds)

@@ -8,15 +8,18 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from intona_shared.backend import Backend
+from intona_shared.files import made_files_prefix
 from intona_shared.logs import log_context
 from intona_shared.records import Task, TaskKind
 from intona_shared.store.database import OUTAGES, describe_outage
+from intona_shared.store.ending import commit_copies, commit_rows
 from intona_shared.store.file_tasks import commit_files
 from intona_shared.store.jobs import find_job
 from intona_shared.store.recovery import report_failure
-from intona_shared.store.tasks import claim_task, commit_rows, hand_back, renew_lease
+from intona_shared.store.tasks import claim_task, hand_back, renew_lease
 from intona_worker.chunks import run_chunk
 from intona_worker.context import TaskContext
+from intona_worker.copies import find_copies, flag_as_copy
 from intona_worker.job_files import draw_figures, ensure_file
 
 RENEWALS_IN_A_LEASE = 4
@@ -37,19 +40,29 @@ def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
         job, task, released = claim
         backend.broker.publish(released)
         with _leased(backend, task):
-            _attempt(TaskContext(backend, job), task)
+            following = _attempt(TaskContext(backend, job), task)
+        for each in following:  # at once, since someone may be waiting for the job to end
+            run_task(backend, worker, each.job_id, each.id)
     except OUTAGES as error:
         # The task is still queued, or its lease will run out. Either way the sweeper finds it.
         log.warning("The database is away: %s", describe_outage(error))
 
 
-def _attempt(context: TaskContext, task: Task) -> None:
-    backend, database = context.backend, context.backend.database
+def _attempt(context: TaskContext, task: Task) -> list[Task]:
+    """Returns the tasks that this one leads to."""
+    backend, database, job = context.backend, context.backend.database, context.job
+    following: list[Task] | None = []
     try:
         if task.kind == TaskKind.ROWS:
             outcomes, analyses = run_chunk(context, task)
+            following = retry_on_outage(
+                backend, lambda: commit_rows(database, job, task, outcomes, analyses, context.counts)
+            )
+            is_committed = following is not None
+        elif task.kind == TaskKind.COPIES:
+            copies = find_copies(context)
             is_committed = retry_on_outage(
-                backend, lambda: commit_rows(database, task, outcomes, analyses, context.counts)
+                backend, lambda: commit_copies(database, task, copies, flag_as_copy)
             )
         else:
             is_committed = _make_files(context, task)
@@ -61,6 +74,7 @@ def _attempt(context: TaskContext, task: Task) -> None:
         if find_job(database, task.job_id):  # otherwise it was only deleted under us
             log.exception("A task raised")
             backend.broker.publish(report_failure(database, task))
+    return following or []
 
 
 def _make_files(context: TaskContext, task: Task) -> bool:
@@ -71,9 +85,11 @@ def _make_files(context: TaskContext, task: Task) -> bool:
         else:
             ensure_file(context, task.name)
     finally:
-        # Races with deleting the job, which may have emptied its folder before we wrote to it.
-        if find_job(backend.database, task.job_id) is None:
-            backend.blobs.remove_job(task.job_id)
+        # Races with deleting the job or erasing from it, which may have emptied its folder before we wrote.
+        if (now := find_job(backend.database, task.job_id)) is None:
+            backend.blobs.remove(task.job_id)
+        elif now.erased != context.job.erased:
+            backend.blobs.remove(made_files_prefix(task.job_id))
     released = retry_on_outage(backend, lambda: commit_files(backend.database, task, context.counts))
     backend.broker.publish(released or [])
     return released is not None

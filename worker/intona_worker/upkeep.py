@@ -10,6 +10,7 @@ from intona_shared.blobs import clear_abandoned_scratch
 from intona_shared.records import Queue
 from intona_shared.settings import Settings
 from intona_shared.store.database import OUTAGES, describe_outage
+from intona_shared.store.erasure import clear_all_leftovers
 from intona_shared.store.recovery import recover_expired, take_unanswered
 from intona_shared.store.removal import delete_expired, empty_trash
 from intona_worker.webhooks import WebhookSender
@@ -39,6 +40,7 @@ def _republish(backend: Backend) -> None:
 
 def _remove(backend: Backend) -> None:
     delete_expired(backend.database, backend.blobs)
+    clear_all_leftovers(backend)
     empty_trash(backend.database, backend.blobs)
     clear_abandoned_scratch(backend.settings)
 

@@ -1,32 +1,170 @@
-"""A job's rows as grades."""
+"""The gradebook of an assignment or of a batch, and the teacher's say in it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import msgspec
+import orjson
 from flask import Response
 
-from intona.gradebook import make_gradebook
-from intona_service.context import backend, owned_job
+from intona.gradebook import LearnerGrade, Override, SentenceGrade
+from intona.results import Profile
+from intona_service.access import learner_filter, owned_assignment, owned_job
+from intona_service.assignment_forms import GradebookQuery, OverrideForm, SentenceOverrideForm, WorksheetForm
+from intona_service.assignment_schemas import GradebookPageSchema, JobGradebookPageSchema, LearnerGradeSchema
+from intona_service.contents import checked_worksheet
+from intona_service.context import backend
 from intona_service.forms import ResultsQuery
-from intona_service.routes.jobs import page_response
+from intona_service.paging import counted_page
+from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
-from intona_service.schemas import GradebookPageSchema
+from intona_service.uploads import Body
+from intona_shared.errors import Problem, no_such
+from intona_shared.records import Assignment, Job
+from intona_shared.store import gradebooks
+from intona_shared.store.attempts import list_attempts
 from intona_shared.store.rows import read_rows
 
-routes = Routes("Gradebook", "Each student's grade, and the attempts that it counts.")
+routes = Routes(
+    "Gradebook", "Each learner's grade, the attempts that it counts, and the teacher's overrides."
+)
+
+Book = Assignment | Job
 
 
-@routes.endpoint_at("GET", "/v1/jobs/<job_id>/gradebook", {200: GradebookPageSchema}, query=ResultsQuery)
-def read_gradebook(query: Form, job_id: str) -> Response:
-    """Page through a job's students and their grades
+@routes.endpoint_at(
+    "GET",
+    "/v1/assignments/<assignment_id>/gradebook",
+    {200: GradebookPageSchema},
+    query=GradebookQuery,
+    admits_learners=True,
+)
+def read_assignment_gradebook(query: Form, assignment_id: str) -> Response:
+    """Page through an assignment's learners and their grades
 
-    By name. A student's best attempt at each sentence counts. Every page has all the `sentences`.
+    By name. A learner's token sees only that learner.
     """
-    job = owned_job(job_id)
-    rows = [row.result for row in read_rows(backend().database, job.id, 0, job.total)]
-    gradebook = make_gradebook(rows)
-    stop = query["cursor"] + query["limit"]
-    return page_response(
-        msgspec.to_builtins(gradebook.learners[query["cursor"] : stop]),
-        query,
-        stop if stop < len(gradebook.learners) else None,
-        sentences=msgspec.to_builtins(gradebook.sentences),
+    found = gradebooks.read_grade_documents(
+        backend().database,
+        owned_assignment(assignment_id).id,
+        start=query["cursor"],
+        limit=query["limit"] + 1,
+        learner=learner_filter(query.get("learner")),
     )
+    return counted_page([orjson.Fragment(document) for document in found], query)
+
+
+@routes.endpoint_at("GET", "/v1/jobs/<job_id>/gradebook", {200: JobGradebookPageSchema}, query=ResultsQuery)
+def read_job_gradebook(query: Form, job_id: str) -> Response:
+    """Page through a job's learners and their grades
+
+    By name. A job that was sent to an assignment shows its learners' grades in that assignment.
+    """
+    job, database = owned_job(job_id), backend().database
+    gradebook = gradebooks.job_gradebook(database, job, read_rows(database, job.id, 0, job.positions))
+    return counted_page(gradebook.learners[query["cursor"] :], query, sentences=gradebook.sentences)
+
+
+def _job_book(job_id: str) -> Book:
+    job = owned_job(job_id)
+    if job.profile != Profile.SPEECH:
+        raise Problem(409, "no_grades", "The classic profile gives no scores, and so no grades.")
+    return owned_assignment(job.assignment) if job.assignment else job
+
+
+def _grade_of(book: Book, learner: str) -> LearnerGrade:
+    database = backend().database
+    if isinstance(book, Assignment):
+        grades = gradebooks.read_grades(database, book.id, learner=learner)
+    else:
+        grades = list(
+            gradebooks.job_gradebook(database, book, read_rows(database, book.id, 0, book.positions)).learners
+        )
+    if found := next((each for each in grades if each.learner == learner), None):
+        return found
+    raise no_such("learner in this gradebook")
+
+
+def _flagged(book: Book, learner: str, sent_no: str) -> set[str]:
+    """The ids of the learner's flagged attempts at the sentence."""
+    database = backend().database
+    if isinstance(book, Assignment):
+        found = list_attempts(database, [book.id], learner=learner, sent_no=sent_no)
+        return {each.key.attempt_id for each in found if each.result.flags}
+    rows = ((row.position, row.result) for row in read_rows(database, book.id, 0, book.positions))
+    return {str(at) for at, row in rows if row.flags and (row.learner, row.sent_no) == (learner, sent_no)}
+
+
+def _override(book: Book, learner: str, sent_no: str | None, change: Callable[[Override], Override]) -> None:
+    sentences: tuple[SentenceGrade, ...] = _grade_of(book, learner).sentences
+    if sent_no is not None and sent_no not in (each.sent_no for each in sentences):
+        raise no_such("sentence for this learner")
+    gradebooks.change_override(backend().database, book, learner, sent_no, change)
+
+
+def _put(book: Book, form: Form, learner: str, sent_no: str | None) -> Response:
+    accept = form.get("accept", True if sent_no is not None and form.keys() <= {"attempt"} else None)
+    chosen = set() if accept is None or sent_no is None else _flagged(book, learner, sent_no)
+    if "attempt" in form:
+        if form["attempt"] not in chosen:
+            raise no_such("flagged attempt at this sentence")
+        chosen = {form["attempt"]}
+
+    def change(old: Override) -> Override:
+        accepted = {*old.accepted} | chosen if accept else {*old.accepted} - chosen
+        comment = form.get("comment", old.comment) or None
+        return replace(
+            old, grade=form.get("grade", old.grade), comment=comment, accepted=tuple(sorted(accepted))
+        )
+
+    _override(book, learner, sent_no, change)
+    return json_response(msgspec.to_builtins(_grade_of(book, learner)))
+
+
+def _add_routes(kind: str, find: Callable[[str], Book]) -> None:
+    """An assignment and a job have the same routes under their own paths."""
+    base, name = f"/v1/{kind}s/<{kind}_id>", f"{kind}_id"
+    answers = {200: LearnerGradeSchema}
+
+    def put_grade(form: Form, learner: str, **ids: str) -> Response:
+        """Override a learner's grade, or comment on it
+
+        Ours stays beside it, as `our_grade`.
+        """
+        return _put(find(ids[name]), form, learner, None)
+
+    def put_mark(form: Form, learner: str, sent_no: str, **ids: str) -> Response:
+        """Override or comment on one sentence's score, or accept its flagged attempts"""
+        return _put(find(ids[name]), form, learner, sent_no)
+
+    def undo(learner: str, sent_no: str | None = None, **ids: str) -> Response:
+        """Undo an override, with its comment and any acceptance"""
+        _override(find(ids[name]), learner, sent_no, lambda _: Override())
+        return Response(status=204)
+
+    def put_worksheet(form: Form, _: Body, **ids: str) -> Response:
+        """Give the LMS's own grade sheet, which the `grades` link then fills in"""
+        gradebooks.put_worksheet(backend().database, find(ids[name]), checked_worksheet(form["worksheet"]))
+        return Response(status=204)
+
+    def delete_worksheet(**ids: str) -> Response:
+        """Remove the LMS's grade sheet"""
+        gradebooks.put_worksheet(backend().database, find(ids[name]), None)
+        return Response(status=204)
+
+    whole = f"{base}/gradebook/<text:learner>"
+    one = f"{whole}/<text:sent_no>"
+    add = partial(routes.endpoint_at, problems=(409,))
+    add("PUT", whole, answers, json=OverrideForm, name=f"override_{kind}_grade")(put_grade)
+    add("PUT", one, answers, json=SentenceOverrideForm, name=f"override_{kind}_sentence")(put_mark)
+    add("DELETE", whole, {204: None}, name=f"restore_{kind}_grade")(undo)
+    add("DELETE", one, {204: None}, name=f"restore_{kind}_sentence")(undo)
+    add("PUT", f"{base}/worksheet", {204: None}, form=WorksheetForm, name=f"put_{kind}_worksheet")(
+        put_worksheet
+    )
+    add("DELETE", f"{base}/worksheet", {204: None}, name=f"delete_{kind}_worksheet")(delete_worksheet)
+
+
+_add_routes("assignment", owned_assignment)
+_add_routes("job", _job_book)

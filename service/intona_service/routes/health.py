@@ -7,7 +7,8 @@ from flask import Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from intona_service.context import backend, bearer_token, is_secret, service
+from intona_service.access import bearer_token, is_secret
+from intona_service.context import backend, service
 from intona_service.responses import json_response
 from intona_service.routing import Routes
 from intona_service.schemas import HealthSchema

@@ -1,24 +1,31 @@
 """Model recordings that are uploaded once and used all term."""
 
+import time
+from dataclasses import replace
 from typing import Any
 
 from flask import Response
 
-from intona_service.contents import set_contents
-from intona_service.context import backend, base_url, find_owned_set, no_such, owner
-from intona_service.forms import ListQuery, ReferenceSetForm
+from intona.errors import ErrorCode, InputError
+from intona.intake.names import quoted
+from intona_service.access import find_owned_set, owner
+from intona_service.contents import plan_set, set_contents
+from intona_service.context import backend, base_url
+from intona_service.forms import ListQuery, ReferenceSetChangeForm, ReferenceSetForm, TakesForm
+from intona_service.paging import newest_first
+from intona_service.presenting import present_references
 from intona_service.responses import json_response
-from intona_service.routes.jobs import newest_first
 from intona_service.routing import Form, Routes
 from intona_service.schemas import ReferenceSetPageSchema, ReferenceSetSchema
-from intona_service.submission import submit_set
-from intona_service.uploads import Body
+from intona_service.submission import submit_check
+from intona_service.uploads import Body, Pack
 from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_for_end
-from intona_shared.errors import Problem
+from intona_shared.errors import Problem, no_such
 from intona_shared.presentation import timestamp
-from intona_shared.records import Job, JobStatus, ReferenceSet
+from intona_shared.records import Job, JobStatus, ReferenceSet, new_id
+from intona_shared.store import reference_sets as store
 from intona_shared.store import removal
-from intona_shared.store.reference_sets import list_sets, publish_set, read_set_takes
+from intona_shared.store.admission import Contents
 from intona_shared.store.rows import read_rows
 
 routes = Routes("Reference sets", "Model recordings with labels, kept until they are deleted.")
@@ -30,16 +37,13 @@ def _summary(found: ReferenceSet) -> dict[str, Any]:
         "name": found.name,
         "created_at": timestamp(found.created_at),
         "takes": found.takes,
+        "language": found.language,
         "encoding": found.encoding,
     }
 
 
 def _whole(found: ReferenceSet) -> dict[str, Any]:
-    by_label: dict[str, dict[str, Any]] = {}
-    for take in read_set_takes(backend().database, found.id):
-        entry = by_label.setdefault(take.label, {"label": take.label, "sentence": take.sentence, "files": []})
-        entry["files"].append(take.name)
-    return _summary(found) | {"references": list(by_label.values())}
+    return _summary(found) | {"references": list(present_references(found.id).values())}
 
 
 def _owned_set(set_id: str) -> ReferenceSet:
@@ -63,6 +67,19 @@ def _refusal(check: Job) -> Problem:
     return Problem(422, "unusable_references", detail, field="references", errors=errors)
 
 
+def _add_checked(set_id: str, pack: Pack, contents: Contents) -> ReferenceSet:
+    """Put the takes into the set if every one of them is usable."""
+    database = backend().database
+    with place_to_wait():
+        check = wait_for_end(submit_check(set_id, pack, contents), LONGEST_WAIT_SECONDS)
+    try:
+        if check.status != JobStatus.SUCCEEDED:
+            raise _refusal(check)
+        return store.publish_takes(database, set_id, contents.takes)
+    finally:
+        removal.delete_job(database, backend().blobs, check.id)  # and with it a new set that is still hidden
+
+
 @routes.endpoint_at(
     "POST", "/v1/reference-sets", {201: ReferenceSetSchema}, form=ReferenceSetForm, problems=(429,)
 )
@@ -71,16 +88,18 @@ def create_reference_set(form: Form, body: Body) -> Response:
 
     Waits for the analysis. If any file is unusable, the answer names each one and nothing is kept.
     """
-    database = backend().database
-    with place_to_wait():
-        made, check = submit_set(form, body.pack, set_contents(form, body.pack))
-        check = wait_for_end(check, LONGEST_WAIT_SECONDS)
-    is_sound = check.status == JobStatus.SUCCEEDED and publish_set(database, made.id)
-    refusal = None if is_sound else _refusal(check)
-    removal.delete_job(database, backend().blobs, check.id)  # and with it a set that is still hidden
-    if refusal:
-        removal.erase_deleted(database)
-        raise refusal
+    contents = set_contents(plan_set(form), body.pack)
+    new = ReferenceSet(
+        id=new_id(),
+        owner=owner(),
+        name=form.get("name"),
+        encoding=contents.encoding,
+        created_at=time.time(),
+        takes=0,
+        language=form.get("language"),
+        next_position=len(contents.takes),
+    )
+    made = _add_checked(new.id, body.pack, replace(contents, new_set=new))
     answer = json_response(_whole(made), 201)
     answer.headers["Location"] = f"{base_url()}/v1/reference-sets/{made.id}"
     return answer
@@ -89,8 +108,8 @@ def create_reference_set(form: Form, body: Body) -> Response:
 @routes.endpoint_at("GET", "/v1/reference-sets", {200: ReferenceSetPageSchema}, query=ListQuery)
 def list_reference_sets(query: Form) -> Response:
     """List your reference sets, newest first"""
-    found = list_sets(backend().database, owner(), limit=query["limit"] + 1, before=query.get("cursor"))
-    return newest_first(found, query, _summary)
+    found = store.list_sets(backend().database, owner(), limit=query["limit"] + 1, before=query.get("cursor"))
+    return newest_first(found, query, lambda shown: list(map(_summary, shown)))
 
 
 @routes.endpoint_at("GET", "/v1/reference-sets/<set_id>", {200: ReferenceSetSchema})
@@ -99,11 +118,54 @@ def read_reference_set(set_id: str) -> Response:
     return json_response(_whole(_owned_set(set_id)))
 
 
+@routes.endpoint_at(
+    "PATCH", "/v1/reference-sets/<set_id>", {200: ReferenceSetSchema}, json=ReferenceSetChangeForm
+)
+def change_reference_set(form: Form, set_id: str) -> Response:
+    """Change a set's name, its language or its sentences' texts
+
+    Earlier results stay as they are.
+    """
+    found, texts = _owned_set(set_id), form.pop("sentences", {})
+    if unknown := sorted(texts.keys() - store.sentence_texts(backend().database, found.id).keys()):
+        raise InputError(
+            ErrorCode.MISSING_REFERENCE, f"The set has no sentence {quoted(unknown)}.", "sentences"
+        )
+    return json_response(_whole(store.change_set(backend().database, found.id, form, texts)))
+
+
+@routes.endpoint_at(
+    "POST",
+    "/v1/reference-sets/<set_id>/references",
+    {200: ReferenceSetSchema},
+    form=TakesForm,
+    problems=(429,),
+)
+def add_references(form: Form, body: Body, set_id: str) -> Response:
+    """Add sentences to a set, or replace their recordings
+
+    The takes of a label that the set has already are replaced. Earlier results keep the takes that they used.
+    """
+    found, models = _owned_set(set_id), plan_set(form)
+    first = store.reserve_positions(backend().database, found.id, len(models.references))
+    contents = set_contents(models, body.pack, first=first, pack_name=new_id())
+    return json_response(_whole(_add_checked(found.id, body.pack, contents)))
+
+
+@routes.endpoint_at(
+    "DELETE", "/v1/reference-sets/<set_id>/references/<text:label>", {204: None}, problems=(409,)
+)
+def remove_reference(set_id: str, label: str) -> Response:
+    """Take a sentence out of a set, unless an assignment has it"""
+    store.remove_label(backend().database, _owned_set(set_id).id, label)
+    return Response(status=204)
+
+
 @routes.endpoint_at("DELETE", "/v1/reference-sets/<set_id>", {204: None})
 def delete_reference_set(set_id: str) -> Response:
     """Delete a reference set
 
-    Jobs that use it go on working. Its audio is removed with the last of them.
+    Jobs and assignments that use it go on working. Its audio is removed with the last of them.
     """
     removal.delete_set(backend().database, backend().blobs, _owned_set(set_id).id)
     removal.erase_deleted(backend().database)

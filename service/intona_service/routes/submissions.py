@@ -7,13 +7,13 @@ from flask import Response
 
 from intona.intake import gathering
 from intona.intake.files import NameOnly
-from intona.intake.gathering import Work, require_audio
 from intona.intake.names import is_junk, split_path
 from intona.intake.preview import preview
-from intona.results import Profile
-from intona_service.contents import job_contents, plan_attempt, plan_batch
+from intona_service.access import caller, forbidden, learner_filter
+from intona_service.contents import batch_contents, find_assignment, plan_batch, single_contents
 from intona_service.context import backend, linker
 from intona_service.forms import BatchForm, ComparisonForm, LayoutForm, PreviewForm, RecognitionForm
+from intona_service.presenting import for_caller
 from intona_service.responses import json_response
 from intona_service.routes.jobs import PREFER
 from intona_service.routing import Form, Routes, header
@@ -23,6 +23,7 @@ from intona_service.uploads import Body
 from intona_service.waiting import preferred_wait, wait_if_preferred
 from intona_shared.presentation import present_job
 from intona_shared.records import JobKind
+from intona_shared.store.admission import Contents
 
 routes = Routes("Submit", "Send recordings. Each of the three job routes answers with a job to poll.")
 
@@ -38,28 +39,36 @@ _WEBHOOK = {
         "responses": {"2XX": {"description": "Any other answer makes it be sent again."}},
     }
 }
+# With any other, a learner could choose their own model or melody, or make the service call an address.
+LEARNERS_FIELDS = {"student", "assignment", "sent_no", "learner", "feedback_language"}
 JOB_ROUTE: dict[str, Any] = {
     "answers": {202: JobSchema, 200: JobSchema},
-    "problems": (404, 429),  # 404: the job was deleted while the request waited
+    "problems": (404, 409, 429),  # 404: the job was deleted while the request waited
     "parameters": [PREFER, header("Idempotency-Key", "A repeat with the same content returns the same job.")],
     "callbacks": {"jobEnded": {"{$request.body#/webhook_url}": _WEBHOOK}},
 }
 
 
-def _accept(kind: JobKind, form: Form, body: Body, plan: Callable[[], Work]) -> Response:
-    profile = Profile(form["profile"])
-    job = wait_if_preferred(submit_once(kind, form, body, lambda: job_contents(plan(), profile, body.pack)))
-    document = present_job(backend(), job, linker())
+def _accept(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents]) -> Response:
+    job = wait_if_preferred(submit_once(kind, form, body, gather))
+    document = for_caller(present_job(backend(), job, linker()))
     has_waited = preferred_wait() is not None and job.finished_at is not None
     answer = json_response(document, 200 if has_waited else 202)
     answer.headers["Location"] = document["links"]["self"]
     return answer
 
 
-@routes.endpoint_at("POST", "/v1/comparisons", form=ComparisonForm, **JOB_ROUTE)
+@routes.endpoint_at("POST", "/v1/comparisons", form=ComparisonForm, admits_learners=True, **JOB_ROUTE)
 def create_comparison(form: Form, body: Body) -> Response:
-    """Compare one recording with a model"""
-    return _accept(JobKind.COMPARISON, form, body, lambda: plan_attempt(form, form["student"]))
+    """Compare one recording with a model
+
+    A learner's token may send only `student`, `assignment`, `sent_no` and `feedback_language`.
+    """
+    if caller().learner is not None:
+        if others := sorted(body.parts.keys() - LEARNERS_FIELDS):
+            raise forbidden(others[0])
+        form["learner"] = learner_filter(form.get("learner"))
+    return _accept(JobKind.COMPARISON, form, body, lambda: single_contents(form, form["student"], body.pack))
 
 
 @routes.endpoint_at("POST", "/v1/batches", form=BatchForm, **JOB_ROUTE)
@@ -68,13 +77,15 @@ def create_batch(form: Form, body: Body) -> Response:
 
     One row for each row of the sheet or, with a reference set and no sheet, for each recording.
     """
-    return _accept(JobKind.BATCH, form, body, lambda: require_audio(plan_batch(form)))
+    return _accept(JobKind.BATCH, form, body, lambda: batch_contents(form, body.pack))
 
 
 @routes.endpoint_at("POST", "/v1/recognitions", form=RecognitionForm, **JOB_ROUTE)
 def create_recognition(form: Form, body: Body) -> Response:
     """Say which word or sentence of a reference set a recording holds"""
-    return _accept(JobKind.RECOGNITION, form, body, lambda: plan_attempt(form, form["recording"]))
+    return _accept(
+        JobKind.RECOGNITION, form, body, lambda: single_contents(form, form["recording"], body.pack)
+    )
 
 
 @routes.endpoint_at("POST", "/v1/batches/preview", {200: PreviewSchema}, form=PreviewForm)
@@ -83,7 +94,7 @@ def preview_batch(form: Form, _: Body) -> Response:
 
     Matches by names alone. Nothing is stored.
     """
-    return json_response(preview(plan_batch(form)))
+    return json_response(preview(plan_batch(form, find_assignment(form))))
 
 
 @routes.endpoint_at("POST", "/v1/batches/layout", {200: LayoutSchema}, form=LayoutForm)

@@ -1,31 +1,38 @@
 """Makes any table or any file of a row, by the name of its link."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from intona.detail import Detail
 from intona.export import contours, grades, tables
 from intona.export.contour_json import contours_json
-from intona.gradebook import make_gradebook
+from intona.gradebook import Gradebook
 from intona.praat import pitch_tier_bytes
 from intona.results import Lms, Row
 
 DEFAULT_ASSIGNMENT = "Intonation"
 
 
-def make_table(
-    link: str,
-    rows: Sequence[Row],
-    details: Iterable[tuple[Row, Detail]],
-    *,
-    lms: Lms | None,
-    name: str | None,
-) -> Iterable[bytes]:
-    """One of `output.TABLES`, in pieces. Only the contours read `details`."""
+@dataclass(frozen=True, kw_only=True)
+class TableSource:
+    """What the tables of a batch or an assignment are made from. Each table reads only what it needs."""
+
+    rows: Sequence[Row]
+    details: Iterable[tuple[Row, Detail]]
+    gradebook: Callable[[], Gradebook]
+    lms: Lms | None = None
+    title: str | None = None
+    worksheet: bytes | None = None
+
+
+def make_table(link: str, source: TableSource) -> Iterable[bytes]:
+    """One of `output.TABLES`, in pieces."""
+    rows = source.rows
     from intona.export import report, workbooks  # openpyxl is slow to import
 
     match link:
         case "report":
-            return [report.report_workbook(rows, make_gradebook(rows))]
+            return [report.report_workbook(rows, source.gradebook())]
         case "dtw_workbook":
             return [workbooks.distance_workbook(rows, method="dtw")]
         case "ddtw_workbook":
@@ -33,11 +40,11 @@ def make_table(
         case "csv":
             return [tables.results_csv(rows)]
         case "contours_csv":
-            return contours.contours_csv(details)
+            return contours.contours_csv(source.details)
         case "feedback_csv":
             return [tables.feedback_csv(rows)]
         case "grades":
-            return [grades.grades_csv(rows, lms=lms, assignment=name or DEFAULT_ASSIGNMENT)]
+            return [grades.grades_csv(rows, lms=source.lms, assignment=source.title or DEFAULT_ASSIGNMENT)]
     raise ValueError(f"There is no table {link!r}.")
 
 

@@ -54,7 +54,8 @@ _DISTANCE_NOTE = (
 
 
 def report_workbook(rows: Sequence[Row], gradebook: Gradebook) -> bytes:
-    profile, algorithm_version = rows[0].profile, rows[0].algorithm_version
+    profile = rows[0].profile if rows else Profile.SPEECH  # an assignment may have no attempt yet
+    algorithm_version = ", ".join(sorted({row.algorithm_version for row in rows}))
     scored = profile != Profile.CLASSIC
     report = _Report(rows, gradebook, scored=scored)
     report.add_results()

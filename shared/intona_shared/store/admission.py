@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import delete, insert, update
 
-from intona.results import RowStatus
-from intona_shared.errors import Problem
+from intona.gradebook import Learner
+from intona.results import Lms, RowStatus
 from intona_shared.records import (
     SINGLE_ROW_KINDS,
+    Assignment,
     Job,
+    JobKind,
     Queue,
     ReferenceSet,
     StoredRow,
@@ -17,12 +20,14 @@ from intona_shared.records import (
     Task,
     TaskKind,
 )
-from intona_shared.store import tables
+from intona_shared.store.attempts import reserve_attempt
 from intona_shared.store.database import Database
-from intona_shared.store.jobs import count_ended_rows, tag_digest
+from intona_shared.store.ending import count_ended_rows
+from intona_shared.store.gradebooks import enrol, lock_assignment, store_worksheet
+from intona_shared.store.jobs import tag_digest
 from intona_shared.store.metrics import add_to_counters
-from intona_shared.store.reference_sets import hold_set, insert_set
-from intona_shared.store.rows import insert_rows, insert_takes
+from intona_shared.store.reference_sets import hold_set, insert_set, insert_unchecked_takes
+from intona_shared.store.rows import insert_job_takes, insert_rows
 from intona_shared.store.tables import jobs, tags, trash
 from intona_shared.store.tasks import add_chunks
 
@@ -31,8 +36,6 @@ from intona_shared.store.tasks import add_chunks
 CHUNK_ROWS = 24
 CHUNK_BYTES = 4 << 20
 FEWEST_CHUNKS = 16  # so that a small batch still uses every core
-
-UNKNOWN_SET = "There is no such reference set."
 
 
 def chunk_rows(rows: Sequence[StoredRow]) -> list[range]:
@@ -52,24 +55,35 @@ def chunk_rows(rows: Sequence[StoredRow]) -> list[range]:
     return chunks
 
 
-def admit_job(
-    database: Database,
-    job: Job,
-    rows: Sequence[StoredRow],
-    takes: Sequence[StoredTake],
-    job_tags: Collection[str],
-    new_set: ReferenceSet | None = None,
-) -> tuple[Job, list[Task]]:
-    """Returns the job and the tasks to publish. Raises IntegrityError if its idempotency key is taken.
+@dataclass(frozen=True)
+class Contents:
+    """What a new job holds."""
 
-    With `new_set`, the takes are that set's, and the job checks them.
-    """
+    rows: Sequence[StoredRow]
+    takes: Sequence[StoredTake] = ()  # the job's own or, for a check, those that its set is to get
+    encoding: str | None = None
+    lms: Lms | None = None
+    new_set: ReferenceSet | None = None
+    assignment: Assignment | None = None
+    posts_a_minute: int | None = None  # set where the row is an attempt that the assignment's limits apply to
+    without_audio: Sequence[Learner] = ()
+    worksheet: bytes | None = None
+
+
+def admit_job(
+    database: Database, job: Job, contents: Contents, job_tags: Collection[str]
+) -> tuple[Job, list[Task]]:
+    """Returns the job and the tasks to publish. Raises IntegrityError if its idempotency key is taken."""
+    rows = contents.rows
     with database.write() as connection:
-        if new_set:
-            insert_set(connection, new_set, takes)
-        # Races with deleting the set: either we see it hidden, or the deletion sees our job.
-        elif job.reference_set and not hold_set(connection, job.reference_set):
-            raise Problem(422, "unknown_reference_set", UNKNOWN_SET, field="reference_set")
+        if contents.new_set:
+            insert_set(connection, contents.new_set)
+        elif job.assignment:  # which keeps its set even after that is deleted
+            assignment = lock_assignment(connection, job.assignment)
+            if contents.posts_a_minute:
+                reserve_attempt(connection, assignment, job, rows[0], contents.posts_a_minute)
+        elif job.reference_set:
+            hold_set(connection, job.reference_set)
         if job.idempotency_key:
             expired = update(jobs).where(
                 jobs.c.owner == job.owner,
@@ -79,9 +93,16 @@ def admit_job(
             )
             connection.execute(expired.values(idempotency_key=None))
         connection.execute(insert(jobs), vars(job))
-        connection.execute(delete(trash).where(trash.c.job_id == (new_set or job).id))
+        connection.execute(delete(trash).where(trash.c.job_id == (contents.new_set or job).id))
         insert_rows(connection, job.id, rows)
-        insert_takes(connection, tables.takes.c.job_id, job.id, [] if new_set else takes)
+        if job.kind == JobKind.REFERENCE_CHECK:
+            insert_unchecked_takes(connection, job.references_id, contents.takes)
+        else:
+            insert_job_takes(connection, job.id, contents.takes)
+        if contents.without_audio:
+            enrol(connection, job.id, contents.without_audio)
+        if contents.worksheet is not None:
+            store_worksheet(connection, job.id, contents.worksheet)
         if job_tags:
             connection.execute(
                 insert(tags), [{"job_id": job.id, "digest": tag_digest(tag)} for tag in job_tags]
@@ -89,6 +110,6 @@ def admit_job(
         queue = Queue.QUICK if job.kind in SINGLE_ROW_KINDS else Queue.BATCH
         released = add_chunks(connection, job.id, TaskKind.ROWS, chunk_rows(rows), queue=queue)
         if failed := sum(row.result.status == RowStatus.FAILED for row in rows):
-            job = count_ended_rows(connection, job, succeeded=0, failed=failed)
+            job, _ = count_ended_rows(connection, job, succeeded=0, failed=failed)
             add_to_counters(database, connection, {"rows:failed": failed})
     return job, released

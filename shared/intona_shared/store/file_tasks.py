@@ -46,8 +46,8 @@ def request_file(database: Database, job: Job, name: str) -> list[Task]:
             return [Task(*connection.execute(insert(tasks).returning(*TASK_COLUMNS), wanted).one())]
         # All workers draw the figures; the last to finish releases the task that packs them.
         connection.execute(insert(tasks), new_task(job.id, TaskKind.FILE, name, Queue.BATCH, TaskState.HELD))
-        starts = range(0, job.total, ROWS_DRAWN_AT_ONCE)
-        chunks = [range(start, min(start + ROWS_DRAWN_AT_ONCE, job.total)) for start in starts]
+        starts = range(0, job.positions, ROWS_DRAWN_AT_ONCE)
+        chunks = [range(start, min(start + ROWS_DRAWN_AT_ONCE, job.positions)) for start in starts]
         return add_chunks(connection, job.id, TaskKind.FIGURES, chunks, queue=Queue.BATCH)
 
 

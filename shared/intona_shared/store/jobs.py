@@ -1,16 +1,16 @@
-"""Finding a job, and moving it to its end."""
+"""Finding, locking and changing a job."""
 
 import hashlib
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
-from intona.results import RowStatus
-from intona_shared.records import SINGLE_ROW_KINDS, Job, JobKind, JobStatus, TaskKind
+from intona_shared.records import HIDDEN_KINDS, Job
 from intona_shared.store.database import Database
-from intona_shared.store.tables import jobs, rows, tags, tasks
+from intona_shared.store.tables import jobs, tags, trash
 
 # Expiry takes effect at once, though the sweeper removes the data a moment later.
 _VISIBLE = select(jobs).where(or_(jobs.c.finished_at.is_(None), jobs.c.expires_at > bindparam("now")))
@@ -33,6 +33,12 @@ def find_job(database: Database, job_id: str) -> Job | None:
     return Job(*found) if found else None
 
 
+def find_jobs(database: Database, job_ids: Collection[str]) -> dict[str, Job]:
+    with database.read() as connection:
+        found = connection.execute(_VISIBLE.where(jobs.c.id.in_(job_ids)), {"now": time.time()})
+        return {each.id: Job(*each) for each in found}
+
+
 def find_by_idempotency_key(database: Database, owner: str, key: str) -> Job | None:
     query = _VISIBLE.where(jobs.c.owner == owner, jobs.c.idempotency_key == key)
     with database.read() as connection:
@@ -50,7 +56,7 @@ def list_jobs(
     tag: str | None = None,
 ) -> list[Job]:
     """Newest first."""
-    query = _VISIBLE.where(jobs.c.owner == owner, jobs.c.kind != JobKind.REFERENCE_CHECK)
+    query = _VISIBLE.where(jobs.c.owner == owner, jobs.c.kind.not_in(HIDDEN_KINDS))
     if before is not None:
         query = query.where(jobs.c.id < before)
     if status is not None:
@@ -78,31 +84,16 @@ def change_job(connection: Connection, job: Job, **changes: Any) -> Job:
     return replace(job, **changes)
 
 
-def _ending(job: Job, status: JobStatus) -> dict[str, Any]:
-    now = time.time()
-    ending = {"status": status, "finished_at": now, "webhook_due_at": now if job.webhook_url else None}
-    # The time to fetch results counts from the end, however long the job waited.
-    return ending | {"expires_at": now + job.expires_at - job.created_at}
+def files_job_id(source_id: str) -> str:
+    """No real id starts like this, as ids start with the time."""
+    return f"f{source_id[1:]}"
 
 
-def count_ended_rows(connection: Connection, job: Job, *, succeeded: int, failed: int) -> Job:
-    """Add to a locked job's counts, and end it with its last row."""
-    counts = {"succeeded": job.succeeded + succeeded, "failed": job.failed + failed}
-    if sum(counts.values()) < job.total:
-        return change_job(connection, job, **counts)
-    fails_with_a_row = job.kind in (*SINGLE_ROW_KINDS, JobKind.REFERENCE_CHECK)
-    status = JobStatus.FAILED if counts["failed"] and fails_with_a_row else JobStatus.SUCCEEDED
-    return change_job(connection, job, **counts, **_ending(job, status))
-
-
-def cancel_job(database: Database, job_id: str) -> Job | None:
-    """Rows that have ended keep their results. A job that has ended is returned as it is."""
+def keep_files_job(database: Database, job: Job) -> None:
+    """Add the job under which a set's or an assignment's files are made, or put off its expiry."""
+    add = database.upsert(jobs).on_conflict_do_update(
+        index_elements=["id"], set_={"expires_at": job.expires_at}
+    )
     with database.write() as connection:
-        job = lock_job(connection, job_id)
-        if job is None or job.finished_at is not None:
-            return job
-        # Without its task, a worker that is still on a chunk cannot commit it.
-        connection.execute(delete(tasks).where(tasks.c.job_id == job_id, tasks.c.kind == TaskKind.ROWS))
-        waiting = update(rows).where(rows.c.job_id == job_id, rows.c.status == RowStatus.QUEUED)
-        canceled = connection.execute(waiting.values(status=RowStatus.CANCELED)).rowcount
-        return change_job(connection, job, canceled=canceled, **_ending(job, JobStatus.CANCELED))
+        connection.execute(add, vars(job))
+        connection.execute(delete(trash).where(trash.c.job_id == job.id))

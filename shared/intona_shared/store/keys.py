@@ -34,7 +34,7 @@ class KeyRecord:
     revoked: bool
 
 
-def _digest(key: str) -> str:
+def digest(key: str) -> str:
     # Keys are 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(key.encode()).hexdigest()
 
@@ -66,7 +66,7 @@ def create_key(database: Database, owner: str, kind: KeyKind = KeyKind.API) -> t
                 id=key_id,
                 owner=owner,
                 kind=kind,
-                digest=_digest(key),
+                digest=digest(key),
                 created_at=now,
                 expires_at=now + lifetime if lifetime else None,
                 revoked=False,
@@ -77,7 +77,7 @@ def create_key(database: Database, owner: str, kind: KeyKind = KeyKind.API) -> t
 
 def owner_of_key(database: Database, key: str) -> str | None:
     with database.read() as connection:
-        owner: str | None = connection.scalar(_OWNER_OF_KEY, {"given": _digest(key), "now": time.time()})
+        owner: str | None = connection.scalar(_OWNER_OF_KEY, {"given": digest(key), "now": time.time()})
     return owner
 
 
@@ -85,7 +85,7 @@ def redeem_sign_in(database: Database, token: str) -> str | None:
     """A browser key, for the first caller only."""
     spend = delete(keys).where(*_USABLE, keys.c.kind == KeyKind.SIGN_IN).returning(keys.c.owner)
     with database.write() as connection:
-        owner = connection.scalar(spend, {"given": _digest(token), "now": time.time()})
+        owner = connection.scalar(spend, {"given": digest(token), "now": time.time()})
     return create_key(database, owner, KeyKind.BROWSER)[1] if owner else None
 
 

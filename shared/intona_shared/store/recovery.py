@@ -8,6 +8,7 @@ from intona.errors import ErrorCode
 from intona.results import RowStatus, failed
 from intona_shared.records import Queue, RowOutcome, Task, TaskKind, TaskState
 from intona_shared.store.database import Database
+from intona_shared.store.ending import end_job, record_outcomes
 from intona_shared.store.file_tasks import mark_file_failed, release_packing
 from intona_shared.store.jobs import lock_job
 from intona_shared.store.rows import select_rows
@@ -16,7 +17,6 @@ from intona_shared.store.tasks import (
     IS_CURRENT,
     TASK_COLUMNS,
     add_chunks,
-    record_outcomes,
     remove_if_current,
     requeue,
     this_attempt,
@@ -71,9 +71,12 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
     assert job is not None, "the caller holds the job's lock and has checked the attempt"
     if task.kind == TaskKind.FIGURES:
         return release_packing(connection, job.id)  # which draws what is missing, or fails
+    if task.kind == TaskKind.COPIES:
+        end_job(connection, job)
+        return []
     rows = select_rows(connection, job.id, task.start, task.stop)
     waiting = [row for row in rows if row.result.status == RowStatus.QUEUED]
-    if is_many_rows:
+    if is_many_rows or not waiting:
         # Any of them may be the cause. Alone, the others will succeed.
         singles = [range(row.position, row.position + 1) for row in waiting]
         return add_chunks(connection, job.id, TaskKind.ROWS, singles, queue=task.queue, crashes=crashes)
@@ -83,8 +86,7 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
         "Save it and its reference again as WAV, and send them once more."
     )
     outcome = RowOutcome(row.position, failed(row.result, ErrorCode.ANALYSIS_FAILED, message))
-    record_outcomes(database, connection, job, [outcome], {})
-    return []
+    return record_outcomes(database, connection, job, [outcome], {})
 
 
 def take_unanswered(database: Database, queue: Queue, *, older_than: float, limit: int) -> list[Task]:

@@ -9,17 +9,26 @@ import time
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from intona_shared.blobs import Blobs
+from intona_shared.records import Assignment
+from intona_shared.store.attempts import release_attempts
 from intona_shared.store.database import Database
-from intona_shared.store.tables import analyses, jobs, reference_sets, trash
+from intona_shared.store.gradebooks import delete_gradebook
+from intona_shared.store.jobs import files_job_id
+from intona_shared.store.tables import analyses, assignments, jobs, reference_sets, trash
 
 UPLOAD_SECONDS = 6 * 3600  # more than storing the largest upload can take
 LATE_WRITER_SECONDS = 600
 AT_ONCE = 100
 
-_IS_ABANDONED = reference_sets.c.hidden & ~exists().where(jobs.c.reference_set == reference_sets.c.id)
+_IS_ABANDONED = (
+    reference_sets.c.hidden
+    & ~exists().where(jobs.c.reference_set == reference_sets.c.id)
+    & ~exists().where(assignments.c.reference_set == reference_sets.c.id)
+)
 
 
 def _add_to_trash(connection: Connection, job_id: str, delay: float) -> None:
+    connection.execute(delete(trash).where(trash.c.job_id == job_id))
     connection.execute(insert(trash), {"job_id": job_id, "due_at": time.time() + delay})
 
 
@@ -42,17 +51,42 @@ def delete_job(database: Database, blobs: Blobs, job_id: str) -> None:
         ).first()
         if deleted is None:
             return
+        release_attempts(connection, job_id)
+        delete_gradebook(connection, job_id)
         _forget(connection, job_id)
-    blobs.remove_job(job_id)
+    blobs.remove(job_id)
     if deleted.reference_set:
         _remove_if_abandoned(database, blobs, deleted.reference_set)
 
 
 def delete_set(database: Database, blobs: Blobs, set_id: str) -> None:
-    """A set that jobs still use is hidden now, and removed after the last of them."""
+    """A set that jobs or assignments still use is hidden now, and removed after the last of them."""
     with database.write() as connection:
         connection.execute(update(reference_sets).where(reference_sets.c.id == set_id).values(hidden=True))
+    delete_files_job(database, blobs, set_id)
     _remove_if_abandoned(database, blobs, set_id)
+
+
+def delete_files_job(database: Database, blobs: Blobs, source_id: str) -> None:
+    """Remove the files that were made of a set or an assignment."""
+    delete_job(database, blobs, files_job_id(source_id))
+
+
+def delete_assignment(database: Database, blobs: Blobs, assignment: Assignment) -> None:
+    """Its jobs go first, one at a time, and any that arrive meanwhile after them."""
+    its_jobs = select(jobs.c.id).where(jobs.c.assignment == assignment.id)
+    this = assignments.c.id == assignment.id
+    while True:
+        with database.write() as connection:
+            connection.execute(select(assignments.c.id).where(this).with_for_update())
+            if not (job_ids := connection.scalars(its_jobs).all()):
+                connection.execute(delete(assignments).where(this))
+                delete_gradebook(connection, assignment.id)
+                break
+        for job_id in job_ids:
+            delete_job(database, blobs, job_id)
+    delete_files_job(database, blobs, assignment.reference_set)
+    _remove_if_abandoned(database, blobs, assignment.reference_set)
 
 
 def _remove_if_abandoned(database: Database, blobs: Blobs, set_id: str) -> None:
@@ -62,7 +96,7 @@ def _remove_if_abandoned(database: Database, blobs: Blobs, set_id: str) -> None:
         ).rowcount:
             return
         _forget(connection, set_id)
-    blobs.remove_job(set_id)
+    blobs.remove(set_id)
 
 
 def erase_deleted(database: Database) -> None:
@@ -90,6 +124,6 @@ def empty_trash(database: Database, blobs: Blobs) -> None:
             select(trash.c.job_id).where(trash.c.due_at <= time.time()).limit(AT_ONCE)
         ).all()
     for job_id in due:
-        blobs.remove_job(job_id)
+        blobs.remove(job_id)
         with database.write() as connection:
             connection.execute(delete(trash).where(trash.c.job_id == job_id))

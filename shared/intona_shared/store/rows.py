@@ -3,15 +3,15 @@
 Both are kept as JSON, in which PostgreSQL accepts any character of a user's text.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-from sqlalchemy import Column, Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from intona.results import Row, RowStatus
-from intona_shared.records import Extent, RowOutcome, StoredRow, StoredTake
+from intona_shared.records import Extent, RowKey, RowOutcome, StoredRow, StoredTake
 from intona_shared.store.database import Database
 from intona_shared.store.tables import details, rows, takes
 
@@ -40,8 +40,14 @@ _SOURCE = msgspec.json.Decoder(_Source)
 _TAKE = msgspec.json.Decoder(StoredTake)
 
 
-def _json(record: Any) -> str:
+def stored_json(record: Any) -> str:
     return msgspec.json.encode({"format": FORMAT, **vars(record)}).decode()
+
+
+def load_row(document: str, status: str | None = None) -> Row:
+    row = _ROW.decode(document)
+    # Canceling changes only the column.
+    return row if status in (None, row.status) else replace(row, status=RowStatus(status or ""))
 
 
 def insert_rows(connection: Connection, job_id: str, new_rows: Sequence[StoredRow]) -> None:
@@ -50,8 +56,9 @@ def insert_rows(connection: Connection, job_id: str, new_rows: Sequence[StoredRo
             "job_id": job_id,
             "position": row.position,
             "status": row.result.status,
-            "document": _json(row.result),
-            "source": _json(_Source(row.audio, row.takes, row.pitch_tier)),
+            "learner": row.result.learner,
+            "document": stored_json(row.result),
+            "source": stored_json(_Source(row.audio, row.takes, row.pitch_tier)),
         }
         for row in new_rows
     ]
@@ -63,10 +70,12 @@ def select_rows(connection: Connection, job_id: str, start: int, stop: int) -> l
     for position, status, document, given, take in connection.execute(
         _READ, {"job": job_id, "start": start, "stop": stop}
     ).all():
-        result, source = _ROW.decode(document), _SOURCE.decode(given)
-        if status != result.status:  # canceling changes only the column
-            result = replace(result, status=RowStatus(status))
-        found.append(StoredRow(position, result, source.audio, source.takes, source.pitch_tier, take))
+        source = _SOURCE.decode(given)
+        found.append(
+            StoredRow(
+                position, load_row(document, status), source.audio, source.takes, source.pitch_tier, take
+            )
+        )
     return found
 
 
@@ -81,14 +90,32 @@ def end_rows(connection: Connection, job_id: str, outcomes: Sequence[RowOutcome]
             "job": job_id,
             "at": outcome.position,
             "status": outcome.result.status,
-            "document": _json(outcome.result),
+            "document": stored_json(outcome.result),
             "closest_take": outcome.closest_take,
+            "sent_no": outcome.result.sent_no,
+            "fingerprint": outcome.fingerprint,
         }
         for outcome in outcomes
     ]
-    connection.execute(_END, values)
+    if values:
+        connection.execute(_END, values)
     if kept := [{"job_id": job_id, "position": o.position, "data": o.detail} for o in outcomes if o.detail]:
         connection.execute(insert(details), kept)
+
+
+def rewrite_row(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -> None:
+    """Change what a row says, if it is still there."""
+    for stored in select_rows(connection, key.job_id, key.position, key.position + 1):
+        row = change(stored.result)
+        connection.execute(
+            _END,
+            {"job": key.job_id, "at": key.position, "document": stored_json(row), "learner": row.learner},
+        )
+
+
+def select_fingerprints(connection: Connection, job_id: str) -> dict[int, bytes | None]:
+    query = select(rows.c.position, rows.c.fingerprint).where(rows.c.job_id == job_id)
+    return dict(connection.execute(query).all())
 
 
 def read_details(database: Database, job_id: str, start: int, stop: int) -> dict[int, bytes]:
@@ -100,29 +127,23 @@ def read_details(database: Database, job_id: str, start: int, stop: int) -> dict
         return {at: bytes(data) for at, data in connection.execute(query.order_by(details.c.position))}
 
 
-def insert_takes(
-    connection: Connection, parent: Column[str], parent_id: str, new: Sequence[StoredTake]
-) -> None:
-    """`parent` is the column that names the job or the set."""
+def load_take(document: str) -> StoredTake:
+    return _TAKE.decode(document)
+
+
+def insert_job_takes(connection: Connection, job_id: str, new: Sequence[StoredTake]) -> None:
     if values := [
-        {parent.name: parent_id, "position": take.position, "document": _json(take)} for take in new
+        {"job_id": job_id, "position": take.position, "document": stored_json(take)} for take in new
     ]:
-        connection.execute(insert(parent.table), values)
-
-
-def select_takes(
-    connection: Connection, parent: Column[str], parent_id: str, positions: Collection[int] | None
-) -> list[StoredTake]:
-    columns = parent.table.c
-    query = select(columns.document).where(parent == parent_id).order_by(columns.position)
-    if positions is not None:
-        query = query.where(columns.position.in_(positions))
-    return [_TAKE.decode(document) for document in connection.scalars(query)]
+        connection.execute(insert(takes), values)
 
 
 def read_job_takes(
     database: Database, job_id: str, positions: Collection[int] | None = None
 ) -> list[StoredTake]:
-    """The models that were sent with the job."""
+    """The models that were sent with the job: all of them, or those at `positions`."""
+    query = select(takes.c.document).where(takes.c.job_id == job_id).order_by(takes.c.position)
+    if positions is not None:
+        query = query.where(takes.c.position.in_(positions))
     with database.read() as connection:
-        return select_takes(connection, takes.c.job_id, job_id, positions)
+        return list(map(load_take, connection.scalars(query)))

@@ -1,9 +1,11 @@
 """The schema. Every change needs a migration in `migrations/versions`."""
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
+    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -12,7 +14,9 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData(
@@ -23,6 +27,24 @@ metadata = MetaData(
         "pk": "pk_%(table_name)s",
     }
 )
+
+
+class UserText(TypeDecorator[str]):
+    """Text from a user's file, which may hold the one character that PostgreSQL refuses."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+def _counter(name: str) -> Column[int]:
+    return Column(name, Integer, nullable=False, server_default="0")
+
+
+def _assignment_id() -> Column[str]:
+    return Column("assignment_id", Text, ForeignKey("assignments.id", ondelete="CASCADE"), nullable=False)
 
 
 def _job_id(*, primary_key: bool = True) -> Column[str]:
@@ -66,6 +88,9 @@ reference_sets = Table(
     Column("created_at", Double, nullable=False),
     Column("takes", Integer, nullable=False),
     Column("hidden", Boolean, nullable=False, index=True),
+    Column("language", Text),
+    _counter("next_position"),
+    _counter("revision"),
     Index(None, "owner", "id"),
 )
 
@@ -75,6 +100,88 @@ set_takes = Table(
     Column("set_id", Text, ForeignKey("reference_sets.id", ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("document", Text, nullable=False),
+    # Replaced, removed, or not yet checked. Rows that were compared with it can still play it.
+    Column("retired", Boolean, nullable=False, server_default=false()),
+)
+
+assignments = Table(
+    "assignments",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, ForeignKey("owners.name"), nullable=False),
+    Column("title", Text, nullable=False),
+    Column("reference_set", Text, ForeignKey("reference_sets.id"), nullable=False, index=True),
+    Column("sentences", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("course", Text),
+    Column("missing", Text, nullable=False),
+    Column("due_at", Double),
+    Column("max_attempts", Integer),
+    Column("feedback_language", Text),
+    Column("revision", Integer, nullable=False),
+    Index(None, "owner", "id"),
+)
+
+# The columns before `fingerprint` repeat what a grade needs of the row in `document`.
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("job_id", Text, primary_key=True),  # of a job that may have expired
+    Column("position", Integer, primary_key=True),
+    _assignment_id(),
+    Column("learner", UserText),
+    Column("sent_no", UserText),
+    Column("created_at", Double, nullable=False),
+    Column("pending", Boolean, nullable=False),
+    Column("score", Double),
+    Column("flags", Text, nullable=False),
+    Column("feedback", UserText),
+    Column("fingerprint", LargeBinary),
+    Column("document", Text, nullable=False),
+    Index(None, "assignment_id", "learner", "job_id", "position"),
+    Index(None, "assignment_id", "sent_no"),
+)
+
+learner_tokens = Table(
+    "learner_tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    _assignment_id(),
+    Column("learner", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Index(None, "assignment_id", "learner"),
+)
+
+# A gradebook has the id of its assignment or its job, so `gradebooks` deletes from the next three itself.
+# An assignment lists all its learners here, and a job only those who handed in no audio.
+members = Table(
+    "members",
+    metadata,
+    Column("gradebook_id", Text, primary_key=True),
+    Column("learner", UserText, primary_key=True, index=True),
+    Column("name", UserText),
+    Column("lms_id", UserText),
+    Column("sort_key", UserText, nullable=False),
+    Column("grade", Text),  # a LearnerGrade as JSON; it follows from the attempts and the overrides
+    Index(None, "gradebook_id", "sort_key"),
+)
+
+overrides = Table(
+    "overrides",
+    metadata,
+    Column("gradebook_id", Text, primary_key=True),
+    Column("learner", UserText, primary_key=True),
+    Column("sent_no", UserText, primary_key=True),  # empty for the whole grade
+    Column("grade", Double),
+    Column("comment", Text),
+    Column("accepted", JSON, nullable=False),
+)
+
+worksheets = Table(
+    "worksheets",
+    metadata,
+    Column("gradebook_id", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )
 
 jobs = Table(
@@ -106,6 +213,12 @@ jobs = Table(
     Column("webhook_attempts", Integer, nullable=False),
     Column("webhook_due_at", Double, index=True),
     Column("webhook_error", Text),
+    Column("assignment", Text, ForeignKey("assignments.id")),
+    Column("missing", Text, nullable=False, server_default="ignore"),
+    _counter("erased"),
+    _counter("revision"),
+    Column("has_leftovers", Boolean, nullable=False, server_default=false(), index=True),
+    Index(None, "assignment", "finished_at"),
     UniqueConstraint("owner", "idempotency_key"),
     Index(None, "owner", "id"),
     Index(None, "owner", "finished_at"),
@@ -132,6 +245,9 @@ rows = Table(
     Column("document", Text, nullable=False),
     Column("source", Text, nullable=False),
     Column("closest_take", Integer),
+    Column("learner", UserText, index=True),
+    Column("sent_no", UserText),  # these two are set when the row is compared
+    Column("fingerprint", LargeBinary),
 )
 
 details = Table(

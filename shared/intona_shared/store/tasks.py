@@ -1,20 +1,15 @@
 """Handing out work: a task is claimed with a lease, and only the current attempt may commit."""
 
 import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from intona.results import RowStatus
-from intona_shared.records import Job, JobStatus, Queue, RowOutcome, StoredAnalysis, Task, TaskKind, TaskState
-from intona_shared.store.analyses import insert_analyses
+from intona_shared.records import Job, JobStatus, Queue, Task, TaskKind, TaskState
 from intona_shared.store.database import Database
-from intona_shared.store.jobs import change_job, count_ended_rows, lock_job
-from intona_shared.store.metrics import add_to_counters
-from intona_shared.store.rows import end_rows
+from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.tables import tasks
 
 # Chunks of one job that wait in the broker. Each claim releases another, so a batch spreads over
@@ -140,32 +135,3 @@ def remove_if_current(connection: Connection, task: Task) -> Job | None:
     """End the task and return its locked job. None if the lease was lost, or the job canceled or deleted."""
     job = lock_job(connection, task.job_id)
     return job if job and connection.execute(_FINISH, this_attempt(task)).rowcount else None
-
-
-def record_outcomes(
-    database: Database,
-    connection: Connection,
-    job: Job,
-    outcomes: Sequence[RowOutcome],
-    counts: Mapping[str, float],
-) -> None:
-    end_rows(connection, job.id, outcomes)
-    ended = Counter(outcome.result.status for outcome in outcomes)
-    count_ended_rows(connection, job, succeeded=ended[RowStatus.SUCCEEDED], failed=ended[RowStatus.FAILED])
-    add_to_counters(database, connection, {**counts, **{f"rows:{status}": n for status, n in ended.items()}})
-
-
-def commit_rows(
-    database: Database,
-    task: Task,
-    outcomes: Sequence[RowOutcome],
-    analyses: Sequence[StoredAnalysis],
-    counts: Mapping[str, float],
-) -> bool:
-    """The task's removal and its rows' results are one transaction, so each row ends exactly once."""
-    with database.write() as connection:
-        job = remove_if_current(connection, task)
-        if job is not None:
-            insert_analyses(database, connection, job.owner, analyses)
-            record_outcomes(database, connection, job, outcomes, counts)
-    return job is not None
