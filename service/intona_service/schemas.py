@@ -206,6 +206,11 @@ class ProgressSchema(Schema):
     total = always(fields.Integer)
 
 
+class CallerSchema(Schema):
+    owner = always(fields.String)
+    from_link = always(fields.Boolean, about="Whether a sign-in link gave this key.")
+
+
 class KeySchema(Schema):
     key = always(fields.String)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 from flask import request
@@ -18,40 +19,57 @@ from intona.gradebook import Missing
 from intona.intake.refusals import over_limit
 from intona_service.access import caller, owner
 from intona_service.context import backend, base_url, note_job
-from intona_service.routing import Form
+from intona_service.routing import Form, header
 from intona_service.uploads import Body, Pack
 from intona_shared.errors import Problem
 from intona_shared.files import pack_key
-from intona_shared.records import Job, JobKind, WebhookState, new_id
+from intona_shared.records import Job, JobKind, ReferenceSet, WebhookState, new_id
 from intona_shared.store.admission import Contents, admit_job
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_rows
 from intona_shared.store.removal import reserve_blobs
 
+IDEMPOTENCY_KEY = header("Idempotency-Key", "A repeat with the same content returns what the first made.")
 SECONDS_A_DAY = 86_400
 RESERVED_BYTES = 64 << 20
 CHECK_KEPT_SECONDS = 60  # for the request that is waiting to read its outcome
 
 
-def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents]) -> Job:
-    """Submit, unless the request's `Idempotency-Key` already has a job."""
-    given = request.headers.get("Idempotency-Key", "").strip()
-    if not given:
-        return submit(kind, form, body.pack, gather())
+class Idempotency(NamedTuple):
+    key: str
+    fingerprint: str
+
+    def require_same_request(self, earlier: Job | ReferenceSet) -> None:
+        if earlier.fingerprint != self.fingerprint:
+            detail = "This Idempotency-Key was already used with other fields or files."
+            raise Problem(422, "idempotency_key_reused", detail, field="Idempotency-Key")
+
+
+def stored_key(given: str) -> str:
     if caller().learner is not None:  # one learner's key must never find another's job
         given = f"{caller().assignment}\n{caller().learner}\n{given}"
-    key, fingerprint = hashlib.sha256(given.encode()).hexdigest(), _fingerprint(kind, body)
+    return hashlib.sha256(given.encode()).hexdigest()
+
+
+def idempotency_of(kind: JobKind, body: Body) -> Idempotency | None:
+    given = request.headers.get("Idempotency-Key", "").strip()
+    return Idempotency(stored_key(given), _fingerprint(kind, body)) if given else None
+
+
+def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents]) -> Job:
+    """Submit, unless the request's `Idempotency-Key` already has a job."""
+    if (idempotency := idempotency_of(kind, body)) is None:
+        return submit(kind, form, body.pack, gather())
+    key = idempotency.key
     job = find_by_idempotency_key(backend().database, owner(), key)
     if job is None:
         try:
-            return submit(kind, form, body.pack, gather(), idempotency=(key, fingerprint))
+            return submit(kind, form, body.pack, gather(), idempotency=idempotency)
         except (IntegrityError, InputError, Problem):
             # The same key may have arrived at the same moment, and the other request won.
             if (job := find_by_idempotency_key(backend().database, owner(), key)) is None:
                 raise
-    if job.fingerprint != fingerprint:
-        detail = "This Idempotency-Key was already used with other fields or files."
-        raise Problem(422, "idempotency_key_reused", detail, field="Idempotency-Key")
+    idempotency.require_same_request(job)
     note_job(job.id)
     return job
 
@@ -67,11 +85,11 @@ def _fingerprint(kind: JobKind, body: Body) -> str:
 
 
 def submit(
-    kind: JobKind, form: Form, pack: Pack, contents: Contents, *, idempotency: tuple[str, str] | None = None
+    kind: JobKind, form: Form, pack: Pack, contents: Contents, *, idempotency: Idempotency | None = None
 ) -> Job:
     job = _new_job(kind, form, contents)
     if idempotency:
-        job = replace(job, idempotency_key=idempotency[0], fingerprint=idempotency[1])
+        job = replace(job, idempotency_key=idempotency.key, fingerprint=idempotency.fingerprint)
     return _store(job, pack, contents, job.id, pack_key(job.id))
 
 

@@ -141,6 +141,8 @@ class ReferenceSet:
     language: str | None = None
     next_position: int = 0  # a position is never used twice, so earlier results keep their takes
     revision: int = 0
+    idempotency_key: str | None = None
+    fingerprint: str | None = None
 
 
 @dataclass(frozen=True)

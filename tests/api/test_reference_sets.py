@@ -1,11 +1,13 @@
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 
 from intona_service.schemas import JobSchema, ReferenceSetSchema
 from tests.classes import RECORDINGS, REFERENCES, csv_sheet, large_class, zipped
-from tests.processes import EXAMPLES, wait_for
+from tests.processes import EXAMPLES, example_class, wait_for
 
 ROUTE = "/v1/reference-sets"
 GOOD, FLAT = RECORDINGS[:4], RECORDINGS[4:8]
@@ -34,6 +36,25 @@ def test_a_set_is_made_listed_read_and_deleted(api):
     assert (api.get("/v1/jobs").json()["results"], api.get(f"/v1/jobs/{made['id']}").status_code) == ([], 404)
     assert api.call("DELETE", answer.headers["Location"]).status_code == 204
     assert api.get(answer.headers["Location"]).status_code == 404
+
+
+def test_a_repeat_with_its_idempotency_key_makes_no_second_set(api):
+    def post(references=REFERENCES):
+        return api.post(ROUTE, references=references, headers={"Idempotency-Key": "k"}).json()
+
+    with ThreadPoolExecutor(3) as pool:
+        ids = {made["id"] for made in pool.map(post, [REFERENCES] * 3)} | {post()["id"]}
+    assert [each["id"] for each in api.get(ROUTE).json()["results"]] == list(ids)
+    assert post(REFERENCES[:1])["code"] == "idempotency_key_reused"
+
+
+@pytest.mark.parametrize("route", [ROUTE, "/v1/batches"])
+def test_a_submission_is_withdrawn_before_or_after_it_arrives(api, route):
+    fields = {"references": REFERENCES} if route == ROUTE else example_class()
+    assert api.post(route, **fields, headers={"Idempotency-Key": "after"}).ok
+    assert {api.call("DELETE", f"/v1/submissions/{key}").status_code for key in ("before", "after")} == {204}
+    assert api.post(route, **fields, headers={"Idempotency-Key": "before"}).json()["code"] == "withdrawn"
+    assert api.get(ROUTE).json()["results"] == api.get("/v1/jobs").json()["results"] == []
 
 
 def test_each_unusable_reference_is_named_and_nothing_is_kept(api):

@@ -203,7 +203,7 @@ def test_deleting_a_set_while_jobs_name_it_never_strands_one(database, blobs, tm
     for _ in range(10):
         held = ReferenceSet(new_id(), "default", None, None, time.time(), 1)
         check, _ = admit(database, new_set=held, kind="reference_check", reference_set=held.id)
-        assert reference_sets.publish_takes(database, held.id, [TAKE]).takes == 1
+        assert reference_sets.publish_takes(database, "default", held.id, [TAKE]).takes == 1
         removal.delete_job(database, blobs, check.id)
         put(blobs, held.id, tmp_path)
         with ThreadPoolExecutor(4) as pool:

@@ -10,19 +10,19 @@ from intona.errors import ErrorCode, InputError
 from intona.intake.names import quoted
 from intona_service.access import find_owned_set, owner
 from intona_service.contents import plan_set, set_contents
-from intona_service.context import backend, base_url
+from intona_service.context import backend, base_url, service
 from intona_service.forms import ListQuery, ReferenceSetChangeForm, ReferenceSetForm, TakesForm
 from intona_service.paging import newest_first
 from intona_service.presenting import present_references
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
 from intona_service.schemas import ReferenceSetPageSchema, ReferenceSetSchema
-from intona_service.submission import submit_check
+from intona_service.submission import IDEMPOTENCY_KEY, Idempotency, idempotency_of, submit_check
 from intona_service.uploads import Body, Pack
 from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_for_end
 from intona_shared.errors import Problem, no_such
 from intona_shared.presentation import timestamp
-from intona_shared.records import Job, JobStatus, ReferenceSet, new_id
+from intona_shared.records import Job, JobKind, JobStatus, ReferenceSet, new_id
 from intona_shared.store import reference_sets as store
 from intona_shared.store import removal
 from intona_shared.store.admission import Contents
@@ -54,9 +54,12 @@ def _owned_set(set_id: str) -> ReferenceSet:
 
 def _refusal(check: Job) -> Problem:
     if check.status != JobStatus.FAILED:
-        return Problem(
-            503, "busy", "The workers did not analyse the set in time. Nothing was kept.", retry_after=30
+        cause = (
+            "The service is restarting"
+            if service().is_stopping()
+            else "The workers did not analyse the set in time"
         )
+        return Problem(503, "busy", f"{cause}. Nothing was kept, so send it again.", retry_after=30)
     rows = [row.result for row in read_rows(backend().database, check.id, 0, check.total)]
     errors = [
         {"file": row.audio_file or "", "code": row.error.code, "message": row.error.message}
@@ -67,7 +70,9 @@ def _refusal(check: Job) -> Problem:
     return Problem(422, "unusable_references", detail, field="references", errors=errors)
 
 
-def _add_checked(set_id: str, pack: Pack, contents: Contents) -> ReferenceSet:
+def _add_checked(
+    set_id: str, pack: Pack, contents: Contents, idempotency: Idempotency | None
+) -> ReferenceSet:
     """Put the takes into the set if every one of them is usable."""
     database = backend().database
     with place_to_wait():
@@ -75,20 +80,15 @@ def _add_checked(set_id: str, pack: Pack, contents: Contents) -> ReferenceSet:
     try:
         if check.status != JobStatus.SUCCEEDED:
             raise _refusal(check)
-        return store.publish_takes(database, set_id, contents.takes)
+        return store.publish_takes(
+            database, owner(), set_id, contents.takes, idempotency.key if idempotency else None
+        )
     finally:
         removal.delete_job(database, backend().blobs, check.id)  # and with it a new set that is still hidden
 
 
-@routes.endpoint_at(
-    "POST", "/v1/reference-sets", {201: ReferenceSetSchema}, form=ReferenceSetForm, problems=(429,)
-)
-def create_reference_set(form: Form, body: Body) -> Response:
-    """Make a reference set
-
-    Waits for the analysis. If any file is unusable, the answer names each one and nothing is kept.
-    """
-    contents = set_contents(plan_set(form), body.pack)
+def _new_set(form: Form, pack: Pack, idempotency: Idempotency | None) -> ReferenceSet:
+    contents = set_contents(plan_set(form), pack)
     new = ReferenceSet(
         id=new_id(),
         owner=owner(),
@@ -98,8 +98,30 @@ def create_reference_set(form: Form, body: Body) -> Response:
         takes=0,
         language=form.get("language"),
         next_position=len(contents.takes),
+        idempotency_key=idempotency.key if idempotency else None,
+        fingerprint=idempotency.fingerprint if idempotency else None,
     )
-    made = _add_checked(new.id, body.pack, replace(contents, new_set=new))
+    return _add_checked(new.id, pack, replace(contents, new_set=new), idempotency)
+
+
+@routes.endpoint_at(
+    "POST",
+    "/v1/reference-sets",
+    {201: ReferenceSetSchema},
+    form=ReferenceSetForm,
+    problems=(409, 429),
+    parameters=[IDEMPOTENCY_KEY],
+)
+def create_reference_set(form: Form, body: Body) -> Response:
+    """Make a reference set
+
+    Waits for the analysis. If any file is unusable, the answer names each one and nothing is kept.
+    """
+    idempotency = idempotency_of(JobKind.REFERENCE_CHECK, body)
+    made = store.find_set_by_key(backend().database, owner(), idempotency.key) if idempotency else None
+    made = made or _new_set(form, body.pack, idempotency)
+    if idempotency:
+        idempotency.require_same_request(made)
     answer = json_response(_whole(made), 201)
     answer.headers["Location"] = f"{base_url()}/v1/reference-sets/{made.id}"
     return answer
@@ -139,7 +161,7 @@ def change_reference_set(form: Form, set_id: str) -> Response:
     "/v1/reference-sets/<set_id>/references",
     {200: ReferenceSetSchema},
     form=TakesForm,
-    problems=(429,),
+    problems=(409, 429),
 )
 def add_references(form: Form, body: Body, set_id: str) -> Response:
     """Add sentences to a set, or replace their recordings
@@ -149,7 +171,9 @@ def add_references(form: Form, body: Body, set_id: str) -> Response:
     found, models = _owned_set(set_id), plan_set(form)
     first = store.reserve_positions(backend().database, found.id, len(models.references))
     contents = set_contents(models, body.pack, first=first, pack_name=new_id())
-    return json_response(_whole(_add_checked(found.id, body.pack, contents)))
+    return json_response(
+        _whole(_add_checked(found.id, body.pack, contents, idempotency_of(JobKind.REFERENCE_CHECK, body)))
+    )
 
 
 @routes.endpoint_at(

@@ -9,7 +9,7 @@ from intona.intake import gathering
 from intona.intake.files import NameOnly
 from intona.intake.names import is_junk, split_path
 from intona.intake.preview import preview
-from intona_service.access import caller, forbidden, learner_filter
+from intona_service.access import caller, forbidden, learner_filter, owner
 from intona_service.contents import batch_contents, find_assignment, plan_batch, single_contents
 from intona_service.context import backend, linker
 from intona_service.forms import BatchForm, ComparisonForm, LayoutForm, PreviewForm, RecognitionForm
@@ -18,12 +18,13 @@ from intona_service.responses import json_response
 from intona_service.routes.jobs import PREFER
 from intona_service.routing import Form, Routes, header
 from intona_service.schemas import JobSchema, LayoutSchema, PreviewSchema, WebhookEventSchema
-from intona_service.submission import submit_once
+from intona_service.submission import IDEMPOTENCY_KEY, stored_key, submit_once
 from intona_service.uploads import Body
 from intona_service.waiting import preferred_wait, wait_if_preferred
 from intona_shared.presentation import present_job
 from intona_shared.records import JobKind
 from intona_shared.store.admission import Contents
+from intona_shared.store.withdrawal import withdraw
 
 routes = Routes("Submit", "Send recordings. Each of the three job routes answers with a job to poll.")
 
@@ -44,7 +45,7 @@ LEARNERS_FIELDS = {"student", "assignment", "sent_no", "learner", "feedback_lang
 JOB_ROUTE: dict[str, Any] = {
     "answers": {202: JobSchema, 200: JobSchema},
     "problems": (404, 409, 429),  # 404: the job was deleted while the request waited
-    "parameters": [PREFER, header("Idempotency-Key", "A repeat with the same content returns the same job.")],
+    "parameters": [PREFER, IDEMPOTENCY_KEY],
     "callbacks": {"jobEnded": {"{$request.body#/webhook_url}": _WEBHOOK}},
 }
 
@@ -86,6 +87,16 @@ def create_recognition(form: Form, body: Body) -> Response:
     return _accept(
         JobKind.RECOGNITION, form, body, lambda: single_contents(form, form["recording"], body.pack)
     )
+
+
+@routes.endpoint_at("DELETE", "/v1/submissions/<text:key>", {204: None})
+def withdraw_submission(key: str) -> Response:
+    """Undo the request that had this Idempotency-Key
+
+    Its job or new set is deleted. If it is still under way, it is refused.
+    """
+    withdraw(backend().database, backend().blobs, owner(), stored_key(key.strip()))
+    return Response(status=204)
 
 
 @routes.endpoint_at("POST", "/v1/batches/preview", {200: PreviewSchema}, form=PreviewForm)

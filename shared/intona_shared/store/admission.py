@@ -25,6 +25,7 @@ from intona_shared.store.database import Database
 from intona_shared.store.ending import count_ended_rows
 from intona_shared.store.gradebooks import enrol, lock_assignment, store_worksheet
 from intona_shared.store.jobs import tag_digest
+from intona_shared.store.keys import refuse_if_withdrawn
 from intona_shared.store.metrics import add_to_counters
 from intona_shared.store.reference_sets import hold_set, insert_set, insert_unchecked_takes
 from intona_shared.store.rows import insert_job_takes, insert_rows
@@ -76,6 +77,7 @@ def admit_job(
     """Returns the job and the tasks to publish. Raises IntegrityError if its idempotency key is taken."""
     rows = contents.rows
     with database.write() as connection:
+        refuse_if_withdrawn(connection, job.owner, job.idempotency_key)
         if contents.new_set:
             insert_set(connection, contents.new_set)
         elif job.assignment:  # which keeps its set even after that is deleted

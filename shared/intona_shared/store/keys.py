@@ -9,8 +9,9 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
+from intona_shared.errors import Problem
 from intona_shared.store.database import Database
-from intona_shared.store.tables import keys, owners
+from intona_shared.store.tables import keys, owners, withdrawn_keys
 
 DEFAULT_OWNER = "default"
 DAY = 86_400
@@ -54,6 +55,20 @@ def add_owner(database: Database, connection: Connection, name: str) -> None:
     )
 
 
+def lock_owner(connection: Connection, owner: str, *, shared: bool = False) -> None:
+    """Take this before any other lock."""
+    query = select(owners.c.name).where(owners.c.name == owner)
+    connection.execute(query.with_for_update(read=shared, key_share=not shared))
+
+
+def refuse_if_withdrawn(connection: Connection, owner: str, key: str | None, *, shared: bool = True) -> None:
+    """Takes the owner's lock, so that a withdrawal comes wholly before the caller's commit or after it."""
+    if key is not None:
+        lock_owner(connection, owner, shared=shared)
+        if connection.scalar(select(withdrawn_keys.c.key).filter_by(owner=owner, key=key)):
+            raise Problem(409, "withdrawn", "This submission was withdrawn. Nothing of it was kept.")
+
+
 def create_key(database: Database, owner: str, kind: KeyKind = KeyKind.API) -> tuple[str, str]:
     """Returns the key's id, and the key, which cannot be read again."""
     key_id, key, now = secrets.token_hex(6), f"intona_{secrets.token_urlsafe(32)}", time.time()
@@ -79,6 +94,17 @@ def owner_of_key(database: Database, key: str) -> str | None:
     with database.read() as connection:
         owner: str | None = connection.scalar(_OWNER_OF_KEY, {"given": digest(key), "now": time.time()})
     return owner
+
+
+def kind_of_key(database: Database, key: str) -> str | None:
+    with database.read() as connection:
+        kind: str | None = connection.scalar(select(keys.c.kind).where(keys.c.digest == digest(key)))
+    return kind
+
+
+def revoke_browser_key(database: Database, key: str) -> None:
+    with database.write() as connection:
+        connection.execute(delete(keys).where(keys.c.digest == digest(key), keys.c.kind == KeyKind.BROWSER))
 
 
 def redeem_sign_in(database: Database, token: str) -> str | None:

@@ -10,6 +10,7 @@ from intona.intake.names import quoted
 from intona_shared.errors import Problem, no_such, unknown_set
 from intona_shared.records import ReferenceSet, StoredTake
 from intona_shared.store.database import Database
+from intona_shared.store.keys import refuse_if_withdrawn
 from intona_shared.store.rows import load_take, stored_json
 from intona_shared.store.tables import assignments, reference_sets, set_takes
 
@@ -44,10 +45,18 @@ def reserve_positions(database: Database, set_id: str, count: int) -> int:
     return first
 
 
-def publish_takes(database: Database, set_id: str, new: Sequence[StoredTake]) -> ReferenceSet:
-    """Put checked takes in place of any with their labels. A new set is shown from now on."""
+def publish_takes(
+    database: Database, owner: str, set_id: str, new: Sequence[StoredTake], key: str | None = None
+) -> ReferenceSet:
+    """Put checked takes in place of any with their labels. A new set is shown from now on.
+
+    `key` is the request's idempotency key. If a repeat of it has made its set first, that one is returned.
+    """
     with database.write() as connection:
+        refuse_if_withdrawn(connection, owner, key, shared=False)
         found, labels = _lock(connection, set_id), {take.label for take in new}
+        if found.hidden and key and (earlier := _with_key(connection, found.owner, key)):
+            return earlier
         replaced = [take for take in _select_takes(connection, set_id) if take.label in labels]
         texts = {take.label: take.sentence for take in replaced}
         for take in replaced:
@@ -118,6 +127,16 @@ def find_set(database: Database, set_id: str) -> ReferenceSet | None:
     with database.read() as connection:
         found = connection.execute(select(reference_sets).where(reference_sets.c.id == set_id)).first()
     return ReferenceSet(*found) if found else None
+
+
+def _with_key(connection: Connection, owner: str, key: str) -> ReferenceSet | None:
+    found = connection.execute(_SHOWN.filter_by(owner=owner, idempotency_key=key)).first()
+    return ReferenceSet(*found) if found else None
+
+
+def find_set_by_key(database: Database, owner: str, key: str) -> ReferenceSet | None:
+    with database.read() as connection:
+        return _with_key(connection, owner, key)
 
 
 def list_sets(database: Database, owner: str, *, limit: int, before: str | None = None) -> list[ReferenceSet]:

@@ -91,6 +91,8 @@ reference_sets = Table(
     Column("language", Text),
     _counter("next_position"),
     _counter("revision"),
+    Column("idempotency_key", Text),
+    Column("fingerprint", Text),
     Index(None, "owner", "id"),
 )
 
@@ -289,6 +291,15 @@ tasks = Table(
     UniqueConstraint("job_id", "kind", "name"),
     Index(None, "job_id", "kind", "state", "id"),
     sqlite_autoincrement=True,  # an old message must never name a new task
+)
+
+# Idempotency keys whose requests the client has given up, in case they are still under way.
+withdrawn_keys = Table(
+    "withdrawn_keys",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("created_at", Double, nullable=False),
 )
 
 # Ids whose blobs are to be removed unless a job claims them first.

@@ -16,6 +16,13 @@ def upgrade() -> None:
     _create_gradebooks()
     _add_columns()
     _name_learners()
+    op.create_table(
+        "withdrawn_keys",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "key", name=op.f("pk_withdrawn_keys")),
+    )
 
 
 def _assignment_id(table: str) -> list[Any]:
@@ -137,6 +144,8 @@ def _add_columns() -> None:
     op.add_column("reference_sets", sa.Column("language", sa.Text()))
     op.add_column("reference_sets", counter("next_position"))
     op.add_column("reference_sets", counter("revision"))
+    op.add_column("reference_sets", sa.Column("idempotency_key", sa.Text()))
+    op.add_column("reference_sets", sa.Column("fingerprint", sa.Text()))
     op.execute("UPDATE reference_sets SET next_position = takes, revision = 1")
     op.add_column("set_takes", switch("retired"))
 
