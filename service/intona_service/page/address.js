@@ -16,7 +16,7 @@ export function amendQuery(changes) {
     if (value) query.set(name, value);
     else query.delete(name);
   }
-  history.replaceState(null, "", `#${path}${query.size ? `?${query}` : ""}`);
+  history.replaceState(null, "", `#${[path, String(query)].filter(Boolean).join("?")}`);
 }
 
 export const jobAddress = (id) => `#/jobs/${id}`;

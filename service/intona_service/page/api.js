@@ -1,100 +1,124 @@
 // The one door to the service. Every address is relative to the page.
+// A page says with `authorizeWith` whose requests these are, and holds the banners #away and #slow.
 
-import { dropKey, heldKey } from "./key.js";
+import { controllerUnder, pause } from "./signals.js";
+import { exchange, Problem } from "./transport.js";
 
-const AWAY_STATUSES = [0, 502, 503, 504];
-const NO_ANSWER = "The service did not answer. Check the connection, then try again.";
-const LONGEST_READ_MS = 60_000;
+export { pause, Problem };
 
-/** A refusal, with the fields of the service's problem document. Status 0 is no answer at all. */
-export class Problem extends Error {
-  constructor(status, { detail, code, field, errors = [] } = {}) {
-    super(detail ?? (AWAY_STATUSES.includes(status) ? NO_ANSWER : `The service answered ${status}.`));
-    Object.assign(this, { status, code, field, errors });
-  }
+const SLOW_AFTER_MS = 4000;
+const LONGEST_WORK_MS = 300_000; // the service waits this long for its workers
+const LONGEST_PAGE = 1000;
+const STOPPED = "You stopped waiting. The service may have done it all the same; reload to see.";
+
+let bearer;
+
+/** `token()` gives the bearer token of the moment. `onRefused(problem)` hears that it no longer works. */
+export function authorizeWith({ token, onRefused }) {
+  bearer = { token, onRefused };
 }
 
-export function pause(milliseconds, signal) {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds)).then(() => signal?.throwIfAborted());
-}
-
-async function accepted(answer) {
-  if (answer.ok) return answer;
-  // A proxy's error page is not JSON.
-  throw new Problem(answer.status, await answer.json().catch(() => ({})));
-}
-
-/** Fetch, and read the answer with `take`. A connection lost at either step is a Problem. */
-async function exchange(path, { signal, timeout, ...options }, take) {
-  const signals = [signal, timeout && AbortSignal.timeout(timeout)].filter(Boolean);
+async function withBearer(path, { headers, ...options }) {
+  const token = bearer.token();
   try {
-    return await take(await accepted(await fetch(path, { ...options, signal: AbortSignal.any(signals) })));
+    return await exchange(path, { ...options, headers: { Authorization: `Bearer ${token}`, ...headers } });
   } catch (error) {
-    signal?.throwIfAborted();
-    throw error instanceof Problem ? error : new Problem(0);
-  }
-}
-
-async function withKey(send) {
-  const key = heldKey();
-  try {
-    return await send({ Authorization: `Bearer ${key}` });
-  } catch (error) {
-    if (error.status === 401 && key === heldKey()) dropKey("Your key has expired or was revoked.");
+    if (error.status === 401 && token === bearer.token()) bearer.onRefused?.(error);
     throw error;
   }
 }
 
-let waitingForService = 0;
+const shownFor = { away: new Set(), slow: new Set() };
 
-function noteWaiting(change) {
-  waitingForService += change;
-  document.getElementById("away").hidden = waitingForService === 0;
+/** A banner shows for as long as any request wants it. */
+function wantBanner(id, request, isWanted) {
+  shownFor[id][isWanted ? "add" : "delete"](request);
+  document.getElementById(id)?.toggleAttribute("hidden", !shownFor[id].size);
 }
 
+document.querySelector("#slow button")?.addEventListener("click", () => {
+  for (const request of shownFor.slow) request.abort(new Problem(0, { detail: STOPPED, code: "stopped" }));
+});
+
 /** Repeat `attempt` for as long as the service is away, and say so on the page. */
-async function patiently(attempt, signal) {
-  let failures = 0;
+async function repeatWhileAway(attempt, signal) {
   try {
-    for (;;) {
+    for (let failures = 1; ; failures++) {
       try {
         return await attempt();
       } catch (error) {
-        if (!AWAY_STATUSES.includes(error.status)) throw error;
-        if (failures++ === 0) noteWaiting(+1);
+        if (!error.isAway) throw error;
+        wantBanner("away", attempt, true);
         await pause(Math.min(250 * 2 ** failures, 4000), signal);
       }
     }
   } finally {
-    if (failures) noteWaiting(-1);
+    wantBanner("away", attempt, false);
+  }
+}
+
+/** A request that changes something. If it is slow and shows no progress of its own, a banner offers a way out. */
+async function write(path, { signal, ...options }) {
+  const request = controllerUnder(signal);
+  const slow = setTimeout(() => wantBanner("slow", request, !options.onProgress), SLOW_AFTER_MS);
+  try {
+    return await json(await withBearer(path, { workMs: LONGEST_WORK_MS, ...options, signal: request.signal }));
+  } finally {
+    clearTimeout(slow);
+    wantBanner("slow", request, false);
+    request.abort();
   }
 }
 
 const json = (answer) => (answer.status === 204 ? null : answer.json());
 
+/** Tags a template whose values are users' text, as in route`v1/learners/${id}`. */
+export const route = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+
+/** Empty values are left out. */
+export function withQuery(path, values) {
+  const query = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
+  return query ? `${path}?${query}` : path;
+}
+
 /** With `wait`, the service holds its answer for up to that many seconds, until the job ends. */
-export function read(path, { signal, wait } = {}) {
+export function read(path, { signal, wait = 0 } = {}) {
   // After an outage the first answer comes at once, so that the banner goes.
-  let prefer = wait && { Prefer: `wait=${wait}` };
-  const attempt = (key) => {
-    const headers = { ...key, ...prefer };
-    prefer = null;
-    return exchange(path, { headers, signal, timeout: LONGEST_READ_MS }, json);
+  let prefer = wait ? { Prefer: `wait=${wait}` } : {};
+  const attempt = () => {
+    const headers = prefer;
+    prefer = {};
+    return withBearer(path, { headers, signal, workMs: wait * 1000 }).then(json);
   };
-  return patiently(() => withKey(attempt), signal);
+  return repeatWhileAway(attempt, signal);
 }
 
-/** One page of a list, with the cursor of the next or null. */
-export async function readPage(path, { cursor, limit, signal }) {
-  const page = await read(`${path}?${new URLSearchParams({ limit, ...(cursor && { cursor }) })}`, { signal });
-  return { items: page.results, cursor: page.next && new URL(page.next).searchParams.get("cursor") };
+/** One page of a list: its `items`, the `cursor` of the next or null, and the answer's other fields. */
+export async function readPage(path, { signal, ...query }) {
+  const { results, next, ...rest } = await read(withQuery(path, query), { signal });
+  return { ...rest, items: results, cursor: next && new URL(next).searchParams.get("cursor") };
 }
 
-export const change = (method, path) => withKey((headers) => exchange(path, { method, headers }, json));
+/** As `readPage`, with the items of every page. */
+export async function readAll(path, options) {
+  const all = await readPage(path, { ...options, limit: LONGEST_PAGE });
+  while (all.cursor) {
+    const page = await readPage(path, { ...options, limit: LONGEST_PAGE, cursor: all.cursor });
+    all.items.push(...page.items);
+    all.cursor = page.cursor;
+  }
+  return all;
+}
 
-/** Fetch something that needs no key, such as a signed link. */
+/** `values`, if given, are sent as JSON. */
+export function change(method, path, values, options) {
+  const sent = values && { body: JSON.stringify(values), headers: { "Content-Type": "application/json" } };
+  return write(path, { method, ...sent, ...options });
+}
+
+/** Get something that needs no key, such as a signed link, and read the Response with `take`. */
 export function readFile(path, take, options) {
-  return patiently(() => exchange(path, options, take), options.signal);
+  return repeatWhileAway(() => exchange(path, options).then(take), options.signal);
 }
 
 /** A signed link at the page's own address, which behind a proxy may not be the one the service knows. */
@@ -105,27 +129,12 @@ function formOf(fields) {
   const form = new FormData();
   for (const [name, values] of Object.entries(fields)) {
     for (const value of [values].flat().filter(Boolean)) {
-      if (value.file) form.append(name, value.file, value.path);
+      // Some Safaris send a File from IndexedDB as empty, unless it is inside a new one (WebKit bug 319985).
+      if (value.file) form.append(name, new File([value.file], value.path, { type: value.file.type }));
       else form.append(name, value);
     }
   }
   return form;
-}
-
-// fetch() tells nothing of an upload's progress.
-function upload(path, form, { headers, signal, onProgress }) {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const request = new XMLHttpRequest();
-    request.open("POST", path);
-    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
-    request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded, total);
-    request.onload = () => resolve(new Response(request.responseText, { status: request.status }));
-    request.onerror = () => reject(new Problem(0));
-    request.onabort = () => reject(signal?.reason ?? new Problem(0));
-    signal?.addEventListener("abort", () => request.abort());
-    request.send(form);
-  });
 }
 
 /** A browser will not send a file that was saved again after it was chosen, and calls that a network error. */
@@ -142,12 +151,11 @@ async function requireUnchanged(fields) {
   }
 }
 
+/** Send a form with files. The options are `signal`, `onProgress(sent, total)`, `idempotencyKey` and `method`. */
 export async function post(path, fields, { idempotencyKey, ...options } = {}) {
-  const once = idempotencyKey && { "Idempotency-Key": idempotencyKey };
-  const send = (key) =>
-    upload(path, formOf(fields), { ...options, headers: { ...key, ...once } }).then(accepted);
+  const headers = idempotencyKey ? { "Idempotency-Key": idempotencyKey } : {};
   try {
-    return await json(await withKey(send));
+    return await write(path, { method: "POST", body: formOf(fields), headers, ...options });
   } catch (error) {
     if (error.status === 0) await requireUnchanged(fields);
     throw error;
@@ -162,5 +170,5 @@ export async function keyForToken(token) {
 }
 
 export function checkKey(key) {
-  return exchange("v1/reference-sets?limit=1", { headers: { Authorization: `Bearer ${key}` } }, json);
+  return exchange("v1/reference-sets?limit=1", { headers: { Authorization: `Bearer ${key}` } });
 }

@@ -1,7 +1,7 @@
 // Shows the view that the address names. A view is an async function that returns its elements.
 
 import { here } from "./address.js";
-import { keyForToken } from "./api.js";
+import { authorizeWith, keyForToken } from "./api.js";
 import { fill, h } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
 import { dropKey, heldKey, holdKey, keyEvents } from "./key.js";
@@ -100,6 +100,7 @@ async function arrive() {
   return show();
 }
 
+authorizeWith({ token: heldKey, onRefused: () => dropKey("Your key has expired or was revoked.") });
 addEventListener("hashchange", arrive);
 signOut.addEventListener("click", () => dropKey());
 keyEvents.addEventListener("change", ({ detail }) => {

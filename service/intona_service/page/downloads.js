@@ -16,20 +16,17 @@ const JOB_FILES = [
   ["ddtw_workbook", "DDTW workbook"],
   ["output", "Everything (ZIP)"],
 ];
+const MAKING_MS = 120_000; // a file is made when it is first asked for
 const STAGES = { analysing: "Analysing", drawing: "Drawing the figures", packing: "Packing the ZIP" };
 
 /** The progress of a file that is being made, or null once it is ready. */
-async function progressOf(answer) {
-  if (answer.status === 202) return answer.json();
-  await answer.body.cancel();
-  return null;
-}
+const progressOf = (answer) => (answer.status === 202 ? answer.json() : null);
 
 /** Asks for one byte until the file is ready, then leaves the rest to the browser's own download. */
 export async function download(freshLink, { signal, onProgress }) {
   for (;;) {
     const href = ownLink(await freshLink());
-    const options = { signal, cache: "no-store", headers: { Range: "bytes=0-0" } };
+    const options = { signal, workMs: MAKING_MS, headers: { Range: "bytes=0-0", "Cache-Control": "no-cache" } };
     const progress = await readFile(href, progressOf, options);
     if (!progress) return h("a", { href, download: true }).click();
     onProgress(progress);

@@ -54,7 +54,7 @@ function headline({ counts, lms }) {
 }
 
 export function previewPanel(preview) {
-  const table = sortableTable({ label: "Matches", noun: "rows", className: "brief" });
+  const table = sortableTable({ label: "Matches", noun: "rows", className: "folding brief" });
   table.show(
     [
       ...ROW_COLUMNS,

@@ -11,10 +11,7 @@ let kept = { id: null };
 async function readRowPage(id, start, signal) {
   const { results } = await read(`v1/jobs/${id}/results?cursor=${start}&limit=${PAGE}`, { signal });
   // Tables use neither the links nor the measures, which are most of a row's size.
-  return results.map(({ links: _links, measures: _measures, ...row }, index) => ({
-    ...row,
-    position: start + index,
-  }));
+  return results.map(({ links: _links, measures: _measures, ...row }) => row);
 }
 
 function readAllRows(job, knownPages, signal) {

@@ -62,7 +62,7 @@ function keepOneTabStop(table, stop) {
  * A column is `{key, label, cell(item)}`, with `value(item)` if it sorts. It may have a `foot`, and a
  * `prefix` for its cells on a phone, where they do not stand under their heading. A `hidden` one still sorts.
  */
-export function sortableTable({ label, noun, className, settings = {}, onSettings }) {
+export function sortableTable({ label, noun, className = "folding", settings = {}, onSettings }) {
   const table = h("table", { class: className, "aria-label": label, onkeydown: moveByArrow });
   table.addEventListener("focusin", ({ target }) => keepOneTabStop(table, target));
   const below = h("div", { class: "pager" });

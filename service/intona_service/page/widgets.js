@@ -9,7 +9,9 @@ const ICONS = {
   clock: "M12 3a9 9 0 1 0 .01 0M12 7v5l3 2",
   cross: "M6 6l12 12M18 6L6 18",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
+  flag: "M6 21V4h12l-3 4.5 3 4.5H6",
   microphone: "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 18v3",
+  note: "M4 5h16v11H10l-4 4v-4H4z",
   play: "M8 5v14l11-7z",
   stop: "M7 7h10v10H7z",
   upload: "M12 16V5M7 9l5-5 5 5M5 20h14",
@@ -54,9 +56,9 @@ export function field(label, control, hint) {
 }
 
 /** `options` are [value, label] pairs. */
-export function select(options, chosen, onChoose) {
+export function select(options, chosen, onChoose, attributes = {}) {
   const choices = options.map(([value, label]) => h("option", { value, selected: value === chosen }, label));
-  return h("select", { onchange: ({ target }) => onChoose(target.value) }, choices);
+  return h("select", { onchange: ({ target }) => onChoose(target.value), ...attributes }, choices);
 }
 
 export function textInput(value, onInput, attributes = {}) {
@@ -89,12 +91,15 @@ export function faultBox() {
   return { element, show, clear: () => fill(element) };
 }
 
-/** A button for slow work. It runs once at a time, and keeps the focus, which `disabled` would drop. */
+/**
+ * A button for slow work. It runs once at a time, and keeps the focus, which `disabled` would drop.
+ * A double click's second half does nothing, even where the first has put another button under the pointer.
+ */
 export function action(label, work, { faults, ...attributes }) {
   const element = button(label, run, attributes);
   async function run(event) {
     event.preventDefault();
-    if (element.ariaBusy) return;
+    if (element.ariaBusy || event.detail > 1) return;
     element.ariaBusy = "true";
     faults.clear();
     try {
@@ -108,36 +113,6 @@ export function action(label, work, { faults, ...attributes }) {
   return element;
 }
 
-function openDialog(title, ...content) {
-  const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title), content);
-  const close = () => dialog.close();
-  addEventListener("hashchange", close);
-  dialog.addEventListener("close", () => {
-    removeEventListener("hashchange", close);
-    dialog.remove();
-  });
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
-}
-
-function confirmed(question, consequence, { yes, no }) {
-  const choices = [
-    button(no, () => dialog.close()),
-    button(yes, () => dialog.close("yes"), { class: "danger" }),
-  ];
-  const dialog = openDialog(question, h("p", {}, consequence), h("div", { class: "row end" }, choices));
-  return new Promise((resolve) =>
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")),
-  );
-}
-
-/** A button that asks first, since what it does to the thing called `title` cannot be undone. */
-export function askingButton(verb, title, work, { consequence, yes = verb, no = "Keep it", faults, key }) {
-  const ask = async () => (await confirmed(`${verb} “${title}”?`, consequence, { yes, no })) && work();
-  return action(verb, ask, { faults, class: "quiet", "aria-label": `${verb} ${title}`, "data-key": key });
-}
-
 /** A bar for an upload. `afterwards` says what the service does once it has every byte. */
 export function uploadMeter(afterwards) {
   const bar = h("progress", { "aria-label": "Upload" });
@@ -148,26 +123,4 @@ export function uploadMeter(afterwards) {
     text.textContent = sent < total ? `${megabytes(sent)} of ${megabytes(total)} sent` : afterwards;
   };
   return { element: h("div", { class: "meter" }, bar, text), onProgress };
-}
-
-/** Run `send({signal, onProgress})` behind a dialog, so that no stray click ends a long upload. */
-export async function uploading(title, afterwards, send) {
-  const stop = new AbortController();
-  const { element, onProgress } = uploadMeter(afterwards);
-  const dialog = openDialog(
-    title,
-    element,
-    h(
-      "div",
-      { class: "row end" },
-      button("Stop", () => dialog.close()),
-    ),
-  );
-  dialog.addEventListener("close", () => stop.abort());
-  addEventListener("beforeunload", (event) => event.preventDefault(), { signal: stop.signal });
-  try {
-    return await send({ signal: stop.signal, onProgress });
-  } finally {
-    dialog.close();
-  }
 }

@@ -3,11 +3,13 @@
 import { amendQuery, go, jobAddress } from "../address.js";
 import { post, readPage } from "../api.js";
 import { chooseButton, dropZone, merged } from "../choosing.js";
+import { uploading } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { openDraft } from "../drafts.js";
 import { exampleClass } from "../example.js";
 import { sortClass } from "../layout.js";
 import { encodingField, previewPanel, wasGuessed } from "../preview.js";
+import { newestOnly } from "../signals.js";
 import * as ui from "../widgets.js";
 import { count, setTitle } from "../words.js";
 
@@ -50,7 +52,7 @@ export async function classView({ query, signal }) {
   const faults = ui.faultBox();
   const review = h("section", { class: "stack", "aria-label": "Preview" });
   const name = ui.textInput(values.name, (text) => update({ name: text }), { maxlength: 200, dir: "auto" });
-  let looking = new AbortController();
+  const newLook = newestOnly(signal);
 
   async function change(changes) {
     update(changes);
@@ -62,7 +64,7 @@ export async function classView({ query, signal }) {
   async function start(parts) {
     const { set, encoding, profile, idempotencyKey } = values;
     const fields = { ...parts, reference_set: set, encoding, profile, name: values.name.trim() };
-    const job = await ui.uploading("Sending the class", "Unpacking and storing…", (options) =>
+    const job = await uploading("Sending the class", "Unpacking and storing…", (options) =>
       post("v1/batches", fields, { ...options, idempotencyKey }),
     );
     await update(NO_FILES);
@@ -85,9 +87,7 @@ export async function classView({ query, signal }) {
   }
 
   async function look() {
-    looking.abort();
-    looking = new AbortController();
-    const stale = AbortSignal.any([signal, looking.signal]);
+    const stale = newLook();
     faults.clear();
     if (!values.files.length && !values.models.length) return fill(review);
     const { element: meter, onProgress } = ui.uploadMeter("Matching the names…");

@@ -3,11 +3,12 @@
 import { go } from "../address.js";
 import { post } from "../api.js";
 import { dropZone, merged } from "../choosing.js";
+import { uploading } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { openDraft } from "../drafts.js";
 import { sortFiles } from "../layout.js";
 import { encodingField } from "../preview.js";
-import { action, button, faultBox, field, heading, textInput, uploading } from "../widgets.js";
+import { action, button, faultBox, field, heading, textInput } from "../widgets.js";
 import { number } from "../words.js";
 
 const BLANK = { files: [], name: "", encoding: "" };

@@ -3,11 +3,12 @@
 import { go } from "../address.js";
 import { change, read, readPage } from "../api.js";
 import { textColumn } from "../columns.js";
+import { askingButton } from "../dialogs.js";
 import { h } from "../dom.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
 import { tryWith } from "../pair-draft.js";
 import { sortableTable } from "../table.js";
-import { action, askingButton, emptyState, faultBox, heading } from "../widgets.js";
+import { action, emptyState, faultBox, heading } from "../widgets.js";
 import { baseName, count, moment, setTitle } from "../words.js";
 
 function deleteButton(set, { faults, onDone }) {
