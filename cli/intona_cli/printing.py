@@ -28,14 +28,16 @@ def _advice(item: Any) -> str:
 def comparison(row: Any) -> str:
     if row["status"] != "succeeded":
         return lines(_error(row))
+    flagged = {flag["message"]: flag["code"] for flag in row["flags"]}
     verdict = {
         None: [],
         False: ["No score: this is another sentence."],
-        True: [f"Score {row['score']} of 100"],
+        True: [f"Score {row['score']} of 100" + (", flagged" if flagged else "")],
     }
     return lines(
         *verdict[row["sentence_match"]],
-        *map(_advice, row["feedback"]),
+        *(f"  ! {message} ({code})" for message, code in flagged.items()),
+        *(_advice(item) for item in row["feedback"] if item["message"] not in flagged),
         *(
             f"{m.upper():5} {row[m]['distance']:.3f} (normalized {row[m]['normalized']:.3f})"
             for m in ("dtw", "ddtw")

@@ -1,14 +1,18 @@
 """One recording to its analysis, and two analyses to their comparison."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from intona.alignment.features import STEP, Features, extract_features
+from intona.alignment.excerpts import MatchedExcerpts
+from intona.alignment.features import STEP, Features, excerpt, extract_features
 from intona.alignment.warping import Warp, standardize, warp
-from intona.arrays import Float64
+from intona.arrays import Float64, Mask
 from intona.audio.decoding import Audio
-from intona.audio.signals import classic_signal, speech_signal
+from intona.audio.signals import SPEECH_RATE, classic_signal, speech_signal, speech_signal_within
+from intona.audio.trace import LEVEL_STEP, SILENT_DB, WAVE_RATE, Trace, digest_of, trace_of
 from intona.errors import AudioError, ErrorCode
 from intona.pitch_range import PitchRange
 from intona.praat import PitchTier
@@ -30,6 +34,8 @@ SHORTEST_WORD_SECONDS, LONGEST_WORD_SECONDS = 0.12, 0.8
 class Analysis:
     contour: Contour
     features: Features | None  # None under `classic`
+    trace: Trace | None = None  # likewise
+    digest: NDArray[np.uint8] | None = None  # of the whole recording's samples
 
 
 @dataclass(frozen=True)
@@ -51,21 +57,49 @@ def analyse(
     *,
     pitch_range: PitchRange | None = None,
     pitch_tier: PitchTier | None = None,
+    kept: Mask | None = None,
 ) -> Analysis:
     """Track a recording's pitch and, under `speech`, describe its sounds.
 
     The tracker seeks the pitch only inside `pitch_range`. `pitch_tier` replaces the tracked pitch, on the
-    profile's own frames. Raises `AudioError`, about the tier if its code is `INVALID_PITCH_TIER`.
+    profile's own frames. Under `speech`, `kept` says of each `STEP` seconds whether to listen to it: the
+    result is that of a recording that never held the rest, but on this one's clock.
+    Raises `AudioError`, about the tier if its code is `INVALID_PITCH_TIER`.
     """
 
     def corrected(tracked: Contour) -> Contour:
         return tracked if pitch_tier is None else apply_pitch_tier(tracked, pitch_tier)
 
+    digest = digest_of(audio.samples)
     if profile == Profile.CLASSIC:
-        return Analysis(corrected(track_classic(classic_signal(audio), pitch_range)), None)
+        return Analysis(corrected(track_classic(classic_signal(audio), pitch_range)), None, None, digest)
     signal = speech_signal(audio)
-    contour = corrected(track_speech(signal.samples, pitch_range))
-    return Analysis(contour, extract_features(signal, contour))
+    if kept is None:
+        contour = corrected(track_speech(signal.samples, pitch_range))
+        return Analysis(contour, extract_features(signal, contour), trace_of(signal.samples), digest)
+
+    duration = len(signal.samples) / SPEECH_RATE
+    signal = speech_signal_within(audio, kept, STEP)
+    tracked, trace = track_speech(signal.samples, pitch_range), trace_of(signal.samples)
+    f0_hz = _spread(tracked.f0_hz, kept, tracked.hop, np.nan)[: int(duration / tracked.hop) + 1]
+    contour = corrected(replace(tracked, f0_hz=f0_hz, duration=duration))
+    places = np.flatnonzero(np.repeat(kept, round(STEP / contour.hop)))
+    joined = replace(tracked, f0_hz=contour.f0_hz.take(places, mode="clip"))
+    features = extract_features(signal, joined)
+    frames = np.flatnonzero(kept).astype(np.int32)
+    inside = excerpt(features, 0, int(np.searchsorted(features.frames, len(frames))))
+    trace = Trace(
+        _spread(trace.wave, kept, 1 / WAVE_RATE, 0), _spread(trace.level_db, kept, LEVEL_STEP, SILENT_DB)
+    )
+    return Analysis(contour, replace(inside, frames=frames[inside.frames]), trace, digest)
+
+
+def _spread(values: NDArray[Any], kept: Mask, hop: float, fill: float) -> NDArray[Any]:
+    """Put values that lie `hop` seconds apart in the joined parts back where those parts came from."""
+    places = np.repeat(kept, round(STEP / hop))
+    spread = np.full(len(places), fill, values.dtype)
+    spread[np.flatnonzero(places)[: len(values)]] = values[: np.count_nonzero(places)]
+    return spread
 
 
 def analyse_classic(audio: Audio) -> Analysis:
@@ -111,12 +145,14 @@ def require_speech(analysis: Analysis) -> Features:
     return features
 
 
-def compare(reference: Analysis, student: Analysis) -> Comparison:
+def compare(reference: Analysis, student: Analysis, excerpts: MatchedExcerpts | None = None) -> Comparison:
     """Both must be of one profile, and have passed `require_melody`."""
     reference_z, student_z = standardize(reference.contour.f0_hz), standardize(student.contour.f0_hz)
     assessment = None
     if reference.features and student.features:
-        assessment = assess(reference.contour, reference.features, student.contour, student.features)
+        assessment = assess(
+            reference.contour, reference.features, student.contour, student.features, excerpts
+        )
     return Comparison(
         warp(reference_z, student_z, method="dtw"), warp(reference_z, student_z, method="ddtw"), assessment
     )

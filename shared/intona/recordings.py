@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
+from functools import cache, partial
 
 from cachetools import LRUCache
 
 from intona.analysis import Analysis, analyse
+from intona.arrays import Mask
 from intona.audio.decoding import Audio
 from intona.errors import AudioError, ErrorCode, InputError
 from intona.pitch_range import parse_pitch_range
@@ -57,7 +59,9 @@ def blaming(role: str, recording: Recording) -> Iterator[None]:
 
 
 def _size(known: Analysis | AudioError) -> int:
-    parts = [] if isinstance(known, AudioError) else [part for part in vars(known).values() if part]
+    parts = (
+        [] if isinstance(known, AudioError) else [part for part in vars(known).values() if is_dataclass(part)]
+    )
     return 1 + sum(getattr(value, "nbytes", 0) for part in parts for value in vars(part).values())
 
 
@@ -103,8 +107,19 @@ class AnalysisCache:
 
     def _analyse(self, profile: Profile, recording: Recording) -> Analysis:
         with self.stage("decode"):
-            audio = recording.decode()
-            tier = read_pitch_tier(recording.pitch_tier.read()) if recording.pitch_tier else None
-        limits = parse_pitch_range(recording.pitch_range) if recording.pitch_range else None
+            run = _analyser(profile, recording)
         with self.stage(f"analyse_{profile}"):
-            return analyse(audio, profile, pitch_range=limits, pitch_tier=tier)
+            return run()
+
+
+def listener(recording: Recording) -> Callable[[Mask], Analysis]:
+    """Analyses any parts of the recording under `speech`. It decodes when first called, and only then."""
+    analyser = cache(partial(_analyser, Profile.SPEECH, recording))
+    return lambda kept: analyser()(kept=kept)
+
+
+def _analyser(profile: Profile, recording: Recording) -> Callable[..., Analysis]:
+    audio = recording.decode()
+    tier = read_pitch_tier(recording.pitch_tier.read()) if recording.pitch_tier else None
+    limits = parse_pitch_range(recording.pitch_range) if recording.pitch_range else None
+    return partial(analyse, audio, profile, pitch_range=limits, pitch_tier=tier)

@@ -4,6 +4,7 @@ A stored analysis is only a cache, found by algorithm version. A detail is part 
 the fields of Contour and Overlay are a stored format, and changing them needs a new `DETAIL_FORMAT`.
 """
 
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import safetensors.numpy
 
 from intona.alignment.features import Features
 from intona.analysis import Analysis
+from intona.audio.trace import Trace
 from intona.detail import Detail, Overlay
 from intona.tracking.contour import Contour
 
@@ -21,7 +23,7 @@ def _tensors(record: Analysis | Detail) -> dict[str, Any]:
     return {
         f"{name}.{field}": np.asarray(value, order="C")
         for name, part in vars(record).items()
-        if part is not None
+        if is_dataclass(part)
         for field, value in vars(part).items()
     }
 
@@ -35,13 +37,17 @@ def _parts(data: bytes) -> dict[str, dict[str, Any]]:
 
 
 def analysis_bytes(analysis: Analysis) -> bytes:
-    return safetensors.numpy.save(_tensors(analysis))
+    digest = {} if analysis.digest is None else {"digest.bytes": analysis.digest}
+    return safetensors.numpy.save(_tensors(analysis) | digest)
 
 
 def load_analysis(data: bytes) -> Analysis:
     parts = _parts(data)
     return Analysis(
-        Contour(**parts["contour"]), Features(**parts["features"]) if "features" in parts else None
+        Contour(**parts["contour"]),
+        Features(**parts["features"]) if "features" in parts else None,
+        Trace(**parts["trace"]) if "trace" in parts else None,
+        parts["digest"]["bytes"] if "digest" in parts else None,
     )
 
 

@@ -12,6 +12,10 @@ from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE
 from intona.locks import file_lock
 from intona.results import Profile
+from intona.screening.copies import find_playback
+from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint
+from intona.screening.isolation import trace_in
+from intona.screening.strays import find_strays
 from intona.stored import analysis_bytes, load_analysis
 
 
@@ -36,6 +40,11 @@ def warm_up(profile: Profile) -> None:
         cost_surface(contour, contour, method="dtw")
         if features := kept.features:
             recognize(features, [Template(str(label), features) for label in range(SHORTLIST + 1)])
+            find_strays(features, features)
+            find_playback(trace_in(kept), trace_in(analysis), spoken_frames=len(features.frames))
+        twice = [fingerprint(kept)] * 2
+        find_duplicates(twice, range(len(twice)))
+        find_copies_of(twice[0], twice)
 
 
 if __name__ == "__main__":

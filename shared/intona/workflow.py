@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from intona.alignment.features import Features
-from intona.alignment.recognition import Template, recognize
+from intona.alignment.recognition import Recognition, Template, recognize
 from intona.alignment.warping import Warp
 from intona.analysis import Analysis, compare, require_melody, require_speech
 from intona.detail import Detail
 from intona.errors import ErrorCode, InputError
-from intona.recordings import AnalysisCache, Recording, blaming
+from intona.recordings import AnalysisCache, Recording, blaming, listener
 from intona.results import ALGORITHM_VERSIONS, Distance, Profile, Row, RowStatus, failed
+from intona.screening.duplicates import fingerprint
+from intona.screening.flagging import feedback_of, flags_of
+from intona.screening.isolation import Reading, features_of, isolate
 
 STUDENT, REFERENCE = "student's recording", "reference"
+_LABELS_RETRIED = 3
 
 log = logging.getLogger(__name__)
 
@@ -110,11 +114,27 @@ def _recognized(row: Row, student: Recording, references: References, cache: Ana
     templates, features = references.templates(cache), _speech(STUDENT, student, cache)
     with cache.stage("recognize"):
         found = recognize(features, templates)
+    if not found.matched:
+        found = _recognized_among_strays(found, student, references, cache)
     row = replace(row, label=found.label, matched=found.matched, candidates=found.candidates)
     if not found.matched:
         return row
     text = next(take.sentence for take in references.takes if take.label == found.label)
     return replace(row, sent_no=found.label, sentence=row.sentence or text)
+
+
+def _recognized_among_strays(
+    found: Recognition, student: Recording, references: References, cache: AnalysisCache
+) -> Recognition:
+    """Other sounds make every label far, but usually leave the right one among the nearest."""
+    for candidate in found.candidates[:_LABELS_RETRIED]:
+        takes = [take.recording for take in references.takes if take.label == candidate.label]
+        reading = _reading(student, [cache.analysis(Profile.SPEECH, take) for take in takes], cache)
+        if reading.left_out and reading.has_clear_words:
+            again = recognize(features_of(reading.analysis), references.templates(cache))
+            if again.matched and again.label == candidate.label:
+                return again
+    return found
 
 
 def _require_match(row: Row) -> None:
@@ -136,9 +156,16 @@ def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: Analys
             errors.append(error)
     if not usable:
         raise errors[0]
-    attempt = _melody(STUDENT, student, row.profile, cache)
+    with blaming(STUDENT, student):
+        whole = cache.analysis(row.profile, student)
+        reading = _reading(student, [model for _, model in usable], cache) if whole.features else None
+        attempt = reading.analysis if reading else whole
+        require_melody(attempt)
     with cache.stage("compare"):
-        compared = [(compare(model, attempt), take, model) for take, model in usable]
+        compared = [
+            (compare(model, attempt, reading.excerpts[at] if reading else None), take, model)
+            for at, (take, model) in enumerate(usable)
+        ]
     comparison, take, model = max(compared, key=lambda each: each[0].closeness)
 
     reference, assessment = take.recording, comparison.assessment
@@ -151,16 +178,25 @@ def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: Analys
         dtw=_distance(comparison.dtw),
         ddtw=_distance(comparison.ddtw),
     )
-    if assessment:
+    if assessment and reading:
+        flags = flags_of(reading, whole, is_scored=assessment.sentence_match)
+        notes = feedback_of(reading, whole, flags) if assessment.sentence_match else ()
         row = replace(
             row,
+            flags=(*row.flags, *flags),
             sentence_match=assessment.sentence_match,
             score=assessment.score,
             measures=assessment.measures,
-            feedback=assessment.feedback,
+            feedback=(*assessment.feedback, *notes),
         )
     overlay = assessment.overlay if assessment else None
-    return Outcome(row, Detail(model.contour, attempt.contour, overlay), take.position)
+    return Outcome(row, Detail(model.contour, attempt.contour, overlay), take.position, fingerprint(attempt))
+
+
+def _reading(student: Recording, models: Sequence[Analysis], cache: AnalysisCache) -> Reading:
+    whole = cache.analysis(Profile.SPEECH, student)
+    with cache.stage("screen"):
+        return isolate(models, whole, listener(student))
 
 
 def _distance(warp: Warp) -> Distance:

@@ -35,8 +35,9 @@ class MatchedExcerpts:
         return same_words(self.reference, self.student, self.warp.normalized)
 
 
-def match_excerpts(reference: Features, student: Features) -> MatchedExcerpts:
-    whole = MatchedExcerpts(reference, student, align(reference, student))
+def match_excerpts(reference: Features, student: Features, warp: Warp | None = None) -> MatchedExcerpts:
+    """`warp` is the alignment of the whole recordings, if it is known already."""
+    whole = MatchedExcerpts(reference, student, warp or align(reference, student))
     if whole.warp.normalized < _CLOSE_DISTANCE:
         return whole
     options = [(reference, part) for part in _without_outer_phrases(student)]

@@ -6,7 +6,9 @@ does not say whether the header gave it or the file's size did. Only the first c
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import av
@@ -59,7 +61,7 @@ def open_media(data: BinaryIO) -> tuple[InputContainer, DeclaredDuration]:
     size = data.seek(0, os.SEEK_END)
     data.seek(0)
     head = data.read(_HEAD_BYTES)
-    if head[:4] == b"RIFF" and head[8:12] == b"WAVE":
+    if _is_wav(head):
         return _open_wav(data, head, size)
 
     container = _open(_ContentReader(data, shows_size=False))
@@ -70,13 +72,43 @@ def open_media(data: BinaryIO) -> tuple[InputContainer, DeclaredDuration]:
     return container, _declared_duration(container, kind, data, head, size)
 
 
-def sound_track(container: InputContainer) -> AudioStream | None:
-    """The track that a player would choose: one that can be decoded, marked as the default if any is."""
-    return max(
+def sound_tracks(container: InputContainer) -> list[AudioStream]:
+    """In the order that a player would choose them: those that can be decoded, and first the default."""
+    return sorted(
         container.streams.audio,
-        key=lambda track: (is_decodable(track), av.stream.Disposition.default in track.disposition),
-        default=None,
+        key=lambda track: (not is_decodable(track), av.stream.Disposition.default not in track.disposition),
     )
+
+
+def joined_wavs(data: BinaryIO) -> Iterator[BinaryIO]:
+    """Each of the WAV files that were joined end to end. Any other file is its own only part."""
+    start = 0
+    while (end := _next_wav(data, start)) is not None:
+        yield _section(data, start, end - start)
+        start = end
+    yield _section(data, start, -1) if start else data
+
+
+def _section(data: BinaryIO, start: int, length: int) -> BinaryIO:
+    data.seek(start)
+    return BytesIO(data.read(length))
+
+
+def _next_wav(data: BinaryIO, start: int) -> int | None:
+    """Where another WAV follows the one at `start`."""
+    data.seek(start)
+    if not _is_wav(head := data.read(_RIFF_HEADER_BYTES)):
+        return None
+    end = start + _CHUNK_HEADER_BYTES + _riff_size(head)
+    for position in end, end + 1:  # an odd size may leave out the padding
+        data.seek(position)
+        if _is_wav(data.read(_RIFF_HEADER_BYTES)):
+            return position
+    return None
+
+
+def _is_wav(head: bytes) -> bool:
+    return head[:4] == b"RIFF" and head[8:12] == b"WAVE"
 
 
 def is_decodable(track: AudioStream) -> bool:
@@ -175,7 +207,7 @@ def _declared_duration(
 
 
 def _reported_seconds(container: InputContainer) -> float:
-    track = sound_track(container)
+    track = next(iter(sound_tracks(container)), None)
     if track is None or track.time_base is None:
         return 0.0
     if track.duration:

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from typing import BinaryIO
 
 import av
 import numpy as np
+import soxr
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 from numpy.typing import ArrayLike
 
 from intona.arrays import Float32
-from intona.audio.containers import DeclaredDuration, is_decodable, open_media, sound_track
+from intona.audio.containers import DeclaredDuration, is_decodable, joined_wavs, open_media, sound_tracks
 from intona.errors import AudioError, ErrorCode
 
 MIN_SECONDS = 0.1
@@ -23,6 +25,8 @@ MAX_SAMPLES = 2**26  # 256 MB, which is five minutes of one channel at 192 kHz
 MAX_UNMIXED_SAMPLES = 2**25  # of all channels together, which is five minutes of stereo at 48 kHz
 
 _BLOCK_SAMPLES = 2**15
+_MOST_JOINED_FILES, _MOST_TRACKS = 5_000, 6
+_FAR_LIVELIER, _MOMENT_SECONDS = 20, 0.1  # times, in amplitude over moments of that length
 _MAX_OVERSHOOT_SECONDS = 0.6  # of a stopwatch that ran before the microphone did
 _OVERRUN_SECONDS = 0.25  # encoders pad a recording that was stopped exactly at the limit
 # Sound may be missing for the longer of these, but never for more than a third of the declared length.
@@ -67,9 +71,7 @@ def decode(data: BinaryIO, *, max_seconds: float) -> Audio:
     if not data.read(1):
         raise AudioError(ErrorCode.UNREADABLE_AUDIO, "is an empty file (0 bytes). Upload it again.")
     try:
-        container, declared = open_media(data)
-        with container:
-            audio = _read_whole(container, declared, max_seconds)
+        audio = _read_parts(data, max_seconds)
     except av.FFmpegError as error:
         raise _unopened(data) from error
     _check_samples(audio)
@@ -109,12 +111,75 @@ def mean_of_channels(samples: Float32) -> Float32:
     return total
 
 
-def _read_whole(container: InputContainer, declared: DeclaredDuration, max_seconds: float) -> Audio:
-    track = sound_track(container)
-    if track is None:
-        raise AudioError(
-            ErrorCode.NO_AUDIO_TRACK, "has no sound track. Record it again with the microphone on."
-        )
+def _read_parts(data: BinaryIO, max_seconds: float) -> Audio:
+    parts = joined_wavs(data)
+    if (first := next(parts)) is data:
+        return _read_sounding_track(data, max_seconds)
+
+    def blocks() -> Iterator[Audio]:
+        form = None
+        for count, part in enumerate(chain([first], parts)):
+            if count == _MOST_JOINED_FILES:
+                raise _unreadable(f"is more than {_MOST_JOINED_FILES:,} WAV files joined end to end")
+            try:
+                audio, _ = _read_track(part, 0, max_seconds)
+            except AudioError as error:
+                if error.code != ErrorCode.NO_SPEECH:  # a recorder's last piece may be only a header
+                    raise
+                continue
+            form = form or (len(audio.samples), audio.rate)
+            yield _in_form(audio, *form)
+
+    return _require_sound(_gather(blocks(), max_seconds))
+
+
+def _in_form(audio: Audio, channels: int, rate: int) -> Audio:
+    """With that many channels, interleaved in memory, at that rate."""
+    frames = audio.samples.T
+    if len(audio.samples) != channels:
+        frames = np.repeat(mean_of_channels(audio.samples)[:, None], channels, axis=1)
+    if audio.rate != rate:
+        frames = soxr.resample(frames, audio.rate, rate)
+    return Audio(np.ascontiguousarray(frames).T, rate)
+
+
+def _read_sounding_track(data: BinaryIO, max_seconds: float) -> Audio:
+    """The track that a player would choose, unless another is far livelier.
+
+    A screen recorder keeps a track for the computer's own sound, which is often silent.
+    """
+    chosen, tracks = _read_track(data, 0, max_seconds)
+    for number in range(1, min(tracks, _MOST_TRACKS)):
+        with suppress(AudioError):
+            other, _ = _read_track(data, number, max_seconds)
+            if _liveliness(other) > _FAR_LIVELIER * _liveliness(chosen):
+                chosen = other
+    return chosen
+
+
+def _liveliness(audio: Audio) -> float:
+    """How much the amplitude varies from moment to moment. It is near 0 for silence, hiss and hum."""
+    moment = round(_MOMENT_SECONDS * audio.rate)
+    starts = range(0, max(audio.samples.shape[1] - moment, 1), moment)
+    with np.errstate(all="ignore"):  # samples that are no numbers are refused by name later
+        amplitudes = [audio.samples[:, start : start + moment].std(axis=1).max() for start in starts]
+        return float(np.ptp(amplitudes))
+
+
+def _read_track(data: BinaryIO, number: int, max_seconds: float) -> tuple[Audio, int]:
+    """The sound of one track, counted in a player's order, and how many tracks there are."""
+    container, declared = open_media(data)
+    with container:
+        if not (tracks := sound_tracks(container)):
+            raise AudioError(
+                ErrorCode.NO_AUDIO_TRACK, "has no sound track. Record it again with the microphone on."
+            )
+        return _read_whole(container, tracks[number], declared, max_seconds), len(tracks)
+
+
+def _read_whole(
+    container: InputContainer, track: AudioStream, declared: DeclaredDuration, max_seconds: float
+) -> Audio:
     if not is_decodable(track):
         raise _unreadable("uses an audio codec that cannot be read")
     if declared.seconds > max_seconds + _OVERRUN_SECONDS:
@@ -123,6 +188,10 @@ def _read_whole(container: InputContainer, declared: DeclaredDuration, max_secon
     packets = _PacketStatistics()
     audio = _gather(_blocks(_frames(container, track, packets)), max_seconds)
     _check_complete(audio.duration if audio else 0.0, declared, packets)
+    return _require_sound(audio)
+
+
+def _require_sound(audio: Audio | None) -> Audio:
     if audio is None:
         raise AudioError(ErrorCode.NO_SPEECH, "holds a header but no sound. Record it again.")
     return audio

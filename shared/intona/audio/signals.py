@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 
-from intona.arrays import Float32
-from intona.audio.decoding import Audio, mean_of_channels
+from intona.arrays import Float32, Mask
+from intona.audio.decoding import MIN_SECONDS, Audio, mean_of_channels
 from intona.errors import AudioError, ErrorCode
 
 CLASSIC_RATE = 22_050
@@ -43,6 +43,17 @@ def speech_signal(audio: Audio) -> SpeechSignal:
     if not samples.any():
         raise AudioError(ErrorCode.NO_SPEECH, "is silent. Check the microphone and record it again.")
     return SpeechSignal(samples, clipped_share=_clipped_share(voice))
+
+
+def speech_signal_within(audio: Audio, kept: Mask, step: float) -> SpeechSignal:
+    """As `speech_signal`, of those stretches of `step` seconds that are `kept`, joined end to end."""
+    voice = _voice(audio.samples)
+    edges = np.rint(np.arange(len(kept) + 1) * (step * audio.rate)).astype(np.intp)
+    wanted = np.repeat(kept, np.diff(edges))[: len(voice)]
+    part = voice[: len(wanted)][wanted]
+    if len(part) < MIN_SECONDS * audio.rate:
+        raise AudioError(ErrorCode.NO_SPEECH, "holds no speech. Record it again.")
+    return speech_signal(Audio(part[None], audio.rate))
 
 
 def playable(audio: Audio) -> bytes:

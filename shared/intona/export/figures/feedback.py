@@ -150,6 +150,8 @@ class FeedbackChart(Chart[int]):
             score, font, note = "Another sentence", TITLE, "no score"
         else:
             score, font, note = f"{round(row.score, 1):g}", SCORE, "score out of 100"
+            if row.flags:
+                note = "flagged: see below"
         self.write(RIGHT, SCORE_BASELINE, score, font, ha="right")
         self.write(RIGHT, SCORE_NOTE_BASELINE, note, SMALL, ha="right", color="dimgray")
 
@@ -213,9 +215,12 @@ def _overlay(detail: Detail) -> Overlay:
 
 
 def _write_notes(row: Row, *, clock: Callable[[float], str]) -> list[Note]:
-    """The feedback, worst first. Items with a place in the recording are numbered."""
-    notes: list[Note] = []
+    """The flags, then the feedback, worst first. Items with a place in the recording are numbered."""
+    flagged = [flag.message for flag in row.flags]
+    notes = [Note(wrap(f"Flagged: {text}", BODY, width=RIGHT - LEFT, most_lines=4)) for text in flagged]
     for item in row.feedback[:MOST_NOTES]:
+        if item.message in flagged:
+            continue
         span = _span(item, number=1 + sum(note.span is not None for note in notes))
         where = f"{clock(span.start)} to {clock(span.end)}" if span else "Whole recording"
         notes.append(Note(wrap(f"{where}: {item.message}", BODY, width=RIGHT - LEFT, most_lines=4), span))

@@ -1,0 +1,107 @@
+"""From what was heard in a recording to its flags, and to the feedback that goes with them."""
+
+import numpy as np
+
+from intona.alignment.features import STEP, runs
+from intona.analysis import Analysis
+from intona.flags import Flag, FlagCode
+from intona.measures import Feedback, FeedbackKind
+from intona.screening.isolation import Reading, features_of, frame_levels
+from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
+
+MODEL_AUDIO = Flag(
+    FlagCode.MODEL_AUDIO,
+    "The model's own recording is heard here, and no reading of yours could be scored apart from it. "
+    "Record it again while the model is not playing.",
+)
+OTHER_SOUND = Flag(
+    FlagCode.OTHER_SOUND,
+    "Another sound, such as music or a second voice, runs into the sentence and may count as your melody. "
+    "Record it again somewhere quieter.",
+)
+NOISY = Flag(
+    FlagCode.NOISY, "The recording is too noisy for a sure score. Record it again somewhere quieter."
+)
+CLIPPED = Flag(
+    FlagCode.CLIPPED,
+    "The recording is so loud that it is distorted. Record it again, farther from the microphone.",
+)
+UNCLEAR_WORDS = Flag(
+    FlagCode.UNCLEAR_WORDS,
+    "The words are hard to match with the model's, so the score is not sure. "
+    "Check that it is the right sentence.",
+)
+_ALSO_FEEDBACK = {
+    FlagCode.CLIPPED: FeedbackKind.CLIPPED,
+    FlagCode.NOISY: FeedbackKind.NOISY,
+    FlagCode.UNCLEAR_WORDS: FeedbackKind.UNCLEAR_WORDS,
+}
+_MODEL_LEFT_OUT = "The model's recording plays here. It is left out of the score."
+_STRAY_LEFT_OUT = "Something other than the sentence is heard here. It is left out of the score."
+
+_NOISY_DB = -20  # against the loud vowels
+_CLIPPED_SHARE = 0.2  # of the samples in speech
+_LOUD_QUANTILE = 0.95
+_BORDER_FRAMES, _QUIET_BORDER_DB = 4, -28  # on each side of a cut, the level must sink this far
+_NOTE_FRAMES, _NOTE_SEMITONES = 10, 0.06  # no voice holds a pitch so exactly for so long
+_APART_SEMITONES = 2.5  # from the voice's own level
+_SHORTEST_NOTED_FRAMES = 5  # of a sound that was left out
+
+
+def flags_of(reading: Reading, whole: Analysis, *, is_scored: bool) -> tuple[Flag, ...]:
+    """`whole` is the recording with nothing left out."""
+    features = features_of(reading.analysis)
+    clipped_share = features.clipped_share * np.count_nonzero(reading.kept) / len(features.frames)
+    has_notes = _has_notes(reading.analysis.contour) and not any(
+        _has_notes(model.contour) for model in reading.models
+    )
+    raised = {
+        MODEL_AUDIO: reading.is_model,
+        OTHER_SOUND: not reading.is_model and (has_notes or _runs_into_speech(reading, whole)),
+        NOISY: features.noise_db > _NOISY_DB,
+        CLIPPED: clipped_share > _CLIPPED_SHARE,
+        UNCLEAR_WORDS: is_scored and not reading.is_model and not reading.has_clear_words,
+    }
+    return tuple(flag for flag, is_raised in raised.items() if is_raised)
+
+
+def feedback_of(reading: Reading, whole: Analysis, flags: tuple[Flag, ...]) -> tuple[Feedback, ...]:
+    """An item for each sound that was left out, and for each flag that is also a kind of feedback."""
+    items = []
+    heard, told = features_of(whole).frames, np.zeros(len(reading.kept) + 1, bool)
+    for part in reading.left_out:
+        inside = heard[(heard >= part.start) & (heard < part.end) & ~told[heard]]
+        told[inside] = True
+        if len(inside) >= _SHORTEST_NOTED_FRAMES:
+            start, end = (round(frame * STEP, 2) for frame in inside[[0, -1]].tolist())
+            message = _MODEL_LEFT_OUT if part.is_model else _STRAY_LEFT_OUT
+            items.append(Feedback(FeedbackKind.EXTRA_SPEECH, start, end, message))
+    items += [
+        Feedback(_ALSO_FEEDBACK[f.code], None, None, f.message) for f in flags if f.code in _ALSO_FEEDBACK
+    ]
+    return tuple(items)
+
+
+def _runs_into_speech(reading: Reading, whole: Analysis) -> bool:
+    """A sound that no silence parts from the sentence may well go on under it."""
+    if not reading.left_out:
+        return False
+    levels, spoken = frame_levels(whole), features_of(reading.analysis).frames
+    loud_db = np.quantile(levels.take(spoken, mode="clip"), _LOUD_QUANTILE)
+    for border in runs(reading.kept).ravel().tolist():
+        nearest = int(spoken[np.abs(spoken - border).argmin()])
+        start, end = min(border, nearest) - _BORDER_FRAMES, max(border, nearest) + _BORDER_FRAMES
+        if 0 < border < len(levels) and levels[max(start, 0) : end].min() > loud_db + _QUIET_BORDER_DB:
+            return True
+    return False
+
+
+def _has_notes(contour: Contour) -> bool:
+    """Whether some of the pitch is that of an instrument or a beep, away from the voice."""
+    ratio = contour.f0_hz[1:] / contour.f0_hz[:-1]
+    still = runs(np.abs(ratio - 1) < 2 ** (_NOTE_SEMITONES / SEMITONES_PER_OCTAVE) - 1)
+    for start, end in still[still[:, 1] - still[:, 0] >= _NOTE_FRAMES - 1].tolist():
+        notes = np.lib.stride_tricks.sliding_window_view(contour.semitones[start : end + 1], _NOTE_FRAMES)
+        if ((np.ptp(notes, axis=1) < _NOTE_SEMITONES) & (np.abs(notes[:, 0]) > _APART_SEMITONES)).any():
+            return True
+    return False

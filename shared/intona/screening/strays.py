@@ -1,0 +1,90 @@
+"""Which of an attempt's sounds are no part of the sentence: those that it matches better without."""
+
+import math
+
+import numpy as np
+
+from intona.alignment.features import Features
+from intona.arrays import Float32, Mask
+from intona.jit import kernel
+
+# Costs are in the unit of one frame's 1 - cosine: about 0.35 for the same sound, and 0.85 for another.
+_STRAY_FRAME = 0.62
+_HELD_FRAME, _DROPPED_FRAME = 0.1, 0.3  # added where the attempt is slower than the model, or faster
+_INNER_STRAY = 2.0  # for leaving out a sound between two silences inside the sentence
+_CUT_IN_DIP, _CUT_IN_VOWEL = 1.5, 6.0  # for starting or ending the sentence where there is no silence
+_DIP_DB, _VOWEL_DB = -30, -5  # against the loud vowels
+_MOST_CELLS = 4_000_000  # beyond this, frames are taken several at a time
+_UNREACHABLE = 1e30
+_DIAGONAL, _HELD, _DROPPED, _LEAP = 0, 1, 2, 3
+
+
+def find_strays(model: Features, attempt: Features) -> Mask:
+    """For each spoken frame of the attempt, whether the best reading of the model's words leaves it out."""
+    count = len(attempt.frames)
+    cuts = np.zeros(count + 1, np.float32)  # before each frame, and after the last
+    level_db = np.minimum(attempt.level_db[1:], attempt.level_db[:-1])
+    costs = np.interp(level_db, (_DIP_DB, _VOWEL_DB), (_CUT_IN_DIP, _CUT_IN_VOWEL))
+    cuts[1:-1] = costs * (np.diff(attempt.frames) == 1)
+    stride = math.ceil(math.sqrt(count * len(model.frames) / _MOST_CELLS))
+    if stride == 1:
+        return _leave_out(attempt.sounds @ model.sounds.T, cuts)
+    # Each silence still starts a group, so that no group holds both a stray sound and a word.
+    starts = np.union1d(np.arange(0, count, stride), np.flatnonzero(cuts[:-1] == 0))
+    ours, theirs = (
+        _pooled(attempt.sounds, starts),
+        _pooled(model.sounds, np.arange(0, len(model.frames), stride)),
+    )
+    strays = _leave_out(ours @ theirs.T, np.append(cuts[starts], cuts[-1]))
+    return np.repeat(strays, np.diff(starts, append=count))
+
+
+def _pooled(sounds: Float32, starts: np.ndarray) -> Float32:
+    sums = np.add.reduceat(sounds, starts)
+    pooled: Float32 = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    return pooled
+
+
+@kernel(fastmath=True)
+def _leave_out(similarity: Float32, cuts: Float32) -> Mask:
+    """DTW through all of the model's frames, which may start late, end early and leap between silences."""
+    count, length = similarity.shape
+    moves = np.empty((count, length), np.uint8)
+    before, here = np.full(length + 1, _UNREACHABLE), np.full(length + 1, _UNREACHABLE)
+    at_silence, silence = before.copy(), 0  # the totals as they stood at the last silence
+    best = float(_UNREACHABLE)
+    end = count
+    for j in range(count):
+        before[0], here[0] = j * _STRAY_FRAME + cuts[j], _UNREACHABLE
+        row, row_moves, total = similarity[j], moves[j], here[0]
+        for i in range(length):
+            cost = 1 - row[i]
+            diagonal, held = before[i] + 2 * cost, before[i + 1] + cost + _HELD_FRAME
+            entering = held if held < diagonal else diagonal
+            dropped = total + (cost + _DROPPED_FRAME)
+            row_moves[i] = _DROPPED if dropped < entering else _HELD * (held < diagonal)
+            total = dropped if dropped < entering else entering
+            here[i + 1] = total
+        ending = here[length] + cuts[j + 1] + (count - j - 1) * _STRAY_FRAME
+        if ending < best:
+            best, end = ending, j + 1
+        if cuts[j + 1] == 0:
+            for i in range(length - 1):
+                leap = at_silence[i + 1] + (j + 1 - silence) * _STRAY_FRAME + _INNER_STRAY
+                if leap < here[i + 1]:
+                    here[i + 1], row_moves[i] = leap, _LEAP
+            at_silence[:], silence = here, j + 1
+        before, here = here, before
+
+    strays = np.ones(count, np.bool_)
+    j, i = end - 1, length - 1
+    while i >= 0 and j >= 0:
+        move = moves[j, i]
+        if move == _LEAP:
+            while cuts[j] != 0:
+                j -= 1
+        else:
+            strays[j] = False
+        j -= move != _DROPPED
+        i -= move in (_DIAGONAL, _DROPPED)
+    return strays

@@ -1,0 +1,161 @@
+"""The learner's own speech is scored, and what cannot be trusted is flagged."""
+
+import io
+import wave
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+import scipy.signal
+import soxr
+
+import intona
+from intona.analysis import analyse_classic, analyse_speech
+from intona.audio.decoding import Audio, decode
+from intona.audio.signals import SPEECH_RATE as RATE
+from intona.audio.signals import speech_signal
+from intona.errors import AudioError
+from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint, flag_duplicate
+from intona.stored import analysis_bytes, load_analysis
+from intona_cli import printing
+
+CLASS = Path(__file__).parents[2] / "examples/class"
+
+
+def read(name):
+    return speech_signal(decode(io.BytesIO((CLASS / name).read_bytes()), max_seconds=60)).samples
+
+
+MODEL, GOOD = read("NS_wav/1.wav"), read("Students_wav/S01_Sent01.wav")
+FLAT, RISING = read("Students_wav/S02_Sent01.wav"), read("Students_wav/S03_Sent01.wav")
+GAP = np.zeros(RATE // 2)
+
+
+def compared(*parts):
+    return intona.compare((MODEL, RATE), (np.concatenate(parts), RATE))
+
+
+def codes(row):
+    return [flag.code for flag in row.flags]
+
+
+def tone(hz, seconds):
+    return sum(np.sin(2 * np.pi * k * hz * np.arange(seconds * RATE) / RATE) / k for k in (1, 2, 3))
+
+
+def in_a_room(samples):
+    response = np.random.default_rng(0).normal(size=4000) * np.exp(-np.arange(4000) / 600) / 20
+    response[0] = 1
+    return scipy.signal.fftconvolve(samples, response) / 2
+
+
+def wav(samples, rate=RATE):
+    with wave.open(file := io.BytesIO(), "wb") as writer:
+        writer.setparams((1, 2, rate, 0, "NONE", ""))
+        writer.writeframes((samples * 30_000).astype("<i2").tobytes())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "sound",
+    [tone(330, 0.5) / 2, 5 * tone(250, 1.5), in_a_room(MODEL), read("NS_wav/3.wav")],
+    ids=["beep", "loud beep", "model", "another voice"],
+)
+@pytest.mark.parametrize("comes_first", [True, False])
+def test_a_sound_beside_the_sentence_is_left_out(sound, comes_first):
+    row = compared(sound, GAP, GOOD) if comes_first else compared(GOOD, GAP, sound)
+    assert row.score == pytest.approx(compared(GOOD).score, abs=5)
+    assert not row.flags
+    assert "extra_speech" in [item.kind for item in row.feedback]
+    voiced = row.detail.student.times[~np.isnan(row.detail.student.f0_hz)] * RATE
+    start = len(sound) + len(GAP) if comes_first else 0
+    assert start <= voiced.min() and voiced.max() <= start + len(GOOD)
+
+
+def test_playing_the_model_first_does_not_lift_a_flat_reading():
+    assert compared(MODEL, GAP, FLAT).score == pytest.approx(compared(FLAT).score, abs=5)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [MODEL, in_a_room(MODEL), soxr.resample(MODEL, 1.1 * RATE, RATE), np.resize(MODEL, len(FLAT)) / 2 + FLAT],
+    ids=["itself", "in a room", "faster", "under a voice"],
+)
+def test_the_models_audio_is_flagged_and_keeps_its_score(copy):
+    row = compared(copy / np.abs(copy).max() / 2)
+    assert "model_audio" in codes(row)
+    assert row.score is not None
+
+
+def test_honest_examples_have_no_flag_and_other_sentences_never_count():
+    for attempt in CLASS.glob("Students_wav/*.wav"):
+        for model in CLASS.glob("NS_wav/*.wav"):
+            row = intona.compare(model, attempt)
+            counts = row.score is not None and not row.flags
+            assert counts == (int(model.stem) == int(attempt.stem[-2:])), (model.name, attempt.name)
+
+
+def test_music_under_the_speech_is_flagged():
+    padded = np.pad(GOOD, RATE)
+    music = np.concatenate([tone(hz, 0.4) for hz in (220, 262, 330, 294)])
+    assert "other_sound" in codes(compared(padded + 0.04 * np.resize(music, len(padded))))
+
+
+def test_a_flag_shows_once_in_the_output_and_the_figure_and_stays_in_the_feedback():
+    row = compared(np.clip(40 * GOOD, -1, 1))
+    assert "clipped" in codes(row)
+    assert "clipped" in [item.kind for item in row.feedback]
+    text = printing.comparison(row.to_dict())
+    assert "of 100, flagged" in text
+    assert text.count("distorted") == 1
+    assert " ".join(each.get_text() for each in row.plot().texts).count("distorted") == 1
+
+
+def test_a_sentence_is_recognised_beside_a_longer_sound():
+    found = intona.recognize((np.concatenate([tone(300, 3) / 4, GAP, GOOD]), RATE), CLASS / "NS_wav")
+    assert (found.label, found.matched) == ("1", True)
+
+
+def fingerprint_of(samples, analyse=analyse_speech):
+    return fingerprint(load_analysis(analysis_bytes(analyse(Audio(np.float32(samples)[None], RATE)))))
+
+
+def test_a_copy_is_a_duplicate_only_under_another_student():
+    telephone = soxr.resample(soxr.resample(GOOD, RATE, 8000), 8000, RATE)
+    good, copy, flat, rising = map(fingerprint_of, (GOOD, np.pad(telephone / 3, 1234), FLAT, RISING))
+    assert find_duplicates([good, flat, copy, rising, None], "abcde") == [0, 2]
+    assert find_duplicates([good, good, copy, flat], "aaab") == []
+    assert find_duplicates([flat, good, flat, flat], ["a", "a", "b", None]) == [0, 2]
+    assert find_duplicates([], []) == []
+    assert find_copies_of(good, [flat, None, b"old", copy, good]) == [3, 4]
+
+
+def test_identical_samples_are_duplicates_under_classic_too():
+    good, flat = (fingerprint_of(samples, analyse_classic) for samples in (GOOD, FLAT))
+    assert find_duplicates([good, flat, good], "abc") == [0, 2]
+
+
+def test_a_duplicate_is_flagged_once():
+    assert codes(flag_duplicate(flag_duplicate(compared(GOOD)))) == ["duplicate"]
+
+
+def test_wavs_joined_end_to_end_are_read_whole_within_the_limit():
+    pieces = wav(GOOD[:RATE]) + wav(GOOD[:0]) + wav(GOOD[RATE:]) + wav(GOOD[:8000], 8000)
+    audio = decode(io.BytesIO(pieces), max_seconds=60)
+    assert audio.samples.shape == (1, len(GOOD) + RATE)
+    np.testing.assert_allclose(audio.samples[0, : len(GOOD)], GOOD * 30_000 / 2**15, atol=1e-4)
+    with pytest.raises(AudioError, match="longer than the limit"):
+        decode(io.BytesIO(wav(GOOD[:RATE]) * 5), max_seconds=3)
+
+
+@pytest.mark.parametrize("hiss", [0, 0.003])
+def test_a_silent_first_track_does_not_hide_the_second(hiss):
+    with av.open(file := io.BytesIO(), "w", format="matroska") as container:
+        tracks = [container.add_stream("pcm_f32le", rate=RATE, layout="mono") for _ in range(2)]
+        quiet = hiss * np.random.default_rng(0).normal(size=len(GOOD))
+        for track, samples in zip(tracks, (quiet, GOOD), strict=True):
+            frame = av.AudioFrame.from_ndarray(np.float32(samples)[None], format="flt", layout="mono")
+            frame.rate, frame.pts = RATE, 0
+            container.mux([*track.encode(frame), *track.encode(None)])
+    np.testing.assert_array_equal(decode(file, max_seconds=60).samples[0], GOOD)
