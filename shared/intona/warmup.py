@@ -44,7 +44,7 @@ def warm_up(profile: Profile) -> None:
             find_playback(trace_in(kept), trace_in(analysis), spoken_frames=len(features.frames))
         twice = [fingerprint(kept)] * 2
         find_duplicates(twice, range(len(twice)))
-        find_copies_of(twice[0], twice)
+        find_copies_of(twice[0] or b"", twice)
 
 
 if __name__ == "__main__":

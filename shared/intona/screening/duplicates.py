@@ -52,8 +52,10 @@ _WORD_LEVEL_DB, _SENTENCE_LEVEL_DB = 0.7, 1.5
 _SAME_PITCH, _SAME_PITCH_SHARE = 0.25 * _PER_SEMITONE, 0.8
 
 
-def fingerprint(analysis: Analysis) -> bytes:
+def fingerprint(analysis: Analysis) -> bytes | None:
     """`FINGERPRINT_BYTES` that stand for the scored speech. No words can be heard in them."""
+    if analysis.digest is None:  # a stored analysis from before there were digests
+        return None
     record: Any = np.zeros((), _LAYOUT)
     record["version"], record["digest"] = _VERSION, analysis.digest
     if analysis.trace is not None:
