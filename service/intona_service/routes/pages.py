@@ -44,6 +44,13 @@ def show_page() -> Response:
     return answer
 
 
+@static.get("/practice")
+def show_practice_page() -> Response:
+    answer = send_from_directory(PAGE, "practice.html")
+    answer.headers["Content-Security-Policy"] = f"{PAGE_POLICY}; require-trusted-types-for 'script'"
+    return answer
+
+
 @static.get("/page/<path:name>")
 def read_page_file(name: str) -> Response:
     return send_from_directory(PAGE, name)
