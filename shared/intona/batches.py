@@ -1,7 +1,7 @@
 """The public call that takes a whole class: `batch`."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -17,6 +17,7 @@ from intona.limits import Limits
 from intona.local import AnyPath, ReferencesLike, Runner, Session, as_options, as_profile
 from intona.parallel import map_on_cores
 from intona.results import Lms, Profile, failed, new_row
+from intona.screening.duplicates import find_duplicates, flag_duplicate
 from intona.single import DEFAULT_LIMITS, Comparison
 from intona.workflow import Outcome, after_exception
 
@@ -174,10 +175,21 @@ def batch(
         outcomes = map_on_cores(
             partial(_outcome, runner), positions, processes=processes, if_crashed=partial(_crashed, runner)
         )
-        comparisons = tuple(
-            map(Comparison.of, _shown(outcomes, len(positions), "Analysing", " rows", progress))
-        )
+        ended = list(_shown(outcomes, len(positions), "Analysing", " rows", progress))
+    comparisons = tuple(
+        map(Comparison.of, _with_copies_flagged(ended) if chosen == Profile.SPEECH else ended)
+    )
     return Batch(comparisons, chosen, work.plan.lms, work.encoding)
+
+
+def _with_copies_flagged(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    copies = set(
+        find_duplicates([each.fingerprint for each in outcomes], [each.row.learner for each in outcomes])
+    )
+    return [
+        replace(each, row=flag_duplicate(each.row)) if at in copies else each
+        for at, each in enumerate(outcomes)
+    ]
 
 
 def _shown(results: Iterable[Item], total: int, title: str, unit: str, is_wanted: bool) -> Iterable[Item]:

@@ -1,24 +1,24 @@
 """Finds the recordings that a job's learners share with each other, or with others in its assignment."""
 
-from collections import defaultdict
-from dataclasses import replace
-
-from intona.flags import Flag, FlagCode
-from intona.results import Row
+from intona.screening.duplicates import find_copies_of, find_duplicates
+from intona.screening.duplicates import flag_duplicate as flag_as_copy
 from intona_shared.records import RowKey
 from intona_shared.store.fingerprints import read_fingerprints
 from intona_worker.context import TaskContext
 
+__all__ = ["find_copies", "flag_as_copy"]
+
 
 def find_copies(context: TaskContext) -> set[RowKey]:
     own, others = read_fingerprints(context.backend.database, context.job)
-    learners = defaultdict(set)
-    for each in (*own, *others):
-        learners[each.fingerprint].add(each.learner)
-    shared = {each.fingerprint for each in own if len(learners[each.fingerprint] - {None}) > 1}
-    return {each.key for each in (*own, *others) if each.fingerprint in shared}
-
-
-def flag_as_copy(row: Row) -> Row:
-    flag = Flag(FlagCode.DUPLICATE, "Another student handed in the same recording.")
-    return row if flag in row.flags else replace(row, flags=(*row.flags, flag))
+    with context.stage("copies"):
+        if len(own) > 1:
+            every = [*own, *others]
+            found = find_duplicates([each.fingerprint for each in every], [each.learner for each in every])
+            return {every[at].key for at in found}
+        # One attempt needs no search among the earlier ones themselves.
+        rivals = [
+            each for new in own for each in others if new.learner and each.learner not in (None, new.learner)
+        ]
+        found = find_copies_of(own[0].fingerprint, [each.fingerprint for each in rivals]) if rivals else []
+        return {own[0].key, *(rivals[at].key for at in found)} if found else set()
