@@ -16,7 +16,8 @@ Item = TypeVar("Item")
 def page_response(
     results: Sequence[object], query: Form, next_cursor: object | None, **more: Any
 ) -> Response:
-    next_url = f"{base_url()}{quote(request.path, safe='/%')}?{urlencode(query | {'cursor': next_cursor})}"
+    next_query = urlencode(query | {"cursor": next_cursor}, doseq=True)
+    next_url = f"{base_url()}{quote(request.path, safe='/%')}?{next_query}"
     return json_response({"results": results, **more, "next": None if next_cursor is None else next_url})
 
 

@@ -1,6 +1,6 @@
 """A blueprint whose decorators both parse a request and describe it in OpenAPI."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from http import HTTPStatus
 from typing import Any, cast
@@ -9,13 +9,12 @@ import flask_smorest
 import orjson
 from flask import Response, request
 from marshmallow import Schema, ValidationError, fields
-from webargs.flaskparser import FlaskParser
 
 from intona_service.access import authenticate, caller
 from intona_service.context import backend
 from intona_service.responses import PROBLEM_TYPE
 from intona_service.schemas import ProblemSchema
-from intona_service.uploads import Body, read_body
+from intona_service.uploads import read_body
 from intona_shared.errors import Problem
 
 View = Callable[..., Response]
@@ -28,14 +27,10 @@ LARGEST_JSON_BODY = 1 << 20
 LARGEST_KEYLESS_BODY = 4096  # a stranger must not be able to fill the disk
 
 
-class _QueryParser(FlaskParser):
-    def handle_error(self, error: ValidationError, *_: Any, **__: Any) -> Any:
-        raise ValidationError(error.messages_dict["query"])
-
-
-def _load(schema: Schema, body: Body) -> Form:
+def _load(schema: Schema, sent: Mapping[str, Sequence[object]]) -> Form:
+    """Refuses an unknown or repeated field, since to ignore a filter would be to answer with too much."""
     given: dict[str, Any] = {}
-    for name, values in body.parts.items():
+    for name, values in sent.items():
         if isinstance(schema.fields.get(name), fields.List):
             given[name] = values
         elif len(values) == 1 or name not in schema.fields:
@@ -50,8 +45,6 @@ def header(name: str, description: str) -> dict[str, Any]:
 
 
 class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
-    ARGUMENTS_PARSER = _QueryParser()
-
     def __init__(self, name: str, description: str, *, needs_key: bool = True) -> None:
         super().__init__(name, __name__, description=description)
         self.needs_key = needs_key
@@ -75,7 +68,7 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         A learner's token is refused unless `admits_learners`. The view must then keep to what is theirs.
         """
         statuses = {*problems, 503, *([401, 403] if self.needs_key else []), *([404] if "<" in path else [])}
-        statuses.update(UPLOAD_PROBLEMS if form else JSON_PROBLEMS if json else (), [422] if query else ())
+        statuses.update(UPLOAD_PROBLEMS if form else JSON_PROBLEMS if json else (), [422])
         responses = {
             status: _response(status, "application/json", schema) for status, schema in answers.items()
         } | {status: _response(status, PROBLEM_TYPE, ProblemSchema) for status in sorted(statuses)}
@@ -83,6 +76,11 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         if form or json:
             content = {"multipart/form-data" if form else "application/json": {"schema": form or json}}
             documentation["requestBody"] = {"required": True, "content": content}
+        if query:
+            documentation["parameters"] = [
+                *documentation.get("parameters", []),
+                {"in": "query", "schema": query},
+            ]
         if self.needs_key:
             documentation["security"] = [{"key": []}]
 
@@ -92,8 +90,7 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
                 view = _with_form(view, form(), needs_key=self.needs_key)
             if json:
                 view = _with_json(view, json())
-            if query:
-                view = self.arguments(query, location="query")(view)
+            view = _with_query(view, query() if query else None)
             if self.needs_key:
                 view = _with_caller(view, admits_learners=admits_learners)
             view = self.doc(operationId=operation, **documentation)(view)
@@ -116,13 +113,24 @@ def _with_caller(view: View, *, admits_learners: bool) -> View:
     return with_caller
 
 
+def _with_query(view: View, schema: Schema | None) -> View:
+    checker = schema or Schema()
+
+    @wraps(view)
+    def with_query(**path_values: str) -> Response:
+        query = _load(checker, request.args.to_dict(flat=False))
+        return view(query, **path_values) if schema else view(**path_values)
+
+    return with_query
+
+
 def _with_form(view: View, schema: Schema, *, needs_key: bool) -> View:
     @wraps(view)
     def with_form(**path_values: str) -> Response:
         request.max_content_length = None if needs_key else LARGEST_KEYLESS_BODY
         limit = "max_attempt_bytes" if needs_key and caller().learner is not None else "max_upload_bytes"
         with read_body(request, backend().settings, limit) as body:
-            return view(_load(schema, body), body, **path_values)
+            return view(_load(schema, body.parts), body, **path_values)
 
     return with_form
 

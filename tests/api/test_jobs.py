@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
@@ -31,6 +32,57 @@ def test_the_list_is_newest_first_paged_and_filtered(api):
     second = api.get(first["next"]).json()
     assert ([job["id"] for job in second["results"]], second["next"]) == ([good[0]["id"]], None)
     assert api.get("/v1/jobs?limit=1001").json()["field"] == "limit"
+
+
+def listed(api, query):
+    """The ids on every page."""
+    page = api.get(f"/v1/jobs?limit=1&{query}").json()
+    ids = [job["id"] for job in page["results"]]
+    while page["next"]:
+        page = api.get(page["next"]).json()
+        ids += [job["id"] for job in page["results"]]
+    return ids
+
+
+def test_filters_combine_on_every_page(api):
+    made = [
+        api.submit(PAIR, **example_pair(), metadata=f'{{"course": "{course}", "week": {week}}}')["id"]
+        for course, week in ["A1", "A2", "B1", "A1"]
+    ]
+    assert listed(api, "metadata=course:A&metadata=week:1") == [made[3], made[0]]
+    assert (
+        listed(api, "metadata=course:A&metadata=course:B") == listed(api, "metadata=week:1&kind=batch") == []
+    )
+
+
+def test_search_ignores_case_and_accents_in_the_name_the_file_and_the_learner(api):
+    audio = example_pair()["student"].read_bytes()
+    by_file = api.run(PAIR, **example_pair() | {"student": ("Zoe\u0308_100%.wav", audio)}, learner="x")["id"]
+    by_learner = api.submit(PAIR, **example_pair(), learner="Łukasz ZOÉ")["id"]
+    batch = api.submit("/v1/batches", **large_class(2), name="Class of zoë")["id"]
+    assert listed(api, "search=zOe") == [batch, by_learner, by_file]
+    assert listed(api, "search=ZÖE&kind=comparison") == [by_learner, by_file]
+    assert (listed(api, "search=lukasz"), listed(api, "search=%25")) == ([by_learner], [by_file])
+    assert listed(api, "search=L0_take") == []
+    assert api.get("/v1/jobs?search=100").json()["results"][0]["result"]["score"] is not None
+
+
+@pytest.mark.parametrize("query", ["lerner=7", "status=failed&status=queued", "search=", "kind=files"])
+def test_a_filter_that_would_be_ignored_is_refused(api, query):
+    answer = api.get(f"/v1/jobs?{query}")
+    assert (answer.status_code, answer.json()["field"]) == (422, query.partition("=")[0])
+
+
+def test_every_route_refuses_an_unknown_parameter(api):
+    routes = [
+        (method.upper(), re.sub(r"\{\w+\}", "0" * 32, path))
+        for path, operations in api.get("/openapi.json").json()["paths"].items()
+        for method in operations
+        if method != "parameters" and not path.startswith("/lti/")  # a platform may add its own
+    ]
+    assert len(routes) > 30
+    for method, path in routes:
+        assert api.call(method, f"{path}?lerner=7").json().get("field") == "lerner", (method, path)
 
 
 def test_canceling_keeps_the_rows_that_had_ended(api):

@@ -1,10 +1,11 @@
 """Reading, canceling and deleting jobs."""
 
 from flask import Response
+from marshmallow import fields, validate
 
 from intona_service.access import owned_job, owner
 from intona_service.context import backend, linker
-from intona_service.forms import JobsQuery, ResultsQuery
+from intona_service.forms import ListQuery, ResultsQuery, text_field
 from intona_service.paging import newest_first, page_response
 from intona_service.presenting import for_caller
 from intona_service.responses import json_response
@@ -13,7 +14,8 @@ from intona_service.schemas import JobPageSchema, JobSchema, RowPageSchema
 from intona_service.waiting import wait_if_preferred
 from intona_shared.errors import no_such
 from intona_shared.presentation import present_job, present_row
-from intona_shared.store import ending, jobs, removal
+from intona_shared.records import HIDDEN_KINDS, JobKind, JobStatus
+from intona_shared.store import ending, job_list, removal
 from intona_shared.store.rows import read_rows
 
 routes = Routes("Jobs", "Follow a job, page through its rows, cancel it or delete it.")
@@ -22,16 +24,36 @@ routes = Routes("Jobs", "Follow a job, page through its rows, cancel it or delet
 PREFER = header("Prefer", "`wait=N`: answer as soon as the job ends, or after N seconds (at most 300).")
 
 
+class JobsQuery(ListQuery):
+    """A job is listed if it passes every filter."""
+
+    status = fields.String(validate=validate.OneOf([status.value for status in JobStatus]))
+    kind = fields.String(
+        validate=validate.OneOf([kind.value for kind in JobKind if kind not in HIDDEN_KINDS])
+    )
+    metadata = fields.List(
+        text_field("", longest=300),
+        validate=validate.Length(max=20),
+        metadata={"description": "`KEY:VALUE`, or a `VALUE` under any key, at the top of the metadata."},
+    )
+    search = text_field(
+        "Part of the job's name, or of its one row's file name or learner. Case and accents are ignored.",
+        checks=(validate.Length(min=1),),
+    )
+
+
 @routes.endpoint_at("GET", "/v1/jobs", {200: JobPageSchema}, query=JobsQuery)
 def list_jobs(query: Form) -> Response:
     """List your jobs, newest first"""
-    found = jobs.list_jobs(
+    found = job_list.list_jobs(
         backend().database,
         owner(),
         limit=query["limit"] + 1,
         before=query.get("cursor"),
         status=query.get("status"),
-        tag=query.get("metadata"),
+        kind=query.get("kind"),
+        with_tags=query.get("metadata", ()),
+        search=query.get("search"),
     )
     links = linker()
     return newest_first(found, query, lambda shown: [present_job(backend(), job, links) for job in shown])

@@ -8,13 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
-from intona_shared.records import HIDDEN_KINDS, Job
+from intona_shared.records import Job
 from intona_shared.store.database import Database
-from intona_shared.store.tables import jobs, tags, trash
+from intona_shared.store.tables import jobs, trash
 
 # Expiry takes effect at once, though the sweeper removes the data a moment later.
-_VISIBLE = select(jobs).where(or_(jobs.c.finished_at.is_(None), jobs.c.expires_at > bindparam("now")))
-_FIND = _VISIBLE.where(jobs.c.id == bindparam("job"))
+VISIBLE = select(jobs).where(or_(jobs.c.finished_at.is_(None), jobs.c.expires_at > bindparam("now")))
+_FIND = VISIBLE.where(jobs.c.id == bindparam("job"))
 _LOCK = select(jobs).where(jobs.c.id == bindparam("job")).with_for_update(key_share=True)
 _CHANGE = update(jobs).where(jobs.c.id == bindparam("job"))
 _WAITING_ROWS = select(func.coalesce(func.sum(jobs.c.total - jobs.c.succeeded - jobs.c.failed), 0)).where(
@@ -35,37 +35,15 @@ def find_job(database: Database, job_id: str) -> Job | None:
 
 def find_jobs(database: Database, job_ids: Collection[str]) -> dict[str, Job]:
     with database.read() as connection:
-        found = connection.execute(_VISIBLE.where(jobs.c.id.in_(job_ids)), {"now": time.time()})
+        found = connection.execute(VISIBLE.where(jobs.c.id.in_(job_ids)), {"now": time.time()})
         return {each.id: Job(*each) for each in found}
 
 
 def find_by_idempotency_key(database: Database, owner: str, key: str) -> Job | None:
-    query = _VISIBLE.where(jobs.c.owner == owner, jobs.c.idempotency_key == key)
+    query = VISIBLE.where(jobs.c.owner == owner, jobs.c.idempotency_key == key)
     with database.read() as connection:
         found = connection.execute(query, {"now": time.time()}).first()
     return Job(*found) if found else None
-
-
-def list_jobs(
-    database: Database,
-    owner: str,
-    *,
-    limit: int,
-    before: str | None = None,
-    status: str | None = None,
-    tag: str | None = None,
-) -> list[Job]:
-    """Newest first."""
-    query = _VISIBLE.where(jobs.c.owner == owner, jobs.c.kind.not_in(HIDDEN_KINDS))
-    if before is not None:
-        query = query.where(jobs.c.id < before)
-    if status is not None:
-        query = query.where(jobs.c.status == status)
-    if tag is not None:
-        query = query.where(jobs.c.id.in_(select(tags.c.job_id).where(tags.c.digest == tag_digest(tag))))
-    with database.read() as connection:
-        found = connection.execute(query.order_by(jobs.c.id.desc()).limit(limit), {"now": time.time()})
-        return [Job(*each) for each in found]
 
 
 def waiting_rows(database: Database, owner: str) -> int:
