@@ -7,7 +7,7 @@ import numpy as np
 
 from intona.alignment.features import Features, excerpt, pauses, times
 from intona.alignment.matching import align, rough_distance
-from intona.alignment.sentence_match import same_words
+from intona.alignment.sentence_match import clear_words, same_words
 from intona.alignment.warping import Warp
 
 # Among many excerpts one fits a little better by luck, so it must fit well, and much better than the whole.
@@ -32,7 +32,8 @@ class MatchedExcerpts:
 
     @property
     def is_same_sentence(self) -> bool:
-        return same_words(self.reference, self.student, self.warp.normalized)
+        pair = self.reference, self.student, self.warp.normalized
+        return same_words(*pair) or clear_words(*pair)
 
 
 def match_excerpts(reference: Features, student: Features, warp: Warp | None = None) -> MatchedExcerpts:

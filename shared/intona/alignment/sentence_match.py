@@ -14,9 +14,9 @@ _SLOWNESS_ALLOWANCE, _MOST_SLOWNESS = 0.1, 3  # for each unit of log slowness, u
 _SENTENCE_PAIR_FRAMES, _WORD_PAIR_FRAMES = 120, 80  # in the two recordings together
 
 # Under these distances the words are clear. A short sentence comes nearer another by luck than a long one.
-_MODEL_FRAMES, _CLEAR_DISTANCES = (45, 100, 140), (0.815, 0.845, 0.9)
-_CLEAR_WORD = 0.97
-_HALTING_FROM, _HALTING_TO, _HALTING_ALLOWANCE = 0.45, 1.1, 0.22  # in log slowness, and for each unit of it
+_MODEL_FRAMES, _CLEAR_DISTANCES = (45, 100, 125), (0.835, 0.855, 0.92)
+_CLEAR_WORD = 1.0
+_HALTING_FROM, _HALTING_TO, _HALTING_ALLOWANCE = 0.4, 1.1, 0.2  # in log slowness, and for each unit of it
 _SHORTEST_SENTENCE_FRAMES, _LONGEST_WORD_FRAMES = 28, 55
 _MOST_WORD_PAIR_SYLLABLES = 3  # in the two recordings together
 
@@ -34,7 +34,8 @@ def clear_words(reference: Features, student: Features, distance: float) -> bool
         return True
     if is_single_word(reference, student):
         return distance < _CLEAR_WORD
-    slowness = math.log(len(student.frames) / len(reference.frames))
+    # Pauses count here: they tell a halting learner from a fluent reader of other words.
+    slowness = math.log((int(np.ptp(student.frames)) + 1) / (int(np.ptp(reference.frames)) + 1))
     halting = min(max(slowness, _HALTING_FROM), _HALTING_TO) - _HALTING_FROM
     limit = float(np.interp(len(reference.frames), _MODEL_FRAMES, _CLEAR_DISTANCES))
     return distance < limit + _HALTING_ALLOWANCE * halting

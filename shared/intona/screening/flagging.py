@@ -4,9 +4,10 @@ import numpy as np
 
 from intona.alignment.features import STEP, runs
 from intona.analysis import Analysis
+from intona.arrays import Float32, Indices
 from intona.flags import Flag, FlagCode
 from intona.measures import Feedback, FeedbackKind
-from intona.screening.isolation import Reading, features_of, frame_levels
+from intona.screening.isolation import Reading, features_of, frame_levels, trace_in
 from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
 
 MODEL_AUDIO = Flag(
@@ -20,7 +21,7 @@ OTHER_SOUND = Flag(
     "Record it again somewhere quieter.",
 )
 NOISY = Flag(
-    FlagCode.NOISY, "The recording is too noisy for a sure score. Record it again somewhere quieter."
+    FlagCode.NOISY, "There is too much noise or echo for a sure score. Record it again nearer the microphone."
 )
 CLIPPED = Flag(
     FlagCode.CLIPPED,
@@ -43,7 +44,12 @@ _NOISY_DB = -20  # against the loud vowels
 _CLIPPED_SHARE = 0.2  # of the samples in speech
 _LOUD_QUANTILE = 0.95
 _BORDER_FRAMES, _QUIET_BORDER_DB = 4, -28  # on each side of a cut, the level must sink this far
-_NOTE_FRAMES, _NOTE_SEMITONES = 10, 0.06  # no voice holds a pitch so exactly for so long
+_LASTING_FRAMES = 30  # a shorter sound is over when the speech begins
+_FLOOR_QUANTILE, _QUIET_DB, _BACKGROUND_DB = 0.05, -35, -15
+# Hardly a voice holds a pitch so exactly for so long. In a quiet room it is a voice all the same, if brief.
+_NOTE_SEMITONES, _NOTE_FRAMES, _NOTE_FRAMES_IN_QUIET = 0.06, 10, 16
+_DECAY_STEPS, _SLOW_DECAY_DB = 5, 6.2  # the fastest drops over that many steps of the trace
+_DECAY_RANGE_DB, _FEWEST_DECAY_STEPS, _SHORTEST_ECHOING_MODEL = 23, 60, 45
 _APART_SEMITONES = 2.5  # from the voice's own level
 _SHORTEST_NOTED_FRAMES = 5  # of a sound that was left out
 
@@ -52,13 +58,10 @@ def flags_of(reading: Reading, whole: Analysis, *, is_scored: bool) -> tuple[Fla
     """`whole` is the recording with nothing left out."""
     features = features_of(reading.analysis)
     clipped_share = features.clipped_share * np.count_nonzero(reading.kept) / len(features.frames)
-    has_notes = _has_notes(reading.analysis.contour) and not any(
-        _has_notes(model.contour) for model in reading.models
-    )
     raised = {
         MODEL_AUDIO: reading.is_model,
-        OTHER_SOUND: not reading.is_model and (has_notes or _runs_into_speech(reading, whole)),
-        NOISY: features.noise_db > _NOISY_DB,
+        OTHER_SOUND: not reading.is_model and _has_other_sound(reading, whole),
+        NOISY: features.noise_db > _NOISY_DB or _echoes(reading),
         CLIPPED: clipped_share > _CLIPPED_SHARE,
         UNCLEAR_WORDS: is_scored and not reading.is_model and not reading.has_clear_words,
     }
@@ -82,26 +85,49 @@ def feedback_of(reading: Reading, whole: Analysis, flags: tuple[Flag, ...]) -> t
     return tuple(items)
 
 
-def _runs_into_speech(reading: Reading, whole: Analysis) -> bool:
-    """A sound that no silence parts from the sentence may well go on under it."""
-    if not reading.left_out:
-        return False
-    levels, spoken = frame_levels(whole), features_of(reading.analysis).frames
-    loud_db = np.quantile(levels.take(spoken, mode="clip"), _LOUD_QUANTILE)
-    for border in runs(reading.kept).ravel().tolist():
-        nearest = int(spoken[np.abs(spoken - border).argmin()])
-        start, end = min(border, nearest) - _BORDER_FRAMES, max(border, nearest) + _BORDER_FRAMES
-        if 0 < border < len(levels) and levels[max(start, 0) : end].min() > loud_db + _QUIET_BORDER_DB:
+def _has_other_sound(reading: Reading, whole: Analysis) -> bool:
+    """Whether a sound that was taken for a voice goes on under the sentence."""
+    spoken, heard = features_of(reading.analysis).frames, features_of(whole).frames
+    levels = frame_levels(whole)
+    levels = levels - np.sort(levels.take(spoken, mode="clip"))[int(_LOUD_QUANTILE * len(spoken))]
+    never_quiet = np.sort(levels)[int(_FLOOR_QUANTILE * len(levels))] > _QUIET_DB
+    for part in reading.left_out:
+        inside = heard[(heard >= part.start) & (heard < part.end)]
+        if never_quiet and len(inside) and np.median(levels.take(inside, mode="clip")) < _BACKGROUND_DB:
             return True
-    return False
+        if part.is_model or len(inside) >= _LASTING_FRAMES:
+            borders = [border for border in (part.start, part.end) if 0 < border < len(levels)]
+            if any(_quietest_between(levels, border, spoken) > _QUIET_BORDER_DB for border in borders):
+                return True
+    frames = _NOTE_FRAMES if never_quiet else _NOTE_FRAMES_IN_QUIET
+    return _has_notes(reading.analysis.contour, frames) and not any(
+        _has_notes(model.contour, frames) for model in reading.models
+    )
 
 
-def _has_notes(contour: Contour) -> bool:
+def _quietest_between(levels: Float32, border: int, spoken: Indices) -> float:
+    nearest = int(spoken[np.abs(spoken - border).argmin()])
+    start, end = min(border, nearest) - _BORDER_FRAMES, max(border, nearest) + _BORDER_FRAMES
+    return float(levels[max(start, 0) : end].min())
+
+
+def _echoes(reading: Reading) -> bool:
+    """In a bare room no sound of a sentence stops quickly. A single word may fade slowly anywhere."""
+    excerpts = reading.excerpts[reading.nearest]
+    levels = trace_in(reading.analysis).level_db
+    loud = levels[:-_DECAY_STEPS] > levels.max() - _DECAY_RANGE_DB
+    drops = np.sort((levels[:-_DECAY_STEPS] - levels[_DECAY_STEPS:])[loud])
+    if len(drops) < _FEWEST_DECAY_STEPS or drops[int(_LOUD_QUANTILE * len(drops))] > _SLOW_DECAY_DB:
+        return False
+    return len(excerpts.reference.frames) >= _SHORTEST_ECHOING_MODEL
+
+
+def _has_notes(contour: Contour, frames: int) -> bool:
     """Whether some of the pitch is that of an instrument or a beep, away from the voice."""
     ratio = contour.f0_hz[1:] / contour.f0_hz[:-1]
     still = runs(np.abs(ratio - 1) < 2 ** (_NOTE_SEMITONES / SEMITONES_PER_OCTAVE) - 1)
-    for start, end in still[still[:, 1] - still[:, 0] >= _NOTE_FRAMES - 1].tolist():
-        notes = np.lib.stride_tricks.sliding_window_view(contour.semitones[start : end + 1], _NOTE_FRAMES)
+    for start, end in still[still[:, 1] - still[:, 0] >= frames - 1].tolist():
+        notes = np.lib.stride_tricks.sliding_window_view(contour.semitones[start : end + 1], frames)
         if ((np.ptp(notes, axis=1) < _NOTE_SEMITONES) & (np.abs(notes[:, 0]) > _APART_SEMITONES)).any():
             return True
     return False

@@ -29,8 +29,10 @@ _TAIL_FRAMES = 20  # after a sound, in which a room may still ring with it
 _LEAD_FRAMES = 5
 _MARGIN_FRAMES = 25  # the most of a silence that goes with the stray sound beside it
 # What leaving something out must do to the distance. Cutting into a sound needs more proof.
-_BETTER, _BETTER_IF_CUT, _FARTHEST_IF_CUT = 0.98, 0.94, 0.78
-_LUCK = 0.07  # by which the best part of another sentence is nearer than the whole of it
+_BETTER, _BETTER_IF_CUT = 0.985, 0.94
+_FARTHEST_IF_BOLD, _BOLD_SHARE = 0.8, 0.3  # and so does leaving out this much of what was heard
+_SHORTEST_CUT_MODEL = 35  # frames; a single word may be drawn out to any length
+_LUCK = 0.03  # by which the best part of another sentence is nearer than the whole of it
 _HIDDEN_DB, _ABOVE_FLOOR_DB = -45, 15  # speech that a loud sound hid is this loud, and this clear of noise
 _FLOOR_QUANTILE = 0.1
 _HIDDEN_SHARE = 0.3  # of the model's length
@@ -185,12 +187,16 @@ def _without_strays(reading: Reading, listen: Listen) -> Reading:
     first = reading
     for _ in range(_MOST_ROUNDS):
         features = features_of(reading.analysis)
-        strays = find_strays(features_of(reading.models[reading.nearest]), features)
+        model = features_of(reading.models[reading.nearest])
+        strays = find_strays(model, features)
         if not strays.any():
             break
         parts, cuts_into_sound = _stray_parts(features, strays, len(reading.kept))
+        if cuts_into_sound and len(model.frames) < _SHORTEST_CUT_MODEL:
+            break
+        is_bold = cuts_into_sound or strays.mean() > _BOLD_SHARE
         better = _BETTER_IF_CUT if cuts_into_sound else _BETTER
-        limit = min(better * reading.distance, _FARTHEST_IF_CUT if cuts_into_sound else np.inf)
+        limit = min(better * reading.distance, _FARTHEST_IF_BOLD if is_bold else np.inf)
         rest = _without(reading, parts, listen)
         if rest is None or rest.distance >= limit:
             break
