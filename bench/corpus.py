@@ -25,6 +25,7 @@ class Figure:
     target: str = ""
     at_least: float = float("-inf")
     at_most: float = float("inf")
+    parts: tuple[float, ...] = ()  # the same figure on parts of the recordings
 
 
 def audio(path: Path) -> Audio:
@@ -84,7 +85,17 @@ def percent(outcomes: Iterable[object]) -> float:
     return 100 * sum(hits) / len(hits)
 
 
-def run(figures: Callable[[Path], Iterable[Figure]], *, description: str | None, peer: str) -> None:
+def _cells(texts: Iterable[str], count: int) -> str:
+    return "".join(f"{text:>10}" for text in texts).ljust(10 * count)
+
+
+def run(
+    figures: Callable[[Path], Iterable[Figure]],
+    *,
+    description: str | None,
+    peer: str,
+    parts: tuple[str, ...] = (),
+) -> None:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("speech_dir", type=Path)
     parser.add_argument("--check", action="store_true", help="fail if a figure passes its fixed limit")
@@ -92,11 +103,12 @@ def run(figures: Callable[[Path], Iterable[Figure]], *, description: str | None,
     if not (arguments.speech_dir / "contrasts/contrasts.csv").is_file():
         parser.error(f"{arguments.speech_dir} is not the folder of evaluation recordings")
 
-    print(f"{'':<58}{'Intona':>9}{peer:>13}  Target")
+    print(f"{'':<58}{'Intona':>9}{_cells(parts, len(parts))}{peer:>13}  Target")
     failed = []
     for figure in figures(arguments.speech_dir):
         theirs = "" if figure.peer is None else f"{figure.peer:.3g}"
-        print(f"{figure.name:<58}{figure.ours:>9.3g}{theirs:>13}  {figure.target}", flush=True)
+        cells = _cells((f"{part:.3g}" for part in figure.parts), len(parts))
+        print(f"{figure.name:<58}{figure.ours:>9.3g}{cells}{theirs:>13}  {figure.target}", flush=True)
         if not figure.at_least <= figure.ours <= figure.at_most:
             failed.append(f"{figure.name}: {figure.ours:.4g} is not in {figure.at_least}..{figure.at_most}")
     if arguments.check and failed:

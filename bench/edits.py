@@ -31,8 +31,29 @@ def _melodies(times, semitones, rng) -> Iterator[tuple[str, np.ndarray, Span]]:
         yield kind, semitones + height * bump, (centre - 0.25, centre + 0.25)
 
 
+def _blind_melodies(times, semitones, rng) -> Iterator[tuple[str, np.ndarray, Span]]:
+    """Melodies that can be made without hearing the model. They use nothing of `semitones`."""
+    progress = (times - times[0]) / (times[-1] - times[0])
+    line = 2.5 - 5 * progress
+    waves = sum(np.sin(2 * np.pi * (hz * times + rng.random())) for hz in rng.uniform(0.5, 2, 3))
+    yield "line", line, None
+    yield "waves", line + 1.2 * waves, None
+    yield "hat", np.interp(progress, [0, 0.15, 0.8, 1], [-1, 2, 0, -5]), None
+    yield "sawtooth", line + 1.5 - 3 * ((2.5 * times + rng.random()) % 1), None
+    yield "vibrato", line + 0.7 * np.sin(2 * np.pi * 4 * times), None
+
+
 def edited(signal: SpeechSignal, contour: Contour, *, seed: int) -> dict[str, tuple[SpeechSignal, Span]]:
     """The reading resynthesised as it was (`natural`) and with each kind of error."""
+    return _resynthesised(signal, contour, _melodies, seed)
+
+
+def blind(signal: SpeechSignal, contour: Contour, *, seed: int) -> dict[str, tuple[SpeechSignal, Span]]:
+    """The reading with each blind melody in place of its own."""
+    return _resynthesised(signal, contour, _blind_melodies, seed)
+
+
+def _resynthesised(signal, contour, melodies, seed) -> dict[str, tuple[SpeechSignal, Span]]:
     parselmouth.praat.run(f"random_initializeWithSeedUnsafelyButPredictably: {seed}")
     voiced = ~np.isnan(contour.f0_hz)
     times, level = contour.times[voiced], np.median(contour.f0_hz[voiced])
@@ -40,7 +61,7 @@ def edited(signal: SpeechSignal, contour: Contour, *, seed: int) -> dict[str, tu
     sound = parselmouth.Sound(signal.samples.astype(float), SPEECH_RATE)
     manipulation = call(sound, "To Manipulation", 0.01, 0.55 * level, 2.2 * level)
     versions = {}
-    for kind, melody, span in _melodies(times, semitones, np.random.default_rng(seed)):
+    for kind, melody, span in melodies(times, semitones, np.random.default_rng(seed)):
         tier = call("Create PitchTier", kind, 0, sound.duration)
         for time, value in zip(times[::2], melody[::2], strict=True):
             call(tier, "Add point", time, level * 2 ** (value / 12))

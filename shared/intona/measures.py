@@ -14,14 +14,18 @@ class FeedbackKind(StrEnum):
     EXTRA_FALL = "extra_fall"
     MISSING_RISE = "missing_rise"
     MISSING_FALL = "missing_fall"
+    WEAK_RISE = "weak_rise"
+    WEAK_FALL = "weak_fall"
     EXTRA_ACCENT = "extra_accent"
     MISSING_ACCENT = "missing_accent"
     TOO_HIGH = "too_high"
     TOO_LOW = "too_low"
     OTHER_TONE = "other_tone"
     FLAT = "flat"
+    TOO_EVEN = "too_even"
     EXAGGERATED = "exaggerated"
     OPPOSITE_MELODY = "opposite_melody"
+    OTHER_MELODY = "other_melody"
     LITTLE_VOICE = "little_voice"
     LONG_PAUSE = "long_pause"
     SLOW = "slow"
@@ -29,10 +33,11 @@ class FeedbackKind(StrEnum):
     INCOMPLETE = "incomplete"
     SKIPPED = "skipped"
     EXTRA_SPEECH = "extra_speech"
+    OTHER_SENTENCE = "other_sentence"
+    # Only in rows stored by speech-1. They are flags now.
     CLIPPED = "clipped"
     NOISY = "noisy"
     UNCLEAR_WORDS = "unclear_words"
-    OTHER_SENTENCE = "other_sentence"
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,19 @@ class Span:
 
     start: float
     end: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class PointsLost:
+    """The parts of the score. With the score they add up to 100, but for rounding."""
+
+    movement: Annotated[float, "The rises and falls within syllables are not the model's."]
+    shape: Annotated[float, "Other stretches of the sentence are high and low."]
+    ending: Annotated[float, "One voice ends high and the other low."]
+    worst_place: Annotated[float, "The syllable that is furthest from the model's pitch."]
+    liveliness: Annotated[float, "The voice moves less than the model's, or more."]
+    voice: Annotated[float, "Much of the attempt has no pitch, as in a whisper."]
+    left_out: Annotated[float, "Some of the model's words are missing."]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +75,7 @@ class Measures:
     reference_pauses: Annotated[tuple[Span, ...], "Silences inside the speech."] = ()
     student_pauses: tuple[Span, ...] = ()
     sentence_distance: Annotated[float | None, "0 for the same recording, about 1 for other words."] = None
+    points_lost: Annotated[PointsLost | None, "Null without a score, and in rows of speech-1."] = None
 
 
 @dataclass(frozen=True)
@@ -65,3 +84,5 @@ class Feedback:
     start: Annotated[float | None, "Seconds in the student's file; null for the whole recording."]
     end: float | None
     message: str
+    reference_start: Annotated[float | None, "The same place in the model's file, where it has one."] = None
+    reference_end: float | None = None

@@ -21,7 +21,9 @@ def features_of(sounds, weights):
     units = (sounds / np.linalg.norm(sounds, axis=1, keepdims=True)).astype(np.float32)
     zeros = np.zeros(count, np.float32)
     weights = (weights / weights.mean()).astype(np.float32)
-    return Features(units, weights, np.arange(count, dtype=np.int32), zeros, zeros, zeros, -100.0, 0.0)
+    return Features(
+        units, weights, np.arange(count, dtype=np.int32), zeros, zeros, zeros > 0, zeros, -100.0, 0.0
+    )
 
 
 def random_features(count, seed):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from intona.alignment.features import extract_features
 from intona.audio.signals import SpeechSignal
 from intona.scoring.assessment import assess
-from intona.scoring.feedback import MESSAGES
+from intona.scoring.wording import MESSAGES
 from intona.tracking.contour import Contour
 from tests.analysis.sentences import (
     OTHER_WORDS,
@@ -135,12 +135,6 @@ def test_another_tempo_is_reported_and_costs_few_points(slowness, kind):
     assert result.score > 85
 
 
-def test_a_clipped_or_noisy_recording_is_reported():
-    samples = woman()
-    assert kinds(compare(np.clip(4 * samples, -1, 1), clipped_share=0.1)) == ["clipped"]
-    assert kinds(compare(samples + np.random.default_rng(0).normal(0, 0.07, len(samples)))) == ["noisy"]
-
-
 def test_another_sentence_has_no_score_but_an_overlay():
     result = compare(woman(OTHER_WORDS))
     assert (result.sentence_match, result.score, kinds(result)) == (False, None, ["other_sentence"])
@@ -224,7 +218,7 @@ def test_one_wrong_ending_in_a_passage_is_located_and_costs_less_than_in_a_sente
     result = compare(passage(woman, melodies | {3: QUESTION}), passage(say, melodies))
     assert kinds(result) == ["rise_for_fall"]
     assert result.feedback[0].end == pytest.approx(4 * 3.2 - 0.3, abs=0.1)
-    assert compare(woman(melody=QUESTION)).score + 20 < result.score < 92
+    assert compare(woman(melody=QUESTION)).score + 20 < result.score < 95
 
 
 def test_a_sentence_left_out_of_a_passage_is_reported():

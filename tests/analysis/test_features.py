@@ -45,14 +45,37 @@ def test_a_word_trimmed_to_its_vowel_is_not_taken_for_noise():
     assert features(voice(seconds=0.5)).noise_db == -100
 
 
-def test_a_blip_an_octave_off_counts_for_little_but_a_glide_as_high_counts_in_full():
-    samples = voice((120,), seconds=2)
+def melody_of(f0_hz):
+    return extract_features(SpeechSignal(voice((120,), seconds=2), 0.0), Contour(f0_hz, 0.01, 2.0))
+
+
+@pytest.mark.parametrize("slip_hz", [240, 60])
+def test_a_slip_of_an_octave_is_mended_but_a_glide_as_high_counts_in_full(slip_hz):
     f0_hz = np.full(201, 120.0)
-    f0_hz[60:68] = 240
+    f0_hz[60:73] = slip_hz
     f0_hz[180:] = np.geomspace(120, 240, 21)
-    salience = extract_features(SpeechSignal(samples, 0.0), Contour(f0_hz, 0.01, 2.0)).salience
-    assert salience[30:34].max() < 0.05
-    assert salience[90:99].min() > 0.9
+    found = melody_of(f0_hz)
+    assert found.semitones[:90] == pytest.approx(0, abs=0.01)
+    assert found.semitones[99] > 10
+    assert found.salience[90:99].min() > 0.9
+
+
+@pytest.mark.parametrize(("frames", "semitones", "counts"), [(4, 7, False), (16, 7, True), (16, 12, False)])
+def test_a_piece_that_stands_alone_may_lie_further_off_the_longer_it_is(frames, semitones, counts):
+    f0_hz = np.full(201, 120.0)
+    f0_hz[50:90] = np.nan
+    f0_hz[60 : 60 + frames] = 120 * 2 ** (semitones / 12)
+    found = melody_of(f0_hz)
+    assert found.salience[found.frames == 30].tolist() == [float(counts)]
+
+
+def test_a_vowel_with_no_pitch_is_creak_and_a_hiss_is_not():
+    samples = say("sa sa")
+    f0_hz = np.where(np.arange(len(samples) // 160 + 1) < 56, 120.0, np.nan)
+    found = extract_features(SpeechSignal(samples, 0.0), Contour(f0_hz, 0.01, len(samples) / 16_000))
+    seconds = found.frames * 0.02
+    assert found.creak[(seconds > 0.65) & (seconds < 0.79)].all()
+    assert not found.creak[(seconds > 0.57) & (seconds < 0.61)].any()
 
 
 def test_speech_with_no_pitch_is_still_described():

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import scipy.fft
-import scipy.ndimage
 from numpy.typing import NDArray
 
 from intona.alignment.sounds import BANDS, describe
 from intona.arrays import Float32, Float64, Indices, Mask
 from intona.audio.signals import SPEECH_RATE, SpeechSignal
+from intona.jit import kernel
 from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
 
 STEP = 0.02  # seconds between frames
@@ -45,11 +45,19 @@ _ABOVE_NOISE_DB = 6
 _STOP_FRAMES = 7  # a shorter silence is the closure of a stop, and stays
 _NEAR_VOICE_FRAMES = _STOP_FRAMES + 3  # a final "s" may follow the last voiced frame by the length of a stop
 
-_SURROUNDING_FRAMES = 21
-_GLIDE_SEMITONES = 1.5  # the most that a glide moves in one frame
-_LEAP_SEMITONES, _LEAP_STEEPNESS = 4, 4  # a glide so far from its surroundings counts half
+_SURROUNDING_FRAMES = 15  # voiced frames on each side of a piece of contour
+_GLIDE_SEMITONES = 4  # the most that a voice moves in one frame
+_OCTAVE_JUMP_SEMITONES = 8  # such a jump from one frame to the next is the tracker's
+_STRAY_FRAMES, _STRAY_SHARE = 12, 0.25  # a longer piece, or a larger share of the voice, is believed
+# How far above its surroundings a piece may lie: the longer it is, the further. A voice sinks more freely.
+_STRAY_SEMITONES, _STRAY_SEMITONES_PER_FRAME, _MOST_STRAY_SEMITONES = 3, 1, 8
+_SINKING_ALLOWANCE = 1.5
 _FULL_SALIENCE_DB = -6  # against the loud vowels
 _DB_PER_SALIENCE_DECADE = 40  # a frame so much fainter than that counts a tenth
+
+_CREAK_DB = -24  # the faintest, against the loud vowels
+_HISS_BANDS = _EDGES_HZ[1:-1] > 2500
+_CREAK_HISS_SHARE = 0.15  # of a frame's power in those bands; a fricative has more
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,7 @@ class Features:
     frames: Indices  # frame `k` is centred on `frames[k] * STEP` seconds
     semitones: Float32  # about the speaker's median, drawn straight through unvoiced frames
     salience: Float32  # 0 to 1: how much the pitch of each frame counts; 0 where unvoiced
+    creak: Mask  # sounds like a vowel but has no pitch, as where a voice sinks below its range
     level_db: Float32  # against the loud vowels
     noise_db: float  # against the loud vowels; -100 where there is no silence to measure it in
     clipped_share: float
@@ -84,12 +93,14 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
 
     sounds, weights = describe(power[frames])
     semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
+    dull = plain[frames] @ _HISS_BANDS < _CREAK_HISS_SHARE * plain[frames].sum(axis=1)
     return Features(
         sounds,
         weights,
         frames,
         semitones,
         salience,
+        dull & ~voiced[frames] & (level_db[frames] > _CREAK_DB),
         level_db[frames],
         (noise_db + lifted_noise_db) / 2,
         signal.clipped_share,
@@ -189,18 +200,42 @@ def _widen(mask: Mask, frames: int) -> Mask:
 
 
 def _melody(pitch: Float64, level_db: Float32) -> tuple[Float32, Float32]:
-    """Listeners hear the melody in the vowels: not in faint consonants, nor in a moment of creak."""
-    voiced = np.flatnonzero(~np.isnan(pitch))
+    """Listeners hear the melody in the vowels: not in faint consonants, nor in a slip of the tracker."""
     salience = np.zeros(len(pitch), np.float32)
-    if len(voiced) == 0:
+    if np.isnan(pitch).all():
         return np.zeros_like(salience), salience
-    surroundings = scipy.ndimage.median_filter(pitch[voiced], _SURROUNDING_FRAMES, mode="mirror")
-    # A glide is trusted however far it goes, if some part of it lies near its surroundings.
-    breaks = np.concatenate(
-        ([True], (np.diff(voiced) > 1) | (np.abs(np.diff(pitch[voiced])) > _GLIDE_SEMITONES))
-    )
-    nearest = np.minimum.reduceat(np.abs(pitch[voiced] - surroundings), np.flatnonzero(breaks))
-    leap = nearest[np.cumsum(breaks) - 1] / _LEAP_SEMITONES
-    loudness = 10 ** (np.minimum(level_db[voiced] - _FULL_SALIENCE_DB, 0) / _DB_PER_SALIENCE_DECADE)
-    salience[voiced] = loudness / (1 + leap**_LEAP_STEEPNESS)
+    pitch = _without_slips(pitch)
+    voiced = np.flatnonzero(~np.isnan(pitch))
+    salience[voiced] = 10 ** (np.minimum(level_db[voiced] - _FULL_SALIENCE_DB, 0) / _DB_PER_SALIENCE_DECADE)
     return np.interp(np.arange(len(pitch)), voiced, pitch[voiced]).astype(np.float32), salience
+
+
+@kernel()
+def _without_slips(pitch: Float64) -> Float64:
+    """Mend each short piece that lies far from its surroundings.
+
+    If the contour jumps into or out of it, it is moved by an octave. If it stands alone, it is dropped.
+    A glide is believed however far it goes, so long as some part of it lies near its surroundings.
+    """
+    voiced = np.flatnonzero(~np.isnan(pitch))
+    mended = pitch.copy()
+    start = 0
+    for end in range(1, len(voiced) + 1):
+        first, last = voiced[start], voiced[end - 1]
+        step_out = pitch[last + 1] - pitch[last] if last + 1 < len(pitch) else np.nan
+        if abs(step_out) <= _GLIDE_SEMITONES:
+            continue
+        if end - start <= min(_STRAY_FRAMES, _STRAY_SHARE * len(voiced)):
+            before = voiced[max(start - _SURROUNDING_FRAMES, 0) : start]
+            around = pitch[np.concatenate((before, voiced[end : end + _SURROUNDING_FRAMES]))]
+            offsets = pitch[first : last + 1] - np.sort(around)[len(around) // 2]
+            side = np.sign(offsets.mean())
+            step_in = pitch[first] - mended[first - 1] if first else np.nan
+            jumps = side * step_in > _OCTAVE_JUMP_SEMITONES or -side * step_out > _OCTAVE_JUMP_SEMITONES
+            limit = min(_STRAY_SEMITONES + _STRAY_SEMITONES_PER_FRAME * (end - start), _MOST_STRAY_SEMITONES)
+            if jumps and abs(offsets.mean()) > SEMITONES_PER_OCTAVE / 2:
+                mended[first : last + 1] -= side * SEMITONES_PER_OCTAVE
+            elif (side * offsets).min() > limit * (_SINKING_ALLOWANCE if side < 0 else 1):
+                mended[first : last + 1] = np.nan
+        start = end
+    return pitch if np.isnan(mended).all() else mended

@@ -6,15 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
-from intona.alignment.features import STEP, Features, pauses
+from intona.alignment.features import STEP, Features, pauses, times
 from intona.detail import Overlay
 from intona.measures import Feedback, FeedbackKind, Measures, Span
-from intona.scoring import parameters
-from intona.scoring.feedback import advise, note
-from intona.scoring.melody import Difference, Melodies, difference, final_movement, lay_together, moments
+from intona.scoring.curves import read_at, smooth
+from intona.scoring.endings import final_movement
+from intona.scoring.faults import Faults, find_faults, span_score
+from intona.scoring.feedback import advise
+from intona.scoring.findings import Finding
+from intona.scoring.melody import lay_together, matching_frames, moments, word_likeness_by_sounds
+from intona.scoring.wording import in_words
 from intona.tracking.contour import Contour
 
 _OVERLAY_REACH = 1.25 * STEP  # seconds from a spoken frame, within which the model's line is drawn
+_STAIR_WIDTH = 1.5  # frames: the steps of an alignment path
+_STILL_VARIANCE = 1e-4  # of a pitch that does not move at all
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,12 @@ class Assessment:
     measures: Measures
     feedback: tuple[Feedback, ...]  # worst first
     overlay: Overlay
+    findings: tuple[Finding, ...] = ()  # the items of `feedback`, before they are put into words
+    faults: Faults | None = None  # None for another sentence
+
+    def span_score(self, start: float, end: float) -> float | None:
+        """The score of the model's seconds from `start` to `end`, such as a word. None if it was not said."""
+        return span_score(self.faults, start, end) if self.faults else None
 
 
 def assess(
@@ -37,11 +49,8 @@ def assess(
 ) -> Assessment:
     """Align the two recordings on what was said, then compare their pitch at matching moments."""
     excerpts = excerpts or match_excerpts(reference_features, student_features)
-    melodies = lay_together(excerpts.reference, excerpts.student, excerpts.warp.path)
-    overlay = _overlay(reference_contour, student_contour, melodies)
-    match = excerpts.is_same_sentence
-    said = len(excerpts.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
-    completeness = max(said / len(reference_features.frames), 0)
+    word_likeness = word_likeness_by_sounds(reference_features)
+    overlay = _overlay(reference_contour, student_contour, excerpts, word_likeness)
     measures = Measures(
         reference_final_semitones=_rounded(final_movement(reference_features)),
         student_final_semitones=_rounded(final_movement(excerpts.student)),
@@ -49,47 +58,30 @@ def assess(
         student_pauses=_pauses(student_features),
         sentence_distance=_rounded(excerpts.warp.normalized),
     )
-    if not match:
-        return Assessment(False, None, measures, (note(FeedbackKind.OTHER_SENTENCE),), overlay)
+    if not excerpts.is_same_sentence:
+        refusal = Finding(FeedbackKind.OTHER_SENTENCE, math.inf)
+        return Assessment(False, None, measures, (in_words(refusal),), overlay, (refusal,))
 
-    measures = _with_comparison(measures, melodies, completeness)
-    found = difference(melodies)
-    score = _score(melodies, found, seconds=len(excerpts.reference.frames) * STEP)
-    feedback = advise(
-        excerpts, melodies, found, reference=reference_features, student=student_features, score=score
-    )
-    return Assessment(True, round(float(score * completeness), 1), measures, feedback, overlay)
-
-
-def _score(melodies: Melodies, found: Difference, *, seconds: float) -> float:
-    sentences = min(max(round(seconds / parameters.SENTENCE_SECONDS), 1), len(found.departure))
-    worst = np.mean([part.max() for part in np.array_split(np.abs(found.departure), sentences)])
-    # In a single word the shape is the whole message.
-    faults = (
-        found.shape * (1 + melodies.word_likeness)
-        + (
-            worst
-            * (1 + parameters.DEPARTURE_WEIGHT_FOR_WORD * melodies.word_likeness)
-            / parameters.FAULT_DEPARTURE_SEMITONES
-        )
-        ** 2
-        + (found.final_rise / parameters.FAULT_FINAL_RISE_SEMITONES) ** 2 / sentences
-        + (parameters.FLATNESS_WEIGHT * math.log(max(parameters.FLAT_RATIO / found.range_ratio, 1))) ** 2
-        + (parameters.COVERAGE_WEIGHT * max(parameters.LEAST_COVERAGE - melodies.coverage, 0)) ** 2
-    )
-    return parameters.FULL_SCORE * math.exp(-faults / parameters.FAULT_SCALE)
+    melodies = lay_together(excerpts.reference, excerpts.student, excerpts.warp.path, word_likeness)
+    said = len(excerpts.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
+    faults = find_faults(melodies, completeness=max(said / len(reference_features.frames), 0))
+    findings = advise(faults, reference=reference_features, student=student_features)
+    feedback = tuple(map(in_words, findings))
+    score = round(faults.score, 1)
+    return Assessment(True, score, _with_comparison(measures, faults), feedback, overlay, findings, faults)
 
 
-def _with_comparison(measures: Measures, melodies: Melodies, completeness: float) -> Measures:
-    model, attempt, shared = moments(melodies.reference, melodies.student, melodies.weight)
-    still = parameters.STILL_VARIANCE
+def _with_comparison(measures: Measures, faults: Faults) -> Measures:
+    model, attempt, shared = moments(faults.melodies)
+    still = _STILL_VARIANCE
     return replace(
         measures,
         correlation=_rounded(shared / math.sqrt(model * attempt)) if min(model, attempt) > still else None,
         error_semitones=_rounded(math.sqrt(max(model + attempt - 2 * shared, 0))),
         pitch_range_ratio=_rounded(math.sqrt(attempt / model)) if model > still else None,
-        tempo_ratio=_rounded(1 / melodies.pace),
-        completeness=_rounded(completeness),
+        tempo_ratio=_rounded(1 / faults.melodies.pace),
+        completeness=_rounded(faults.completeness),
+        points_lost=faults.points_lost,
     )
 
 
@@ -101,17 +93,26 @@ def _pauses(features: Features) -> tuple[Span, ...]:
     return tuple(Span(round(start, 2), round(end, 2)) for start, end in pauses(features).tolist())
 
 
-def _overlay(reference: Contour, student: Contour, melodies: Melodies) -> Overlay:
+def _overlay(
+    reference: Contour, student: Contour, excerpts: MatchedExcerpts, word_likeness: float
+) -> Overlay:
+    matching = matching_frames(
+        excerpts.student, excerpts.reference, excerpts.warp.path[:, ::-1], word_likeness
+    )
+    # A path is a staircase, which would draw steps into the model's line.
+    own = np.arange(len(matching))
+    gliding = own + smooth(matching - own, np.ones(len(own)), _STAIR_WIDTH)
+    spoken, model_spoken = times(excerpts.student), read_at(times(excerpts.reference), gliding)
     time = student.times
     # Before and after the speech both clocks run at the same rate.
-    outside = time - np.clip(time, melodies.time[0], melodies.time[-1])
-    matching = np.interp(time, melodies.time, melodies.reference_time)
-    reference_time = np.clip(matching + outside, 0, reference.duration)
+    outside = time - np.clip(time, spoken[0], spoken[-1])
+    inside = np.interp(time, spoken, np.maximum.accumulate(model_spoken))
+    reference_time = np.clip(inside + outside, 0, reference.duration)
     tune = reference.semitones
     voiced = ~np.isnan(tune)
     model = np.interp(reference_time, reference.times[voiced], tune[voiced])
     model[~voiced.take(np.rint(reference_time / reference.hop).astype(int), mode="clip")] = np.nan
     # Where the student is silent, the model's last pitch would be drawn out into a line that nobody said.
-    spoken = np.interp(time, melodies.time, np.arange(len(melodies.time))).round().astype(int)
-    model[np.abs(time - melodies.time[spoken]) > _OVERLAY_REACH] = np.nan
+    nearest = np.interp(time, spoken, own).round().astype(int)
+    model[np.abs(time - spoken[nearest]) > _OVERLAY_REACH] = np.nan
     return Overlay(time, reference_time, student.semitones, model)

@@ -1,20 +1,31 @@
-"""Two melodies laid side by side at the moments that say the same thing, and how they differ."""
+"""Two melodies laid side by side at the moments that say the same thing."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
-from intona.alignment.features import STEP, Features, runs, times
-from intona.alignment.sentence_match import word_likeness_of
-from intona.arrays import Float32, Float64, Indices
-from intona.scoring import parameters
+from intona.alignment.features import PAUSE_SECONDS, STEP, Features, runs
+from intona.arrays import Float64, Indices, Mask
+from intona.scoring.curves import blur, read_at, smooth
 
-_DEVIATION_PER_MEAN_DISTANCE = 1.25  # in a normal distribution
-_WIDEST_BLUR = 200  # keeps a word against a five-minute reading from asking for an enormous window
-# These keep a sum of weights above 0.
-_LEAST_SALIENCE, _LEAST_WEIGHT, _TINY = 1e-5, 1e-9, 1e-12
+# A width is the deviation of a Gaussian window, in frames.
+_RIPPLE_WIDTH = 1.35  # what consonants do to the pitch
+_TIMING_WIDTH = 4  # within a syllable, an alignment by sounds is mostly chance
+_WEIGHT_EXPONENT = 0.7  # of the product of the two speakers' salience
+_LEAST_WEIGHT = 1e-6
+
+_SOUND_FRAMES = 3  # over which one speech sound turns into the next
+_WORD_SOUNDS, _SENTENCE_SOUNDS = 7.5, 9  # two syllables have about 6.5 changes of sound, and three 10.5
+_EVEN_TIMING_FOR_WORD = 0.5  # how far the alignment gives way to an even stretch of the voice
+_CREAK_PROGRESS, _UNVOICED_PROGRESS = 0.5, 0.01  # what such a frame counts for in that stretch
+
+_PASSAGE_FRAMES = 300  # a longer model is scored a sentence at a time
+_SHORTEST_SENTENCE_FRAMES = 50
+_SKIP_FRAMES = 50  # of the model's words, the least that counts as left out
+_SKIPPING_PACE = 0.4  # of the usual pace; the model's frames that go by faster were not said
+_NEAR_FRAMES, _NEAR_SHARE = 3.5, 0.1  # a frame is covered if this share of the voice around it has a pitch
 
 
 @dataclass(frozen=True)
@@ -27,193 +38,132 @@ class Skip:
 
 
 @dataclass(frozen=True)
-class Melodies:
-    """Each array has one value for each of the student's spoken frames."""
-
-    time: Float64  # seconds in the student's file
-    reference_time: Float64  # never decreases
-    reference: Float64  # semitones about the weighted mean
-    student: Float64
-    weight: Float64  # about 1 where both speakers are in a vowel, near 0 where either is unvoiced
-    pace: float  # the student's frames for each of the model's
-    word_likeness: float  # 1 for a single word, 0 for a sentence
-    coverage: float  # the share of the model's melody for which the student has a pitch
-    skips: tuple[Skip, ...]
+class Sentence:
+    frames: slice  # of the model's
+    has_ending: bool  # false for a piece of a passage that runs on without a pause
 
 
 @dataclass(frozen=True)
-class Difference:
-    shape: float  # 0 for the same melody, 1 for an unrelated one, 2 for its mirror image
-    range_ratio: float  # the student's over the model's, drawn towards 1 where both hardly move
-    departure: Float64  # semitones above the model, over about a syllable around each frame
-    final_rise: float  # semitones by which the student's last rise exceeds the model's; a fall is no rise
+class Melodies:
+    """Both melodies on the model's clock, so that the student's tempo drops out."""
+
+    reference: Features
+    student: Features
+    reference_pitch: Float64  # for each speaker's own frames, without the ripples that consonants make
+    student_pitch: Float64
+    # The other arrays have a value for each of the model's frames.
+    model: Float64  # semitones about the weighted mean of the sentence
+    attempt: Float64
+    weight: Float64  # 1 where both speakers are in a loud vowel, near 0 where either is unvoiced
+    matching: Float64  # the student's frame; never decreases
+    said: Mask  # false where the student skips words
+    covered: Mask  # the student has a pitch at about this moment
+    sentences: tuple[Sentence, ...]
+    skips: tuple[Skip, ...]
+    word_likeness: float  # 1 for a word of one or two syllables, 0 for a sentence
+
+    @property
+    def pace(self) -> float:
+        """The student's frames for each of the model's."""
+        return len(self.student.frames) / len(self.reference.frames)
 
 
-def lay_together(reference: Features, student: Features, path: Indices) -> Melodies:
-    """Put the model's melody on the student's clock, along a path from `align`."""
+def lay_together(reference: Features, student: Features, path: Indices, word_likeness: float) -> Melodies:
+    """Put the student's melody on the model's clock, along a path from `align`."""
     pace = len(student.frames) / len(reference.frames)
-    word_likeness = word_likeness_of(reference, student)
-    matching = np.bincount(path[:, 1], path[:, 0]) / np.bincount(path[:, 1])
+    matching = matching_frames(reference, student, path, word_likeness)
+    steady = np.arange(len(matching)) * pace
+    gliding = steady + smooth(matching - steady, np.ones(len(matching)), _TIMING_WIDTH)
+
+    student_matching = np.bincount(path[:, 1], path[:, 0]) / np.bincount(path[:, 1])
+    skips = _skips(student_matching, pace)
+    said = np.ones(len(matching), bool)
+    for skip in skips:
+        span = slice(int(student_matching[skip.first]), int(student_matching[skip.last]))
+        said[span] = np.gradient(gliding)[span] > _SKIPPING_PACE * pace
+
+    reference_pitch = smooth(reference.semitones, reference.salience, _RIPPLE_WIDTH)
+    student_pitch = smooth(student.semitones, student.salience, _RIPPLE_WIDTH)
+    model, attempt = reference_pitch.copy(), read_at(student_pitch, gliding)
+    voice = read_at(student.salience, gliding)
+    weight = said * (reference.salience * voice) ** _WEIGHT_EXPONENT + _LEAST_WEIGHT
+    sentences = _sentences(reference)
+    for sentence in sentences:
+        share = weight[sentence.frames] / weight[sentence.frames].sum()
+        for melody in model, attempt:
+            melody[sentence.frames] -= share @ melody[sentence.frames]
+    covered = blur(np.sign(voice), _NEAR_FRAMES) > _NEAR_SHARE
+    return Melodies(
+        reference,
+        student,
+        reference_pitch,
+        student_pitch,
+        model,
+        attempt,
+        weight,
+        matching,
+        said,
+        covered,
+        sentences,
+        skips,
+        word_likeness,
+    )
+
+
+def matching_frames(ours: Features, theirs: Features, path: Indices, word_likeness: float) -> Float64:
+    """For each of our frames, theirs that says the same. Our frames are the first column of `path`."""
+    matching = np.bincount(path[:, 0], path[:, 1]) / np.bincount(path[:, 0])
     if word_likeness:
         # One vowel sounds the same from end to end, so only its own length can tell where a tone turns.
-        evenly = np.interp(_progress(student), _progress(reference), np.arange(len(reference.frames)))
-        matching += parameters.EVEN_TIMING_FOR_WORD * word_likeness * (evenly - matching)
-
-    def on_student_clock(values: Float64) -> Float64:
-        return np.asarray(np.interp(matching, np.arange(len(values)), values), dtype=np.float64)
-
-    model = on_student_clock(_smooth(reference.semitones, reference.salience, parameters.RIPPLE_WIDTH))
-    attempt = _smooth(student.semitones, student.salience, parameters.RIPPLE_WIDTH * pace)
-    in_both = on_student_clock(_blur(reference.salience, parameters.SALIENCE_WIDTH)) * student.salience
-    # A tone is told by its whole course, fading end and all.
-    exponent = parameters.WEIGHT_EXPONENT + parameters.WEIGHT_EXPONENT_FOR_WORD * word_likeness
-    weight = in_both**exponent + _LEAST_WEIGHT
-    weight /= np.sort(weight)[int(len(weight) * parameters.FULL_WEIGHT_QUANTILE) :].mean()
-    if passage := min(max(len(reference.frames) / parameters.SENTENCE_FRAMES - 1, 0), 1):
-        # Over a passage the level of a voice wanders, which is no part of any sentence's melody.
-        model -= passage * _smooth(model, weight, parameters.REGISTER_WIDTH * pace)
-        attempt -= passage * _smooth(attempt, weight, parameters.REGISTER_WIDTH * pace)
-
-    # A path is a staircase, which would draw steps into the model's line in the overlay.
-    own = np.arange(len(matching))
-    gliding = own + gaussian_filter1d(matching - own, parameters.STAIR_WIDTH, mode="nearest")
-    reference_time = np.interp(gliding, np.arange(len(reference.frames)), times(reference))
-
-    voiced_share = _blur(student.salience > 0, parameters.SYLLABLE_WIDTH * pace)
-    near_a_pitch = voiced_share[path[:, 1]] > parameters.COVERED_SHARE
-    model_salience = reference.salience[path[:, 0]] / np.bincount(path[:, 0])[path[:, 0]] + _LEAST_WEIGHT
-    return Melodies(
-        time=times(student),
-        reference_time=np.maximum.accumulate(reference_time),
-        reference=_centred(model, weight),
-        student=_centred(attempt, weight),
-        weight=weight,
-        pace=pace,
-        word_likeness=word_likeness,
-        coverage=float(model_salience @ near_a_pitch / model_salience.sum()),
-        skips=_skips(matching, pace),
-    )
+        evenly = np.interp(_progress(ours), _progress(theirs), np.arange(len(theirs.frames)))
+        matching += _EVEN_TIMING_FOR_WORD * word_likeness * (evenly - matching)
+    return np.asarray(matching, np.float64)
 
 
-def difference(melodies: Melodies) -> Difference:
-    weight = melodies.weight
-    model, attempt = (_centred(_as_heard(tune), weight) for tune in (melodies.reference, melodies.student))
-    model_power, attempt_power, _ = moments(model, attempt, weight)
-    # Movements too small to hear neither agree nor disagree. Even a level tone wavers.
-    slight = (
-        parameters.SLIGHT_SEMITONES + parameters.SLIGHT_SEMITONES_FOR_WORD * melodies.word_likeness
-    ) ** 2
-    _, gap = _fit_gain(model, attempt, weight, slight)
-    # Fit again on the parts that agree, so that one wrong accent does not tilt the rest of a sentence.
-    gain, gap = _fit_gain(model, attempt, weight / (1 + (1 - melodies.word_likeness) * gap**2) ** 2, slight)
+def word_likeness_by_sounds(features: Features) -> float:
+    """1 for a word of one or two syllables, 0 for anything longer.
 
-    width = parameters.SYLLABLE_WIDTH * melodies.pace
-    # The mean absolute deviation, scaled to match a standard deviation: one deep fall moves it less.
-    model_range, attempt_range = (
-        _DEVIATION_PER_MEAN_DISTANCE * weight @ np.abs(tune) / weight.sum() for tune in (model, attempt)
-    )
-    last = ending(melodies)
-    model_rise, attempt_rise = (
-        min(max(movement(tune[last], weight[last]), 0), parameters.FULL_RISE_SEMITONES)
-        for tune in (melodies.reference, melodies.student)
-    )
-    return Difference(
-        shape=float(weight @ gap**2 / weight.sum()) / (gain**2 * model_power + attempt_power + 2 * slight),
-        range_ratio=float(np.sqrt((attempt_range**2 + slight) / (model_range**2 + slight))),
-        departure=_blur(gap * weight, width) / (_blur(weight, width) + parameters.FAINT_DEPARTURE_WEIGHT),
-        final_rise=attempt_rise - model_rise,
-    )
+    A slow word lasts as long as a quick sentence, so this counts how often the sound changes.
+    """
+    alike = np.einsum("fs,fs->f", features.sounds[_SOUND_FRAMES:], features.sounds[:-_SOUND_FRAMES])
+    sounds = float((1 - alike).sum()) / _SOUND_FRAMES
+    return min(max((_SENTENCE_SOUNDS - sounds) / (_SENTENCE_SOUNDS - _WORD_SOUNDS), 0.0), 1.0)
 
 
-def _fit_gain(model: Float64, attempt: Float64, weight: Float64, slight: float) -> tuple[float, Float64]:
-    """The gain that brings the model's melody closest to the attempt, and the semitones left over."""
-    model, attempt = _centred(model, weight), _centred(attempt, weight)
-    power, _, shared = moments(model, attempt, weight)
-    gain = min(max((shared + slight) / (power + slight), parameters.LEAST_GAIN), parameters.MOST_GAIN)
-    return gain, attempt - gain * model
-
-
-def ending(melodies: Melodies) -> NDArray[np.intp]:
-    """The frames of the last 0.3 s of vowel."""
-    frames = heard(melodies)
-    weight = melodies.weight[frames]
-    return np.extract(weight.sum() - np.cumsum(weight) < parameters.ENDING_FRAMES * melodies.pace, frames)
-
-
-def heard(melodies: Melodies) -> NDArray[np.intp]:
-    """The frames in which both speakers have a pitch. Never empty."""
-    return np.flatnonzero(melodies.weight > parameters.HEARD_WEIGHT)
-
-
-def moments(model: Float64, attempt: Float64, weight: Float64) -> tuple[float, float, float]:
-    """The two variances and the covariance of centred melodies."""
-    share = weight / weight.sum()
+def moments(melodies: Melodies) -> tuple[float, float, float]:
+    """The variance of the model and of the attempt, and their covariance."""
+    share = melodies.weight / melodies.weight.sum()
+    model, attempt = melodies.model, melodies.attempt
     return float(share @ model**2), float(share @ attempt**2), float(share @ (model * attempt))
 
 
-def movement(semitones: Float32 | Float64, weight: Float32 | Float64) -> float:
-    """Semitones from the start of a stretch to its end, by the line that fits it best. Rises are positive."""
-    share = weight.astype(np.float64) + _TINY
-    share /= share.sum()
-    position = np.cumsum(share) - share / 2 - 0.5
-    return float(share @ (position * semitones) / (share @ position**2 + _TINY))
+def _progress(features: Features) -> Float64:
+    """The share of the voice that has passed at each frame."""
+    passed = np.cumsum((features.salience > 0) + _CREAK_PROGRESS * features.creak + _UNVOICED_PROGRESS)
+    return np.asarray((passed - passed[0]) / max(passed[-1] - passed[0], _LEAST_WEIGHT))
 
 
-def closing_movement(semitones: Float32 | Float64, weight: Float32 | Float64) -> float:
-    """The largest movement that lasts to the end of a stretch, in the direction of its second half.
-
-    A line through the whole would call a rise and then a fall level, where a listener hears the fall.
-    """
-    starts = [int(share * len(weight)) for share in parameters.CLOSING_STARTS]
-    moves = [movement(semitones[start:], weight[start:]) for start in starts]
-    if abs(moves[-1]) > parameters.LEVEL_SEMITONES:
-        moves = [move for move in moves if move * moves[-1] > 0]
-    return max(moves, key=abs)
-
-
-def final_movement(features: Features) -> float | None:
-    """The closing movement of the last 0.4 s of voice. None where there is too little of it."""
-    voiced = np.flatnonzero(features.salience)[-round(parameters.FINAL_MOVEMENT_SECONDS / STEP) :]
-    if len(voiced) < parameters.FINAL_MOVEMENT_FEWEST_FRAMES:
-        return None
-    return closing_movement(features.semitones[voiced], features.salience[voiced])
+def _sentences(reference: Features) -> tuple[Sentence, ...]:
+    """A passage is cut at its pauses, and evenly where it goes on too long without one."""
+    count = len(reference.frames)
+    cuts = [0]
+    if count > _PASSAGE_FRAMES:
+        for cut in (np.flatnonzero(np.diff(reference.frames) * STEP > PAUSE_SECONDS) + 1).tolist():
+            if min(cut - cuts[-1], count - cut) >= _SHORTEST_SENTENCE_FRAMES:
+                cuts.append(cut)
+    sentences = []
+    for start, end in pairwise([*cuts, count]):
+        pieces = math.ceil((end - start) / _PASSAGE_FRAMES)
+        edges = [start + (end - start) * piece // pieces for piece in range(pieces + 1)]
+        sentences += [Sentence(slice(left, right), right == end) for left, right in pairwise(edges)]
+    return tuple(sentences)
 
 
 def _skips(matching: Float64, pace: float) -> tuple[Skip, ...]:
     """Where the model runs on by a second more than usual, within one second of the student's."""
     gained = matching - np.arange(len(matching)) / max(pace, 1)
     skips = []
-    for first, end in runs(
-        gained[parameters.SKIP_FRAMES :] - gained[: -parameters.SKIP_FRAMES]
-        > parameters.SKIP_FRAMES / min(pace, 1)
-    ):
-        last = int(end) + parameters.SKIP_FRAMES - 1
+    for first, end in runs(gained[_SKIP_FRAMES:] - gained[:-_SKIP_FRAMES] > _SKIP_FRAMES / min(pace, 1)):
+        last = int(end) + _SKIP_FRAMES - 1
         skips.append(Skip(int(first), last, float(gained[last] - gained[first]) * STEP))
     return tuple(skips)
-
-
-def _as_heard(semitones: Float64) -> Float64:
-    """How far a voice sinks in a fall depends on the voice, so depth counts for less than height."""
-    return np.where(
-        semitones < 0,
-        parameters.LOW_KNEE_SEMITONES * np.arcsinh(semitones / parameters.LOW_KNEE_SEMITONES),
-        semitones,
-    )
-
-
-def _progress(features: Features) -> Float64:
-    """The share of the voiced frames that has passed at each frame."""
-    passed = np.cumsum((features.salience > 0) + parameters.UNVOICED_PROGRESS)
-    return np.asarray((passed - passed[0]) / max(passed[-1] - passed[0], _LEAST_WEIGHT))
-
-
-def _centred(semitones: Float64, weight: Float64) -> Float64:
-    return semitones - float(weight @ semitones / weight.sum())
-
-
-def _smooth(semitones: Float32 | Float64, salience: Float32 | Float64, width: float) -> Float64:
-    return _blur(semitones * (salience + _LEAST_SALIENCE), width) / _blur(salience + _LEAST_SALIENCE, width)
-
-
-def _blur(values: np.ndarray, width: float) -> Float64:
-    return np.asarray(gaussian_filter1d(values, min(width, _WIDEST_BLUR), output=np.float64, mode="constant"))
