@@ -18,6 +18,7 @@ _MODEL_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # that an attempt which was cut 
 _PHRASES_AT_EACH_END = 3
 _SHORTEST_SENTENCE = 60  # frames
 _LONGEST_PARTIAL_ATTEMPT = 1.2  # times the model's length; a slow learner's half can outlast the model
+_FLUENT_DISTANCE, _LONGEST_IF_FLUENT = 0.52, 0.9  # an attempt so near and so long has left nothing out
 _SHORTEST_EXCERPT, _SHORTEST_EXCERPT_SHARE = 30, 0.7  # frames, or this share of a short model
 _EXCERPTS_ALIGNED = 3  # the best by their rough distance
 
@@ -42,7 +43,8 @@ def match_excerpts(reference: Features, student: Features, warp: Warp | None = N
     if whole.warp.normalized < _CLOSE_DISTANCE:
         return whole
     options = [(reference, part) for part in _without_outer_phrases(student)]
-    may_be_partial = len(student.frames) < _LONGEST_PARTIAL_ATTEMPT * len(reference.frames)
+    longest = _LONGEST_PARTIAL_ATTEMPT if whole.warp.normalized > _FLUENT_DISTANCE else _LONGEST_IF_FLUENT
+    may_be_partial = len(student.frames) < longest * len(reference.frames)
     if may_be_partial and len(reference.frames) > _SHORTEST_SENTENCE:
         options += [(part, student) for part in _beginnings_and_endings(reference)]
     # A short excerpt of anything sounds like a short excerpt of anything else.

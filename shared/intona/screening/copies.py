@@ -14,7 +14,7 @@ from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
 # In samples of the trace: the first sound to arrive from a loudspeaker, and the calm before it.
 _ARRIVAL, _CALM, _GUARD = 16, 300, 3
 # Two takes of one short word can be nearly the same wave, so a word needs a sharper arrival.
-_SHARP_FOR_SENTENCE, _SHARP_FOR_WORD = 19, 42
+_SHARP_FOR_SENTENCE, _SHARP_FOR_WORD = 22, 42
 _SENTENCE_FRAMES, _WORD_FRAMES = 55, 30
 _TINY = 1e-9
 
@@ -25,9 +25,9 @@ _FEWEST_PITCHES = 5
 _MOST_SHIFT_SEMITONES = 5  # beyond this it is another voice
 # No copy is measured as more exact than these, in seconds and semitones.
 _LEAST_TIMING_ERROR, _LEAST_PITCH_ERROR = 0.005, 0.03
-# The limit of distance times timing error times pitch error. The longer a person speaks, the less
-# exactly they can repeat it, so the limit grows from that for a word as the cube of the voiced time.
-_WORD_LIMIT, _WORD_SECONDS, _GROWTH, _HIGHEST_LIMIT = 1e-4, 0.45, 3, 1.5e-3
+# The limit of distance times timing error times pitch error, by the model's spoken frames. A person can
+# repeat one word almost exactly, but not three.
+_LIMIT_FRAMES, _LOG_LIMITS = (34, 45, 70), np.log((6e-5, 7e-4, 1.5e-3))
 
 
 def find_playback(model: Trace, attempt: Trace, *, spoken_frames: int) -> float | None:
@@ -87,8 +87,7 @@ def is_reworked(model: Contour, attempt: Contour, excerpts: MatchedExcerpts) -> 
         fitted = off <= timing_error
 
     voiced = ~np.isnan(model.f0_hz)
-    seconds = max(np.count_nonzero(voiced) * model.hop, _WORD_SECONDS)
-    limit = min(_WORD_LIMIT * (seconds / _WORD_SECONDS) ** _GROWTH, _HIGHEST_LIMIT)
+    limit = np.exp(np.interp(len(excerpts.reference.frames), _LIMIT_FRAMES, _LOG_LIMITS))
     room = limit / max(excerpts.warp.normalized * (timing_error + _LEAST_TIMING_ERROR), _TINY)
     for shift in _CLOCK_SHIFTS if room > _LEAST_PITCH_ERROR else ():
         f0_hz = np.interp(start + shift + pace * model.times[voiced], attempt.times, attempt.f0_hz)

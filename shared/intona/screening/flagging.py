@@ -3,6 +3,7 @@
 import numpy as np
 
 from intona.alignment.features import STEP, runs
+from intona.alignment.sentence_match import is_single_word
 from intona.analysis import Analysis
 from intona.arrays import Float32, Indices
 from intona.flags import Flag, FlagCode
@@ -44,7 +45,9 @@ _NOISY_DB = -20  # against the loud vowels
 _CLIPPED_SHARE = 0.2  # of the samples in speech
 _LOUD_QUANTILE = 0.95
 _BORDER_FRAMES, _QUIET_BORDER_DB = 4, -28  # on each side of a cut, the level must sink this far
-_LASTING_FRAMES = 30  # a shorter sound is over when the speech begins
+_SHORTEST_BACKGROUND = 12  # frames
+_LASTING_FRAMES = 40  # a shorter sound is over when the speech begins
+_SURPLUS = 1.6  # times the model's length
 _FLOOR_QUANTILE, _QUIET_DB, _BACKGROUND_DB = 0.05, -35, -15
 # Hardly a voice holds a pitch so exactly for so long. In a quiet room it is a voice all the same, if brief.
 _NOTE_SEMITONES, _NOTE_FRAMES, _NOTE_FRAMES_IN_QUIET = 0.06, 10, 16
@@ -93,12 +96,25 @@ def _has_other_sound(reading: Reading, whole: Analysis) -> bool:
     never_quiet = np.sort(levels)[int(_FLOOR_QUANTILE * len(levels))] > _QUIET_DB
     for part in reading.left_out:
         inside = heard[(heard >= part.start) & (heard < part.end)]
-        if never_quiet and len(inside) and np.median(levels.take(inside, mode="clip")) < _BACKGROUND_DB:
+        is_faint = (
+            len(inside) >= _SHORTEST_BACKGROUND
+            and np.median(levels.take(inside, mode="clip")) < _BACKGROUND_DB
+        )
+        if never_quiet and is_faint:
             return True
         if part.is_model or len(inside) >= _LASTING_FRAMES:
             borders = [border for border in (part.start, part.end) if 0 < border < len(levels)]
             if any(_quietest_between(levels, border, spoken) > _QUIET_BORDER_DB for border in borders):
                 return True
+    excerpts = reading.excerpts[reading.nearest]
+    if is_single_word(excerpts.reference, excerpts.student):  # a level tone can be as steady as a note
+        return False
+    if (
+        never_quiet
+        and len(spoken) > _SURPLUS * len(excerpts.reference.frames)
+        and not reading.has_clear_words
+    ):
+        return True
     frames = _NOTE_FRAMES if never_quiet else _NOTE_FRAMES_IN_QUIET
     return _has_notes(reading.analysis.contour, frames) and not any(
         _has_notes(model.contour, frames) for model in reading.models

@@ -70,7 +70,7 @@ class Reading:
             for model, warp in zip(self.models, self.warps, strict=True)
         ]
 
-    @property
+    @cached_property
     def nearest(self) -> int:
         return int(np.argmin([warp.normalized for warp in self.warps]))
 
@@ -78,7 +78,7 @@ class Reading:
     def distance(self) -> float:
         return self.warps[self.nearest].normalized
 
-    @property
+    @cached_property
     def has_clear_words(self) -> bool:
         return any(
             each.is_same_sentence
