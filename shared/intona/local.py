@@ -19,6 +19,7 @@ from intona.intake.archives import open_archive
 from intona.intake.disk import beside_sheet, is_zip, set_folder, with_neighbours
 from intona.intake.files import DiskFile, NamedFile, Source, files_under
 from intona.intake.gathering import Given, Models, Options, Work, gather_batch, gather_set
+from intona.intake.patterns import check_pattern
 from intona.intake.references import Reference
 from intona.limits import Limits
 from intona.pitch_range import parse_pitch_range
@@ -52,13 +53,21 @@ def as_profile(name: str) -> Profile:
 
 
 def as_options(
-    pitch_range: str | None, reference_pitch_range: str | None, encoding: str | None = None
+    pitch_range: str | None,
+    reference_pitch_range: str | None,
+    encoding: str | None = None,
+    student_pattern: str | None = None,
 ) -> Options:
     """The options, checked and in their usual spelling."""
     ours, theirs = (
         text and str(parse_pitch_range(str(text))) for text in (pitch_range, reference_pitch_range)
     )
-    return Options(encoding=encoding, pitch_range=ours, reference_pitch_range=theirs)
+    return Options(
+        encoding=encoding,
+        pitch_range=ours,
+        reference_pitch_range=theirs,
+        student_pattern=student_pattern and check_pattern(student_pattern),
+    )
 
 
 def as_source(audio: AudioLike, name: str, pitch_tier: AnyPath | BinaryIO | None = None) -> Source:
@@ -124,16 +133,19 @@ class Session:
         archive = open_archive(file, encoding=options.encoding, limits=self.limits)
         return Given(unsorted=archive.entries, names_encoding=archive.encoding)
 
-    def reference_set(self, given: ReferencesLike, options: Options) -> Models:
-        """Refused as a whole if any of its recordings is unusable, as the service refuses it."""
+    def plan_set(self, given: ReferencesLike, options: Options) -> Models:
+        """A set's labels and texts. No audio is opened."""
         if isinstance(given, Mapping):
-            models = _labelled(given, options)
-        elif isinstance(given, str | os.PathLike):
+            return _labelled(given, options)
+        if isinstance(given, str | os.PathLike):
             path = Path(given)
             files = Given(unsorted=set_folder(path)) if path.is_dir() else self._archive(path, options)
-            models = gather_set(files, options, self.limits)
-        else:
-            models = gather_set(Given(references=with_neighbours(*map(Path, given))), options, self.limits)
+            return gather_set(files, options, self.limits)
+        return gather_set(Given(references=with_neighbours(*map(Path, given))), options, self.limits)
+
+    def reference_set(self, given: ReferencesLike, options: Options) -> Models:
+        """Refused as a whole if any of its recordings is unusable, as the service refuses it."""
+        models = self.plan_set(given, options)
         models = replace(models, sources=[self._on_disk(source) for source in models.sources])
         warm_up(Profile.SPEECH)
         blank = new_row(Entry(), Profile.SPEECH)

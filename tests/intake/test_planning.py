@@ -126,7 +126,7 @@ def test_a_missing_file_suggests_the_nearest_name(count):
 def test_a_guessed_encoding_is_mentioned_only_where_it_can_matter():
     garbled, plain = plan([line("±è.wav"), line("b.wav")], guessed_encoding="cp1252").rows
     assert "cp1252" in garbled.error.message
-    assert "`encoding`" in garbled.error.message
+    assert "choose another text encoding" in garbled.error.message
     assert "encoding" not in plain.error.message
 
 

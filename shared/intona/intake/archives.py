@@ -90,7 +90,7 @@ def _decode_names(infos: Sequence[zipfile.ZipInfo], encoding: str | None) -> tup
     text, encoding = decode(b"\n".join(undeclared.values()), encoding=encoding, what=what, field="archive")
     decoded = text.split("\n")
     if len(decoded) != len(undeclared):
-        detail = f"Cannot read {what} as {encoding}. Name their encoding in the `encoding` field."
+        detail = f"Cannot read {what} as {encoding}. Choose another text encoding."
         raise InputError("wrong_encoding", detail, field="encoding")
     for index, name in zip(undeclared, decoded, strict=True):
         names[index] = name

@@ -5,6 +5,7 @@ from pathlib import Path
 from intona.errors import InputError
 from intona.intake.files import DiskFile, files_under
 from intona.intake.gathering import Given
+from intona.intake.unused import unsupported
 
 
 def is_zip(path: Path) -> bool:
@@ -32,6 +33,8 @@ def set_folder(folder: Path) -> list[DiskFile]:
 
 def beside_sheet(sheet: Path, *, has_set: bool) -> Given:
     """A sheet, with the notebook's two folders."""
+    if advice := unsupported(named(sheet)):
+        raise InputError("invalid_archive", advice, "path")
 
     def folder(name: str) -> list[DiskFile]:
         for path in sorted(sheet.parent.iterdir()):

@@ -1,32 +1,44 @@
 """Brings a sheet, loose files, an archive or folder, and a reference set together into one plan."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from intona.errors import ErrorCode, InputError
 from intona.intake.files import NamedFile, Source, with_companions
-from intona.intake.layout import Layout, may_be_audio, sort_entries, sort_reference_entries
-from intona.intake.names import is_junk, split_path
+from intona.intake.hints import labels_in_name
+from intona.intake.layout import sort_entries, sort_reference_entries
+from intona.intake.names import split_path
+from intona.intake.nested import Unpacker
 from intona.intake.planning import Plan, PlannedRow, plan_batch
-from intona.intake.references import Reference, find_label, loose_references, plan_reference_set
+from intona.intake.references import (
+    Reference,
+    find_label,
+    loose_references,
+    plan_reference_set,
+    unmatched_rows,
+)
 from intona.intake.refusals import missing_field, over_limit
-from intona.intake.sheets import Sheet, read_sheet
-from intona.intake.students import student_from_path
+from intona.intake.sorting import Given, SheetFinder, sort_files
+from intona.intake.students import find_students, without_audio
+from intona.intake.unused import Reason, Unused, unsupported, unused
 from intona.limits import Limits
+from intona.results import RowError
 
-_NO_RECORDING = "Send at least one recording, loose or in an `archive`."
+__all__ = [
+    "Given",
+    "Models",
+    "Options",
+    "Work",
+    "gather_attempt",
+    "gather_batch",
+    "gather_set",
+    "require_audio",
+    "sort_folder",
+]
 
-
-@dataclass(frozen=True)
-class Given:
-    """The files of a batch or a reference set, as the user handed them over."""
-
-    sheet: NamedFile | None = None
-    references: Sequence[NamedFile] = ()
-    recordings: Sequence[NamedFile] = ()
-    unsorted: Sequence[NamedFile] = ()  # an archive's or a folder's, whose names must tell their roles
-    names_encoding: str | None = None  # in which the archive's names were read
+_NO_RECORDING = "Add at least one recording."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +46,7 @@ class Options:
     encoding: str | None = None  # of a CSV; guessed if None
     pitch_range: str | None = None  # for the students, unless the sheet gives a row its own
     reference_pitch_range: str | None = None
+    student_pattern: str | None = None  # such as {student}_*
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,8 @@ class Models:
     references: Sequence[Reference]
     sources: Sequence[Source] = ()
     encoding: str | None = None
+    unused: Sequence[Unused] = ()
+    sheet_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,7 @@ class Work:
     models: Models
     recordings: Sequence[Source]
     encoding: str | None = None  # as given or guessed, if anything had to be decoded
+    sheet_name: str | None = None
 
     def takes_for(self, row: PlannedRow) -> list[int] | None:
         """Positions among the models. None where the sentence is still to be recognised."""
@@ -66,25 +82,19 @@ class Work:
         return positions
 
 
-@dataclass(frozen=True)
-class _Sorted:
-    sheet: Sheet | None
-    references: list[Source]
-    recordings: list[Source]
-    encoding: str | None
-
-
 def gather_batch(given: Given, reference_set: Models | None, options: Options, limits: Limits) -> Work:
     """Raises InputError where the batch as a whole cannot be planned."""
     if reference_set and given.references:
         raise missing_field("reference_set", "Send either a reference set or references.")
     has_references = bool(reference_set or given.references)
     sort = partial(sort_entries, has_sheet=given.sheet is not None, has_references=has_references)
-    files = _sort(given, sort, options, limits, needs_audio_file=True)
+    finder = SheetFinder(options.encoding, limits, needs_audio_file=True)
+    files = sort_files(given, sort, finder, Unpacker(options.encoding, limits))
     if files.sheet is None and not reference_set:
-        raise missing_field("sheet", "Send a sheet, or a `reference_set` to recognise the sentences by.")
+        advice = "Add a sheet, or choose a reference set to recognise the sentences by."
+        raise finder.refusal or missing_field("sheet", advice)
     if files.sheet is None and not files.recordings:
-        raise missing_field("recordings", _NO_RECORDING)
+        raise _nothing_usable("recordings", files.unused)
     models = reference_set or _loose_models(files.references, options)
     plan = plan_batch(
         files.sheet,
@@ -92,17 +102,36 @@ def gather_batch(given: Given, reference_set: Models | None, options: Options, l
         [source.audio.name for source in files.recordings],
         limits=limits,
         guessed_encoding=None if options.encoding else files.encoding,
+        student_pattern=options.student_pattern,
     )
-    return _completed(Work(plan, models, files.recordings, files.encoding), options)
+    unlisted = [*(() if reference_set else plan.unused_references), *plan.unused_recordings]
+    absent = without_audio(
+        [split_path(source.audio.name) for source in files.recordings],
+        [
+            split_path(each.name)
+            for each in files.unused
+            if each.reason not in (Reason.REPLACED, Reason.OLD_OUTPUT)
+        ],
+        labels=[reference.label for reference in models.references],
+        pattern=options.student_pattern,
+    )
+    left = (*files.unused, *(unused(name, Reason.NOT_IN_SHEET) for name in unlisted))
+    plan = replace(plan, unused=left, without_audio=tuple(absent))
+    return _completed(Work(plan, models, files.recordings, files.encoding, files.sheet_name), options)
+
+
+def _nothing_usable(field: str, left: Sequence[Unused]) -> InputError:
+    causes = [each.message for each in left if each.reason == Reason.UNSUPPORTED]
+    return missing_field(field, " ".join([*causes[:1], _NO_RECORDING]))
 
 
 def require_audio(work: Work) -> Work:
     """A preview can do without models or recordings. A batch cannot."""
     if not work.models.references:
-        advice = "Send the model recordings, loose or in an `archive`, or a `reference_set`."
+        advice = "Add the model recordings, or choose a reference set."
         raise missing_field("references", advice)
     if not work.recordings:
-        raise missing_field("recordings", _NO_RECORDING)
+        raise _nothing_usable("recordings", work.plan.unused)
     return work
 
 
@@ -113,6 +142,7 @@ def gather_attempt(
     *,
     sent_no: str | None = None,
     sentence: str | None = None,
+    learner: str | None = None,
 ) -> Work:
     """One row: against one model, or against a set's sentence, which is recognised unless it is given."""
     if isinstance(model, Source):
@@ -130,7 +160,10 @@ def gather_attempt(
         sent_no=label,
         sentence=sentence,
         audio_file=name,
-        student=student_from_path(split_path(name)[-1:]),
+        student=find_students([split_path(name)[-1:]], labels=[each.label for each in models.references])[
+            0
+        ].name,
+        learner=learner,
         recording=0,
         label=label,
     )
@@ -139,26 +172,43 @@ def gather_attempt(
 
 def gather_set(given: Given, options: Options, limits: Limits) -> Models:
     sort = partial(sort_reference_entries, has_sheet=given.sheet is not None)
-    files = _sort(given, sort, options, limits, needs_audio_file=False)
-    names = [source.audio.name for source in files.references]
+    finder = SheetFinder(options.encoding, limits, needs_audio_file=False)
+    files = sort_files(given, sort, finder, Unpacker(options.encoding, limits))
+    sources, left = [], list(files.unused)
+    for source in files.references:
+        if advice := unsupported(source.audio):
+            left.append(Unused(source.audio.name, Reason.UNSUPPORTED, advice))
+        else:
+            sources.append(source)
+    names = [source.audio.name for source in sources]
     if not names:
-        raise missing_field("references", _NO_RECORDING)
+        raise _nothing_usable("references", left)
     if len(names) > limits.max_batch_rows:
         raise over_limit("The set has", "max_batch_rows", limits, unit="recordings", field="references")
     references = plan_reference_set(names, files.sheet, from_archive=bool(given.unsorted))
-    return Models(_with_range(references, options), files.references, files.encoding)
+    if files.sheet and files.sheet_name:
+        left += unmatched_rows(files.sheet, files.sheet_name, references)
+    return Models(_with_range(references, options), sources, files.encoding, left, files.sheet_name)
 
 
 def sort_folder(files: Sequence[NamedFile], *, has_set: bool) -> Given:
     """A batch's folder, sorted by the rules for a ZIP, for a client that sends it without zipping it."""
-    layout = sort_entries([file.name for file in files], has_sheet=False, has_references=has_set)
+    finder = SheetFinder(None, Limits(), needs_audio_file=True)
+    layout = sort_entries(
+        [file.name for file in files],
+        lambda index: finder.is_sheet(files[index]),
+        has_sheet=False,
+        has_references=has_set,
+    )
 
     def with_their_files(indices: Sequence[int]) -> list[NamedFile]:
         sources = with_companions([files[index] for index in indices], files)
         return list(dict.fromkeys(file for source in sources for file in source.files))
 
     sheet = None if layout.sheet is None else files[layout.sheet]
-    return Given(sheet, with_their_files(layout.references), with_their_files(layout.recordings))
+    references, recordings = with_their_files(layout.references), with_their_files(layout.recordings)
+    used = {sheet, *references, *recordings}
+    return Given(sheet, references, recordings, others=[file for file in files if file not in used])
 
 
 def _loose_models(sources: Sequence[Source], options: Options) -> Models:
@@ -169,43 +219,18 @@ def _with_range(references: Sequence[Reference], options: Options) -> list[Refer
     return [replace(r, pitch_range=r.pitch_range or options.reference_pitch_range) for r in references]
 
 
-def _sort(
-    given: Given,
-    sort: Callable[[list[str]], Layout],
-    options: Options,
-    limits: Limits,
-    *,
-    needs_audio_file: bool,
-) -> _Sorted:
-    unsorted = given.unsorted
-    layout = sort([file.name for file in unsorted]) if unsorted else Layout(None, (), ())
-
-    def sources(loose: Sequence[NamedFile], indices: Sequence[int]) -> list[Source]:
-        wanted = [file for file in loose if not is_junk(split_path(file.name)[-1:])]
-        audio = [file for file in wanted if may_be_audio(split_path(file.name))]
-        return with_companions(audio, wanted) + with_companions([unsorted[i] for i in indices], unsorted)
-
-    sheet = None
-    if file := given.sheet if layout.sheet is None else unsorted[layout.sheet]:
-        if file.size > limits.max_sheet_bytes:
-            raise over_limit("The sheet has", "max_sheet_bytes", limits, unit="bytes", field="sheet")
-        data = b"".join(file.chunks())
-        sheet = read_sheet(data, encoding=options.encoding, limits=limits, needs_audio_file=needs_audio_file)
-    encodings = dict.fromkeys(filter(None, [sheet.encoding if sheet else None, given.names_encoding]))
-    return _Sorted(
-        sheet,
-        sources(given.references, layout.references),
-        sources(given.recordings, layout.recordings),
-        ", ".join(encodings) or None,
-    )
-
-
 def _completed(work: Work, options: Options) -> Work:
     """Add to each row what the options and its files say of it."""
+    labels = tuple(dict.fromkeys(reference.label for reference in work.models.references))
 
     def completed(row: PlannedRow) -> PlannedRow:
         takes = work.takes_for(row) or []
-        tier = None if row.recording is None else work.recordings[row.recording].pitch_tier
+        source = None if row.recording is None else work.recordings[row.recording]
+        tier = source.pitch_tier if source else None
+        if source and not row.error and (advice := unsupported(source.audio)):
+            row = replace(row, error=RowError(ErrorCode.UNREADABLE_AUDIO, advice))
+        if source and row.label is None and not row.error:
+            row = replace(row, named_labels=labels_in_name(source.audio.name, labels))
         return replace(
             row,
             reference_file=work.models.references[takes[0]].name if len(takes) == 1 else None,

@@ -1,10 +1,11 @@
 """What in an archive is the sheet, what is a reference, and what is a recording."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from intona.errors import InputError
+from intona.intake.downloads import find_submitters
 from intona.intake.names import (
     NUMBERED,
     RECORDING_FOLDERS,
@@ -17,7 +18,6 @@ from intona.intake.names import (
     split_path,
     stem,
 )
-from intona.intake.students import find_submitters
 
 _SHEETS = frozenset({"xlsx", "xlsm", "xlsb", "xls", "ods", "csv", "tsv"})
 # Audio is known by its content, so every file that is not plainly something else is tried as audio.
@@ -28,6 +28,9 @@ _DOCUMENTS = _SHEETS.union(
     ("textgrid", "pitch", "pitchtier", "praat", "eaf", "lab", "pk", "pkf", "asd"),
 )
 _USUAL_SHEET = "dtwaudiolist"
+_MOST_TABLES = 10  # that are opened in search of the sheet
+
+IsSheet = Callable[[int], bool]
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,23 @@ class Layout:
     sheet: int | None
     references: tuple[int, ...]
     recordings: tuple[int, ...]
+    is_set: bool = False
 
 
 def may_be_audio(path: Parts) -> bool:
-    return extension(path[-1]) not in _DOCUMENTS
+    kind = extension(path[-1])
+    # An old Audacity project keeps its sound in pieces, under NAME_data.
+    is_piece = kind == "au" and any(folder.endswith("_data") for folder in path[:-1])
+    return kind not in _DOCUMENTS and not is_piece
 
 
-def sort_entries(names: Sequence[str], *, has_sheet: bool, has_references: bool) -> Layout:
+def is_table(path: Parts) -> bool:
+    return extension(path[-1]) in _SHEETS
+
+
+def sort_entries(
+    names: Sequence[str], is_sheet: IsSheet = lambda _: True, *, has_sheet: bool, has_references: bool
+) -> Layout:
     """Sort a batch's archive. What the request brought outside the archive is not looked for in it."""
     paths, audio = _paths_and_audio(names)
     submitters = find_submitters(list(paths.values()))
@@ -61,26 +74,30 @@ def sort_entries(names: Sequence[str], *, has_sheet: bool, has_references: bool)
         # With references at hand a batch needs no sheet, and one in a student's folder is homework.
         own = {index: path for index, path in paths.items() if index not in submitted}
         top = shared_folders(list(paths.values())) if has_references else None
-        sheet = _find_sheet(own, deepest=top)
+        sheet = _find_sheet(own, is_sheet, deepest=top)
     return Layout(sheet, () if has_references else tuple(references), tuple(recordings))
 
 
-def sort_reference_entries(names: Sequence[str], *, has_sheet: bool) -> Layout:
+def sort_reference_entries(
+    names: Sequence[str], is_sheet: IsSheet = lambda _: True, *, has_sheet: bool
+) -> Layout:
     """Sort a reference set's archive. It has no recordings, unless it is a whole class's folder."""
     paths, audio = _paths_and_audio(names)
     roles = {index: _role(paths[index][:-1]) for index in audio}
     if {"reference", "recording"} <= set(roles.values()):
         audio = [index for index in audio if roles[index] == "reference"]
-    return Layout(None if has_sheet else _find_sheet(paths, deepest=None), tuple(audio), ())
+    return Layout(
+        None if has_sheet else _find_sheet(paths, is_sheet, deepest=None), tuple(audio), (), is_set=True
+    )
 
 
 def _paths_and_audio(names: Sequence[str]) -> tuple[dict[int, Parts], list[int]]:
     paths = {index: split_path(name) for index, name in enumerate(names)}
-    paths = {index: path for index, path in paths.items() if not _is_old_output(path)}
+    paths = {index: path for index, path in paths.items() if not is_old_output(path)}
     return paths, [index for index, path in paths.items() if may_be_audio(path)]
 
 
-def _is_old_output(path: Parts) -> bool:
+def is_old_output(path: Parts) -> bool:
     return any(keyword(folder).startswith("dtwoutput") for folder in path[:-1])
 
 
@@ -111,23 +128,26 @@ def _unmarked_references(paths: dict[int, Parts], roles: dict[int, str | None]) 
     return []
 
 
-def _find_sheet(paths: dict[int, Parts], *, deepest: int | None) -> int | None:
+def _find_sheet(paths: dict[int, Parts], is_sheet: IsSheet, *, deepest: int | None) -> int | None:
     """The sheet with the usual name, or else the topmost one, at most `deepest` folders down."""
     candidates = [
         index
         for index, path in paths.items()
         if keyword(stem(path[-1])) == _USUAL_SHEET and extension(path[-1]) in _SHEETS | {"txt"}
-    ] or [
-        index
-        for index, path in paths.items()
-        if extension(path[-1]) in _SHEETS and (deepest is None or len(path) - 1 <= deepest)
     ]
+    if not candidates:
+        tables = [
+            i for i, path in paths.items() if is_table(path) and (deepest is None or len(path) - 1 <= deepest)
+        ]
+        candidates = list(
+            filter(is_sheet, sorted(tables, key=lambda index: len(paths[index]))[:_MOST_TABLES])
+        )
     depth = min((len(paths[index]) for index in candidates), default=0)
     topmost = [index for index in candidates if len(paths[index]) == depth]
     if len(topmost) > 1:
         detail = (
-            f"The archive holds several sheets: {quoted(['/'.join(paths[index]) for index in topmost])}. "
-            "Keep one, or send it in the `sheet` field."
+            f"There are several sheets: {quoted(['/'.join(paths[index]) for index in topmost])}. "
+            "Keep one of them."
         )
         raise InputError("ambiguous_sheet", detail, field="archive")
     return topmost[0] if topmost else None

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from intona.errors import ErrorCode
+from intona.intake.downloads import find_submitters, marked_submitter
 from intona.intake.matching import FileIndex, LabelIndex, Suggestions
+from intona.intake.name_words import read_name
 from intona.intake.names import (
     RECORDING_FOLDERS,
     Parts,
@@ -15,11 +17,13 @@ from intona.intake.names import (
     keyword,
     quoted,
     split_path,
+    stem,
 )
 from intona.intake.references import Reference
 from intona.intake.refusals import over_limit
 from intona.intake.sheets import Sheet, SheetRow
-from intona.intake.students import find_submitters, moodle_submitter, student_from_path
+from intona.intake.students import Student, WithoutAudio, find_students
+from intona.intake.unused import Unused
 from intona.limits import Limits
 from intona.results import Entry, Lms, RowError
 
@@ -28,6 +32,7 @@ from intona.results import Entry, Lms, RowError
 class PlannedRow(Entry):
     recording: int | None = None  # index into the recording names
     label: str | None = None  # None with no error: the sentence is to be recognised
+    named_labels: tuple[str, ...] = ()  # what the name of such a recording suggests
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Plan:
     lms: Lms | None
     unused_references: tuple[str, ...]
     unused_recordings: tuple[str, ...]
+    unused: tuple[Unused, ...] = ()  # every file that plays no part, those two kinds too
+    without_audio: tuple[WithoutAudio, ...] = ()
 
 
 def plan_batch(
@@ -45,6 +52,7 @@ def plan_batch(
     *,
     limits: Limits,
     guessed_encoding: str | None = None,
+    student_pattern: str | None = None,
 ) -> Plan:
     """One row for each row of the sheet or, with no sheet, for each recording.
 
@@ -56,16 +64,16 @@ def plan_batch(
     recordings = _Recordings(recording_names)
     lms = next((submitter.lms for submitter in recordings.submitters if submitter), None)
     if sheet is None:
-        rows = []
-        for index, name in enumerate(recording_names):
-            student, lms_id = recordings.student(index)
-            rows.append(
-                PlannedRow(row=index + 1, audio_file=name, student=student, lms_id=lms_id, recording=index)
-            )
+        known = [reference.label for reference in references]
+        students = find_students(recordings.paths, labels=known, pattern=student_pattern)
+        rows = [
+            _with_student(PlannedRow(row=index + 1, audio_file=name, recording=index), student)
+            for index, (name, student) in enumerate(zip(recording_names, students, strict=True))
+        ]
         return Plan(tuple(rows), lms, (), ())
 
     planner = _SheetPlanner(sheet.rows, references, recordings, guessed_encoding)
-    rows = planner.plan()
+    rows = planner.plan(student_pattern)
     labels, used = {row.label for row in rows}, {row.recording for row in rows}
     return Plan(
         tuple(rows),
@@ -75,18 +83,18 @@ def plan_batch(
     )
 
 
+def _with_student(row: PlannedRow, student: Student) -> PlannedRow:
+    """The sheet's own word on who spoke leaves no doubt."""
+    flags = () if row.student or row.learner else student.flags
+    return replace(row, student=row.student or student.name, lms_id=student.lms_id, flags=flags)
+
+
 class _Recordings:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.paths = [split_path(name) for name in names]
         self.own_paths = below_root(self.paths)
         self.submitters = find_submitters(self.paths)
-
-    def student(self, index: int) -> tuple[str, str | None]:
-        """The name and the LMS's id."""
-        if submitter := self.submitters[index]:
-            return submitter.name, submitter.lms_id
-        return student_from_path(self.own_paths[index]), None
 
     def find_all(self, rows: Sequence[SheetRow], contested: Sequence[bool]) -> list[Sequence[int]]:
         """The best matches for each row's Audio_File."""
@@ -147,13 +155,24 @@ class _SheetPlanner:
         self._guessed_encoding = guessed_encoding
         self._ascii_names = all(map(str.isascii, [*recordings.names, *self._takes]))
 
-    def plan(self) -> list[PlannedRow]:
-        return list(map(self._plan_row, self._rows, self._files, self._contested))
+    def plan(self, student_pattern: str | None) -> list[PlannedRow]:
+        rows = list(map(self._plan_row, self._rows, self._files))
+        paths = {
+            index: self._telling_path(row, contested=self._contested[index], whole=bool(student_pattern))
+            for index, row in enumerate(rows)
+            if row.audio_file
+        }
+        sentences = [rows[index].sent_no for index in paths]
+        students = find_students(
+            list(paths.values()), labels=self._takes, sentences=sentences, pattern=student_pattern
+        )
+        for index, student in zip(paths, students, strict=True):
+            rows[index] = _with_student(rows[index], student)
+        return rows
 
-    def _plan_row(self, row: SheetRow, files: Sequence[int], contested: bool) -> PlannedRow:
+    def _plan_row(self, row: SheetRow, files: Sequence[int]) -> PlannedRow:
         label, label_error = self._reference(row)
         recording = files[0] if len(files) == 1 else None
-        student, lms_id = self._student(row, recording, contested=contested)
         errors = [_row_error(row), label_error, self._recording_error(row, files)]
         return PlannedRow(
             row=row.row,
@@ -161,8 +180,8 @@ class _SheetPlanner:
             sent_no=row.sent_no if label is None else label,
             sentence=row.sentence or (None if label is None else self._takes[label][0].sentence),
             audio_file=row.audio_file,
-            student=row.student or student,
-            lms_id=lms_id,
+            student=row.student,
+            learner=row.learner,
             extra=row.extra,
             pitch_range=row.pitch_range,
             recording=recording,
@@ -170,27 +189,21 @@ class _SheetPlanner:
             error=_combine([error for error in errors if error]),
         )
 
-    def _student(
-        self, row: SheetRow, recording: int | None, *, contested: bool
-    ) -> tuple[str | None, str | None]:
-        if not row.audio_file:
-            return None, None
-        typed = split_path(row.audio_file.strip('"'))
-        if recording is None:
-            # One name alone is too little to tell Canvas's layout by.
-            if submitter := moodle_submitter(typed):
-                return submitter.name, submitter.lms_id
-            in_folder = contested or (
-                self._has_folders and len(typed) > 1 and keyword(typed[-2]) not in RECORDING_FOLDERS
-            )
-            return student_from_path(typed[-2:] if in_folder else typed[-1:]), None
-        if not self._recordings.submitters[recording]:
-            if contested and not self._has_folders:
-                return student_from_path(typed[-2:]), None
-            # A sheet that names no folder does not depend on how the files happen to be filed.
-            if len(typed) == 1 and "_" in typed[0]:
-                return student_from_path(self._recordings.paths[recording][-1:]), None
-        return self._recordings.student(recording)
+    def _telling_path(self, row: PlannedRow, *, contested: bool, whole: bool) -> Parts:
+        """The path, or the part of it, that the row's student is read from."""
+        typed = split_path((row.audio_file or "").strip('"'))
+        if row.recording is None:
+            in_folder = contested or (self._has_folders and len(typed) > 1)
+            return typed if whole or marked_submitter(typed) else typed[-2:] if in_folder else typed[-1:]
+        path = self._recordings.paths[row.recording]
+        if whole or self._recordings.submitters[row.recording]:
+            return path
+        if contested and not self._has_folders:
+            return typed[-2:]
+        # A sheet that names no folder does not depend on how the files happen to be filed.
+        if len(typed) == 1 and "_" in typed[0] and read_name(stem(typed[0]), ()).runs:
+            return path[-1:]
+        return self._recordings.own_paths[row.recording]
 
     def _reference(self, row: SheetRow) -> tuple[str | None, RowError | None]:
         if row.fault or not row.sent_no:
@@ -226,7 +239,7 @@ class _SheetPlanner:
         if self._guessed_encoding and not (typed.isascii() and self._ascii_names):
             advice += (
                 f" Names were read as {self._guessed_encoding}, which is a guess: "
-                "if they look garbled, set the `encoding` field."
+                "if they look garbled, choose another text encoding."
             )
         return advice
 

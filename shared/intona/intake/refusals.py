@@ -19,7 +19,7 @@ def too_many_cells() -> InputError:
 
 
 def missing_field(field: str, advice: str) -> InputError:
-    return InputError("invalid_field", f"`{field}`: {advice}", field)
+    return InputError("invalid_field", advice, field)
 
 
 def bad_sheet(detail: str) -> InputError:

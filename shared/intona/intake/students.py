@@ -1,62 +1,101 @@
-"""Who made a recording, read from its name: Moodle's or Canvas's layout, a folder, or a prefix."""
+"""Who made each recording: by the teacher's pattern, by an LMS's layout, or else by a guess."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from intona.intake.names import Parts, compose, stem
-from intona.results import Lms
-
-_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>[0-9]+)_assignsubmission_[a-z]")
-_CANVAS = re.compile(r"(?P<name>\w+?)_(?:LATE_|late_)?(?P<id>[1-9][0-9]*)_(?P<file>[1-9][0-9]*)_.")
-# Under anonymous grading Canvas gives no user id.
-_CANVAS_ANONYMOUS = re.compile(r"(?:LATE_)?(anon_[A-Za-z0-9]{5})_[0-9]+_.")
-_CANVAS_PAGES = ("_text.html", "_link.html")  # typed and linked submissions
-_DATE = re.compile(r"20[0-9]{2}(?:_1?[0-9]|[01][0-9][0-3][0-9]_[0-9]{4,6})")
+from intona.flags import Flag, FlagCode
+from intona.intake.downloads import find_submitters
+from intona.intake.guessing import Guess, guess_students
+from intona.intake.names import Parts, fold, quoted
+from intona.intake.patterns import match_pattern
 
 
 @dataclass(frozen=True)
-class Submitter:
-    name: str
-    lms: Lms
-    lms_id: str
+class Student:
+    name: str | None
+    lms_id: str | None = None
+    flags: tuple[Flag, ...] = ()
 
 
-def find_submitters(paths: Sequence[Parts]) -> list[Submitter | None]:
-    """The LMS's student for each path that is laid out as an LMS's download is."""
-    moodle = [moodle_submitter(path) for path in paths]
-    return moodle if any(moodle) else _canvas_submitters(paths)
+@dataclass(frozen=True)
+class WithoutAudio:
+    """Someone who handed in only documents or text."""
+
+    student: str
+    lms_id: str | None
+    files: tuple[str, ...]
 
 
-def student_from_path(path: Parts) -> str:
-    """The folder, or else the file name's prefix. `path` is without wrapping folders."""
-    if len(path) > 1:
-        return compose("/".join(path[:-1])).strip()
-    if anonymous := _CANVAS_ANONYMOUS.match(path[0]):
-        return anonymous[1]
-    name = compose(stem(path[0])).strip()
-    return name.partition("_")[0].strip() or name
+def find_students(
+    paths: Sequence[Parts],
+    *,
+    labels: Iterable[str] = (),
+    sentences: Sequence[str | None] | None = None,
+    pattern: str | None = None,
+) -> list[Student]:
+    """One for each path. `labels` are the models', and `sentences` each path's Sent_NO in a sheet."""
+    submitters = find_submitters(paths)
+    students = {i: Student(each.name, each.lms_id) for i, each in enumerate(submitters) if each}
+    if pattern:
+        for index, name in enumerate(match_pattern(pattern, paths)):
+            known = students.get(index)
+            if name and not (known and known.name == name):
+                students[index] = Student(name)
+            elif not known:
+                cause = f"{_shown(paths[index])} does not fit the pattern {quoted([pattern])}."
+                students[index] = _unclear(None, f"{cause} Rename the file, or change the pattern.")
+    rest = [index for index in range(len(paths)) if index not in students]
+    guesses = guess_students([paths[i] for i in rest], labels, sentences and [sentences[i] for i in rest])
+    students |= {index: _guessed(guess, paths[index]) for index, guess in zip(rest, guesses, strict=True)}
+    return [students[index] for index in range(len(paths))]
 
 
-def moodle_submitter(path: Parts) -> Submitter | None:
-    match = next(filter(None, map(_MOODLE.match, path)), None)
-    return Submitter(compose(match["name"]), "moodle", match["id"]) if match else None
-
-
-def _canvas_submitters(paths: Sequence[Parts]) -> list[Submitter | None]:
-    """Canvas's names have no marker, and kim_2024_11_30.wav looks like one. So the files must agree.
-
-    In a real download, names are in lower case, a user id has one name, and ids are no dates.
-    """
-    matches = [_CANVAS.match(compose(path[-1])) for path in paths]
-    matches = [m if m and m["name"] == m["name"].lower() else None for m in matches]
-    found = [match for match in matches if match]
-    pages = sum(path[-1].endswith(_CANVAS_PAGES) for path in paths)
-    agree = (
-        2 * len(found) > len(paths) - pages
-        and len({m["id"] for m in found}) == len({(m["id"], m["name"]) for m in found})
-        and not all(_DATE.fullmatch(f"{m['id']}_{m['file']}") for m in found)
-        # With one student there are no others' ids to check against, but each file has its own.
-        and (len({m["name"] for m in found}) > 1 or len({m["file"] for m in found}) == len(found))
+def _guessed(guess: Guess, path: Parts) -> Student:
+    if guess.sure:
+        return Student(guess.name)
+    if guess.name is None:
+        advice = "Put the student's name in the file's name, or the file in a folder with that name."
+        return _unclear(None, f"{_shown(path)} does not say whose it is. {advice}")
+    return _unclear(
+        guess.name,
+        f"The names do not settle whether {_shown(path)} is by {quoted([guess.name])}. "
+        "Give a student pattern, such as {student}_*, or name the student in a sheet.",
     )
-    return [Submitter(m["name"], "canvas", m["id"]) if m and agree else None for m in matches]
+
+
+def _unclear(name: str | None, message: str) -> Student:
+    return Student(name, flags=(Flag(FlagCode.STUDENT_UNCLEAR, message),))
+
+
+def _shown(path: Parts) -> str:
+    return quoted(["/".join(path)])
+
+
+def without_audio(
+    recordings: Sequence[Parts], documents: Sequence[Parts], *, labels: Iterable[str], pattern: str | None
+) -> list[WithoutAudio]:
+    """Those with an LMS's entry, or a folder beside the students' folders, that holds no recording."""
+    if not documents:
+        return []
+    paths = [*recordings, *documents]
+    students = find_students(paths, labels=labels, pattern=pattern)
+    heard = {(fold(each.name or ""), each.lms_id) for each in students[: len(recordings)]}
+    with_audio = {path[:end] for path in recordings for end in range(len(path))}
+    # The folders that hold students' folders.
+    classes = {
+        path[:depth]
+        for path, student in zip(recordings, students, strict=False)
+        for depth, folder in enumerate(path[:-1])
+        if student.name and student.name.split("/")[-1] in folder
+    }
+    files: dict[tuple[str, str | None], list[str]] = {}
+    for path, student, submitter in list(zip(paths, students, find_submitters(paths), strict=True))[
+        len(recordings) :
+    ]:
+        own_folder = any(
+            path[:end] in classes and path[: end + 1] not in with_audio for end in range(len(path) - 1)
+        )
+        is_new = (fold(student.name or ""), student.lms_id) not in heard
+        if student.name and is_new and (submitter or own_folder or (pattern and not student.flags)):
+            files.setdefault((student.name, student.lms_id), []).append("/".join(path))
+    return [WithoutAudio(name, lms_id, tuple(own)) for (name, lms_id), own in files.items()]

@@ -17,6 +17,7 @@ Line = tuple[int, Sequence[object]]
 HEADER_SEARCH_LINES = 200
 _LONGEST_HEADING = 100  # an extra column's heading is repeated in every row
 _LONGEST_NAME = 1_000
+_EMPTY = "The sheet is empty."
 _BYTES_PER_CELL = 8  # what even an empty cell costs, against the limit on a sheet's size
 
 # Where a sheet has several headings for one column, the earliest here counts and the rest are extras.
@@ -25,6 +26,7 @@ _HEADINGS = {
     "Audio_File": ("audiofile", "audiofiles", "audiofilename", "testfile", "recording", "filename"),
     "Sentence": ("sentence", "sentences", "sentencetext"),
     "Student": ("student", "studentname"),
+    "Learner": ("learner", "learnerid"),
     "Pitch_Range": ("pitchrange", "pitchrangehz", "f0range"),
 }
 
@@ -41,6 +43,7 @@ class SheetRow:
     sent_no_is_number: bool = False
     fault: str | None = None  # why the row cannot be used
     pitch_range: str | None = None
+    learner: str | None = None
 
 
 def required_columns(needs_audio_file: bool) -> tuple[str, str]:
@@ -57,12 +60,21 @@ def no_header(lines: Iterable[Line], required: Sequence[str]) -> InputError:
     texts = [[text for cell in cells if (text := _text(cell))] for _, cells in lines]
     best = max(texts, key=lambda row: (sum(is_header(row, [c]) for c in _HEADINGS), len(row)), default=[])
     if not best:
-        return bad_sheet("The sheet is empty.")
-    missing = " or ".join(column for column in required if not is_header(best, [column]))
+        return bad_sheet(_EMPTY)
+    missing = [column for column in required if not is_header(best, [column])]
     return bad_sheet(
-        f"The sheet has no {missing} column. It needs a header row with {' and '.join(required)}; "
+        f"{_lacking(missing)} It needs a header row with {' and '.join(required)}; "
         f"the nearest to one has {quoted(best, most=8)}."
     )
+
+
+def lacks_every_column(error: InputError, required: Sequence[str]) -> bool:
+    """Whether `no_header` refused a table that is about something else altogether."""
+    return error.message.startswith((_lacking(required), _EMPTY))
+
+
+def _lacking(columns: Sequence[str]) -> str:
+    return f"The sheet has no {' or '.join(columns)} column."
 
 
 def read_table(
@@ -103,6 +115,7 @@ def read_table(
                 sent_no_is_number=isinstance(id_cell, float),
                 fault=_fault(known, id_cell, overflows=overflows) or range_fault,
                 pitch_range=pitch_range,
+                learner=known.get("Learner"),
             )
         )
     return rows

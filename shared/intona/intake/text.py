@@ -21,12 +21,12 @@ def decode(data: bytes, *, encoding: str | None, what: str, field: str) -> tuple
     """The text, and the encoding that was given or guessed. `what` names the bytes in a refusal."""
     name = encoding or _guess(data)
     if name is None:
-        detail = f"Cannot read {what} as text. If it is text, name its encoding in the `encoding` field."
+        detail = f"Cannot read {what} as text. If it is text, choose its encoding."
         raise InputError("unknown_encoding", detail, field=field)
     try:
         return data.decode(name), codecs.lookup(name).name
     except UnicodeError as error:
-        detail = f"Cannot read {what} as {name}. Name the right encoding in the `encoding` field."
+        detail = f"Cannot read {what} as {name}. Choose another text encoding."
         raise InputError("wrong_encoding", detail, field="encoding" if encoding else field) from error
     except (LookupError, ValueError) as error:
         detail = f"“{name}” is not a text encoding. Try utf-8, cp1252, cp949, cp932 or gb18030."

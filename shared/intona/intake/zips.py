@@ -35,7 +35,11 @@ def open_zip(file: BinaryIO, *, field: Literal["archive", "sheet"], limits: Limi
     try:
         opened = zipfile.ZipFile(cast(BinaryIO, guard))
     except DAMAGE as error:
-        advice = "Save it again as xlsx, ods or CSV." if field == "sheet" else "RAR, 7z and tar are not read."
+        advice = (
+            "Save it again as xlsx, ods or CSV."
+            if field == "sheet"
+            else "If it is a RAR, 7z or tar file, unpack it and send the files or a ZIP of them."
+        )
         kind = "workbook" if field == "sheet" else "ZIP file"
         detail = f"The {field} is damaged, cut short, or not a {kind}. {advice}"
         raise InputError(f"invalid_{field}", detail, field=field) from error
