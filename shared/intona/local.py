@@ -75,7 +75,10 @@ def as_source(audio: AudioLike, name: str, pitch_tier: AnyPath | BinaryIO | None
     tier = None if pitch_tier is None else _as_file(pitch_tier, f"{name}.PitchTier")
     file = _as_file(audio, name)
     if isinstance(file, DiskFile) and tier is None:
-        return Source(*with_neighbours(file.path))
+        audio_file, *beside = with_neighbours(file.path)
+        tiers = [each for each in beside if each.path.suffix.lower() == ".pitchtier"]
+        grids = [each for each in beside if each not in tiers]
+        return Source(audio_file, next(iter(tiers), None), next(iter(grids), None))
     return Source(file, tier)
 
 
@@ -164,7 +167,8 @@ class Session:
         )
 
     def _on_disk(self, source: Source) -> Source:
-        return Source(self._unpacked(source.audio), source.pitch_tier and self._unpacked(source.pitch_tier))
+        companions = (file and self._unpacked(file) for file in (source.pitch_tier, source.textgrid))
+        return Source(self._unpacked(source.audio), *companions)
 
     def _unpacked(self, file: NamedFile) -> NamedFile:
         """An archive's entry as a file, since processes cannot share one open archive."""

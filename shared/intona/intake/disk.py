@@ -17,12 +17,14 @@ def named(path: Path) -> DiskFile:
 
 
 def with_neighbours(*recordings: Path) -> list[DiskFile]:
-    """Each recording, then the PitchTier that lies beside it, if one does."""
+    """Each recording, then any PitchTier and TextGrid that lie beside it."""
     paths = []
     for path in recordings:
         stems = dict.fromkeys([path.stem, path.stem.replace(" ", "_")])
-        tiers = (path.parent / f"{stem}.{end}" for stem in stems for end in ("PitchTier", "pitchtier"))
-        paths += [path, *[tier for tier in tiers if tier.is_file()][:1]]
+        paths.append(path)
+        for kind in ("PitchTier", "TextGrid"):
+            beside = (path.parent / f"{stem}.{end}" for stem in stems for end in (kind, kind.lower()))
+            paths += [each for each in beside if each.is_file()][:1]
     return [named(path) for path in dict.fromkeys(paths)]
 
 

@@ -10,6 +10,7 @@ from intona.errors import InputError
 from intona.intake.names import Parts, extension, fold, is_junk, quoted, split_path, stem
 
 CHUNK_BYTES = 1 << 20
+_COMPANIONS = ("pitchtier", "textgrid")  # in the order of Source's fields
 
 
 class NamedFile(Protocol):
@@ -55,10 +56,11 @@ class Source:
 
     audio: NamedFile
     pitch_tier: NamedFile | None = None
+    textgrid: NamedFile | None = None
 
     @property
     def files(self) -> list[NamedFile]:
-        return [file for file in (self.audio, self.pitch_tier) if file]
+        return [file for file in (self.audio, self.pitch_tier, self.textgrid) if file]
 
 
 def files_under(folder: Path) -> list[DiskFile]:
@@ -68,12 +70,12 @@ def files_under(folder: Path) -> list[DiskFile]:
 
 
 def with_companions(audio: Sequence[NamedFile], beside: Sequence[NamedFile]) -> list[Source]:
-    """Give each recording the PitchTier in `beside` that has its folder and its stem."""
-    tiers: dict[Parts, list[NamedFile]] = defaultdict(list)
+    """Give each recording the PitchTier and the TextGrid in `beside` that have its folder and its stem."""
+    found: dict[tuple[str, Parts], list[NamedFile]] = defaultdict(list)
     for file in beside:
-        if extension(split_path(file.name)[-1]) == "pitchtier":
-            tiers[_place(file)].append(file)
-    return [Source(file, _only(tiers.get(_place(file), [])) if tiers else None) for file in audio]
+        if (kind := extension(split_path(file.name)[-1])) in _COMPANIONS:
+            found[kind, _place(file)].append(file)
+    return [Source(file, *(_only(found.get((k, _place(file)), [])) for k in _COMPANIONS)) for file in audio]
 
 
 def _place(file: NamedFile) -> Parts:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from intona.errors import ErrorCode, InputError
@@ -20,9 +20,10 @@ from intona.intake.references import (
     unmatched_rows,
 )
 from intona.intake.refusals import missing_field, over_limit
-from intona.intake.sorting import Given, SheetFinder, sort_files
+from intona.intake.sorting import Given, Roles, SheetFinder, sort_files
 from intona.intake.students import find_students, without_audio
 from intona.intake.unused import Reason, Unused, unsupported, unused
+from intona.learners import with_learners
 from intona.limits import Limits
 from intona.results import RowError
 
@@ -47,6 +48,7 @@ class Options:
     pitch_range: str | None = None  # for the students, unless the sheet gives a row its own
     reference_pitch_range: str | None = None
     student_pattern: str | None = None  # such as {student}_*
+    roles: Roles = field(default_factory=Roles)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def gather_batch(given: Given, reference_set: Models | None, options: Options, l
     has_references = bool(reference_set or given.references)
     sort = partial(sort_entries, has_sheet=given.sheet is not None, has_references=has_references)
     finder = SheetFinder(options.encoding, limits, needs_audio_file=True)
-    files = sort_files(given, sort, finder, Unpacker(options.encoding, limits))
+    files = sort_files(given, sort, finder, Unpacker(options.encoding, limits), options.roles)
     if files.sheet is None and not reference_set:
         advice = "Add a sheet, or choose a reference set to recognise the sentences by."
         raise finder.refusal or missing_field("sheet", advice)
@@ -110,7 +112,7 @@ def gather_batch(given: Given, reference_set: Models | None, options: Options, l
         [
             split_path(each.name)
             for each in files.unused
-            if each.reason not in (Reason.REPLACED, Reason.OLD_OUTPUT)
+            if each.reason not in (Reason.REPLACED, Reason.OLD_OUTPUT, Reason.LEFT_OUT)
         ],
         labels=[reference.label for reference in models.references],
         pattern=options.student_pattern,
@@ -173,7 +175,7 @@ def gather_attempt(
 def gather_set(given: Given, options: Options, limits: Limits) -> Models:
     sort = partial(sort_reference_entries, has_sheet=given.sheet is not None)
     finder = SheetFinder(options.encoding, limits, needs_audio_file=False)
-    files = sort_files(given, sort, finder, Unpacker(options.encoding, limits))
+    files = sort_files(given, sort, finder, Unpacker(options.encoding, limits), options.roles)
     sources, left = [], list(files.unused)
     for source in files.references:
         if advice := unsupported(source.audio):
@@ -238,4 +240,14 @@ def _completed(work: Work, options: Options) -> Work:
             pitch_tier_file=tier.name if tier else None,
         )
 
-    return replace(work, plan=replace(work.plan, rows=tuple(map(completed, work.plan.rows))))
+    plan = work.plan
+    absent = [PlannedRow(student=each.student, lms_id=each.lms_id) for each in plan.without_audio]
+    everyone = with_learners([*map(completed, plan.rows), *absent], plan.lms)
+    rows, absent = everyone[: len(plan.rows)], everyone[len(plan.rows) :]
+    heard = {row.learner for row in rows}
+    silent = tuple(
+        replace(each, learner=entry.learner)
+        for each, entry in zip(plan.without_audio, absent, strict=True)
+        if entry.learner not in heard
+    )
+    return replace(work, plan=replace(plan, rows=tuple(rows), without_audio=silent))

@@ -37,7 +37,7 @@ class _File:
 
     @property
     def item(self) -> Hashable:
-        return self.sentence or self.name.item
+        return self.sentence or self.name.item or tuple(f for f in self.folders if read_name(f, ()).item)
 
 
 _K = TypeVar("_K")
@@ -103,7 +103,7 @@ def _cut(runs: Mapping[_File, Run]) -> dict[_File, tuple[Run, bool]]:
     """How many of each run's words are the person's, and whether that is sure."""
     shared = _shared_words(runs.values())
     groups = _grouped((run[0].key, file) for file, run in runs.items())
-    cuts = {}
+    cuts: dict[_File, tuple[Run, bool]] = {}
     # The files that agree in `depth` words, of which `length` are shown.
     pending = [(files, 1, 1, True) for files in groups.values()]
     while pending:
@@ -148,7 +148,8 @@ def _fork(
         return True, not all(word.key in shared for word in nexts)
     if lesser and plain:
         return False, _shape(head) == Shape.ID and (not alone or len(head) > 1)
-    return True, False
+    alike = all(word.shape == head[-1].shape for word in nexts)
+    return True, alike and not plain and all(len(branch) > 1 for branch in branches)
 
 
 def _by_folder(files: Sequence[_File], read: Callable[[str], Reading], labels: set[str]) -> _Guesses:
@@ -183,7 +184,7 @@ def _by_folder(files: Sequence[_File], read: Callable[[str], Reading], labels: s
         if recur and not any(word.shape for run in runs.values() for word in run):
             return {file: replace(guess, sure=False) for file, guess in _by_file_name(list(runs)).items()}
 
-    guesses = {}
+    guesses: _Guesses = {}
     for group in _grouped((_keys(cut[0]), (file, *cut)) for file, cut in _cut(runs).items()).values():
         spellings = {tuple(file.folders[word.start] for word in run) for file, run, _ in group}
         folders = min(spellings)

@@ -38,7 +38,7 @@ _NOISE = re.compile(
     rf"|(?<![a-z\d])(?:{_MONTH} \d\d?,?|\d\d? {_MONTH}) 20\d\d{_TIME}?(?!\d)"
     rf"|(?<!\d)(?:20)?\d\d[01]\d[0-3]\d{_TIME}(?!\d)"
     r"|(?<![a-z])(?:on time|my(?=[ _-](?:rec|take|audio|voice))|at(?= \d))(?:(?<=my)|(?![a-z]))"
-    r"|['’]s(?= )|\(s\)|\(\d\d?\)|(?<=\d)(?:st|nd|rd|th)(?![a-z])|(?<=\d) ?[AP]M(?![a-z])"
+    r"|['’]s(?= )|\(s\)|(?<=\d)(?:st|nd|rd|th)(?![a-z])|(?<=\d) ?[AP]M(?![a-z])"
     r"|(?<=\d)(?:번째|번|주차|차|과|番)|第[一二三四五六七八九十\d]+[句题題次周课課回]"
     r"|새로운|녹음|음성|과제|숙제|파일|최종|新?[录錄録]音|语音|作业|作業|課題|音声|新規|문장|句子",
     re.IGNORECASE,
@@ -48,6 +48,7 @@ _TOKEN = re.compile(
     rf"|(?P<number>\d+)(?:[a-z](?!{_LETTER}))?",
     re.IGNORECASE,
 )
+_ORDINAL = re.compile(r"第([一二三四五六七八九十\d]+)[句题題]")
 _STOCK = re.compile(STOCK_WORDS)
 _RETAKE = re.compile(r"(?:re)?take|try|attempt|version|v")
 _LABEL_TOKEN = re.compile(rf"(?:{_LETTER}|\d|(?<=\d)\.(?=\d))+")
@@ -112,7 +113,7 @@ def read_name(name: str, labels: Collection[str], *, is_folder: bool = False) ->
     """`name` has no extension. `labels` are the keys of the labels that are words."""
     text = compose(name)[:LONGEST_NAME]
     masked = _NOISE.sub(lambda found: "\0" * len(found[0]), text)
-    item = []
+    item = _ORDINAL.findall(text)
     for key, start, end in find_labels(masked, labels) if labels else ():
         item.append(key)
         masked = masked[:start] + "\0" * (end - start) + masked[end:]

@@ -86,4 +86,5 @@ def _files(
     for role, sources in (("reference", models), ("recording", recordings)):
         roles += [(source.audio.name, role) for source in sources if source.audio.name not in left]
         roles += [(source.pitch_tier.name, "pitch_tier") for source in sources if source.pitch_tier]
+        roles += [(source.textgrid.name, "textgrid") for source in sources if source.textgrid]
     return [{"name": name, "role": role} for name, role in [*roles, *((name, "unused") for name in left)]]

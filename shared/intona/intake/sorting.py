@@ -1,13 +1,13 @@
 """Gives every file that was handed over a role, or a reason why it has none."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 from intona.errors import InputError
 from intona.intake.files import NamedFile, NameOnly, Source, with_companions
 from intona.intake.layout import IsSheet, Layout, is_old_output, is_table, may_be_audio
-from intona.intake.names import extension, is_junk, keyword, split_path, stem
+from intona.intake.names import extension, is_junk, keyword, quoted, split_path, stem
 from intona.intake.nested import Unpacker
 from intona.intake.refusals import over_limit
 from intona.intake.sheets import Sheet, read_sheet
@@ -30,6 +30,16 @@ class Given:
     unsorted: Sequence[NamedFile] = ()  # an archive's or a folder's, whose names must tell their roles
     names_encoding: str | None = None  # in which the archive's names were read
     others: Sequence[NamedFile] = ()  # the rest of a folder that was sorted already; only names are read
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The user's own word on files inside a ZIP or a folder, by their names as the preview gives them."""
+
+    as_sheet: str | None = None
+    as_reference: Collection[str] = ()
+    as_recording: Collection[str] = ()
+    leave_out: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -76,10 +86,21 @@ class SheetFinder:
 
 
 def sort_files(
-    given: Given, sort: Callable[[list[str], IsSheet], Layout], finder: SheetFinder, unpacker: Unpacker
+    given: Given,
+    sort: Callable[[list[str], IsSheet], Layout],
+    finder: SheetFinder,
+    unpacker: Unpacker,
+    roles: Roles,
 ) -> Sorted:
-    unsorted = unpacker.opened(given.unsorted)
-    layout = sort([file.name for file in unsorted], lambda index: finder.is_sheet(unsorted[index]))
+    inside = unpacker.opened(given.unsorted)
+    loose_names = {file.name for file in (*given.references, *given.recordings)}
+    gone = {name: unused(name, Reason.LEFT_OUT) for name in roles.leave_out}
+    gone |= {
+        name: Unused(name, Reason.REPLACED, f"{quoted([name])} is replaced by the file sent separately.")
+        for name in loose_names
+    }
+    unsorted = [file for file in inside if file.name not in gone]
+    layout = _layout(unsorted, sort, finder, roles, has_sheet=given.sheet is not None)
     everything = [*unsorted, *given.others]
 
     def sources(loose: Sequence[NamedFile], indices: Sequence[int]) -> list[Source]:
@@ -101,7 +122,32 @@ def sort_files(
         references,
         recordings,
         ", ".join(dict.fromkeys(filter(None, encodings))) or None,
-        unpacker.unused + left,
+        unpacker.unused + [gone[file.name] for file in inside if file.name in gone] + left,
+    )
+
+
+def _layout(
+    files: Sequence[NamedFile],
+    sort: Callable[[list[str], IsSheet], Layout],
+    finder: SheetFinder,
+    roles: Roles,
+    *,
+    has_sheet: bool,
+) -> Layout:
+    def called(names: Collection[str | None]) -> set[int]:
+        wanted = set(names)
+        return {index for index, file in enumerate(files) if file.name in wanted}
+
+    sheet = None if has_sheet else min(called([roles.as_sheet]), default=None)
+    layout = sort(
+        [file.name for file in files], lambda index: sheet is None and finder.is_sheet(files[index])
+    )
+    references, recordings = called(roles.as_reference), called(roles.as_recording)
+    return replace(
+        layout,
+        sheet=layout.sheet if sheet is None else sheet,
+        references=tuple(sorted({*layout.references, *references} - recordings)),
+        recordings=tuple(sorted({*layout.recordings, *recordings} - references)),
     )
 
 

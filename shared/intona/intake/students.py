@@ -24,6 +24,7 @@ class WithoutAudio:
     student: str
     lms_id: str | None
     files: tuple[str, ...]
+    learner: str | None = None
 
 
 def find_students(

@@ -32,6 +32,7 @@ class Reason(StrEnum):
     UNSUPPORTED = "unsupported"  # it must be unpacked or exported first
     REPLACED = "replaced"  # a model, where others were given; or a file that is there twice
     NOT_A_MODEL = "not_a_model"  # a student's recording among a set's files
+    LEFT_OUT = "left_out"  # by the user
     NOT_IN_SHEET = "not_in_sheet"
     NO_MODEL = "no_model"  # a row of a set's sheet
 
@@ -51,6 +52,7 @@ _BECAUSE = {
     Reason.OLD_OUTPUT: "belongs to earlier results.",
     Reason.REPLACED: "is a model, but the reference set or the models given separately are used.",
     Reason.NOT_A_MODEL: "is a student's recording, not a model.",
+    Reason.LEFT_OUT: "was left out on request.",
     Reason.NOT_IN_SHEET: "is in no row of the sheet.",
 }
 
