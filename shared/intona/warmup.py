@@ -40,7 +40,7 @@ def warm_up(profile: Profile) -> None:
         cost_surface(contour, contour, method="dtw")
         if features := kept.features:
             recognize(features, [Template(str(label), features) for label in range(SHORTLIST + 1)])
-            find_strays(features, features)
+            find_strays(features, features, np.zeros(len(features.frames), bool))
             find_playback(trace_in(kept), trace_in(analysis), spoken_frames=len(features.frames))
         twice = [fingerprint(kept)] * 2
         find_duplicates(twice, range(len(twice)))

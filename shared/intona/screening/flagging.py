@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from intona.alignment.features import STEP, runs
+from intona.alignment.features import STEP
 from intona.alignment.sentence_match import is_single_word
 from intona.analysis import Analysis
 from intona.arrays import Float32, Indices
 from intona.flags import Flag, FlagCode
 from intona.measures import Feedback, FeedbackKind
 from intona.screening.isolation import Reading, features_of, frame_levels, trace_in
-from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
+from intona.screening.notes import NOTE_FRAMES, foreign_notes
 
 MODEL_AUDIO = Flag(
     FlagCode.MODEL_AUDIO,
@@ -49,11 +49,9 @@ _SHORTEST_BACKGROUND = 12  # frames
 _LASTING_FRAMES = 40  # a shorter sound is over when the speech begins
 _SURPLUS = 1.6  # times the model's length
 _FLOOR_QUANTILE, _QUIET_DB, _BACKGROUND_DB = 0.05, -35, -15
-# Hardly a voice holds a pitch so exactly for so long. In a quiet room it is a voice all the same, if brief.
-_NOTE_SEMITONES, _NOTE_FRAMES, _NOTE_FRAMES_IN_QUIET = 0.06, 10, 16
+_NOTE_FRAMES_IN_QUIET = 16  # in a quiet room a briefer note is a voice all the same
 _DECAY_STEPS, _SLOW_DECAY_DB = 5, 6.2  # the fastest drops over that many steps of the trace
 _DECAY_RANGE_DB, _FEWEST_DECAY_STEPS, _SHORTEST_ECHOING_MODEL = 23, 60, 45
-_APART_SEMITONES = 2.5  # from the voice's own level
 _SHORTEST_NOTED_FRAMES = 5  # of a sound that was left out
 
 
@@ -115,10 +113,9 @@ def _has_other_sound(reading: Reading, whole: Analysis) -> bool:
         and not reading.has_clear_words
     ):
         return True
-    frames = _NOTE_FRAMES if never_quiet else _NOTE_FRAMES_IN_QUIET
-    return _has_notes(reading.analysis.contour, frames) and not any(
-        _has_notes(model.contour, frames) for model in reading.models
-    )
+    frames = NOTE_FRAMES if never_quiet else _NOTE_FRAMES_IN_QUIET
+    models = [model.contour for model in reading.models]
+    return bool(foreign_notes(reading.analysis.contour, models, frames).any())
 
 
 def _quietest_between(levels: Float32, border: int, spoken: Indices) -> float:
@@ -136,14 +133,3 @@ def _echoes(reading: Reading) -> bool:
     if len(drops) < _FEWEST_DECAY_STEPS or drops[int(_LOUD_QUANTILE * len(drops))] > _SLOW_DECAY_DB:
         return False
     return len(excerpts.reference.frames) >= _SHORTEST_ECHOING_MODEL
-
-
-def _has_notes(contour: Contour, frames: int) -> bool:
-    """Whether some of the pitch is that of an instrument or a beep, away from the voice."""
-    ratio = contour.f0_hz[1:] / contour.f0_hz[:-1]
-    still = runs(np.abs(ratio - 1) < 2 ** (_NOTE_SEMITONES / SEMITONES_PER_OCTAVE) - 1)
-    for start, end in still[still[:, 1] - still[:, 0] >= frames - 1].tolist():
-        notes = np.lib.stride_tricks.sliding_window_view(contour.semitones[start : end + 1], frames)
-        if ((np.ptp(notes, axis=1) < _NOTE_SEMITONES) & (np.abs(notes[:, 0]) > _APART_SEMITONES)).any():
-            return True
-    return False

@@ -20,6 +20,7 @@ from intona.arrays import Float32, Mask
 from intona.audio.trace import LEVEL_STEP, Trace
 from intona.errors import AudioError
 from intona.screening.copies import find_playback, is_reworked
+from intona.screening.notes import foreign_notes
 from intona.screening.strays import find_strays
 
 Listen = Callable[[Mask], Analysis]  # analyses the kept frames of the recording
@@ -30,8 +31,10 @@ _LEAD_FRAMES = 5
 _MARGIN_FRAMES = 25  # the most of a silence that goes with the stray sound beside it
 # What leaving something out must do to the distance. Cutting into a sound needs more proof.
 _BETTER, _BETTER_IF_CUT = 0.985, 0.94
+_BETTER_IF_NOTES = 1.0
 _FARTHEST_IF_BOLD, _BOLD_SHARE = 0.8, 0.3  # and so does leaving out this much of what was heard
 _SHORTEST_CUT_MODEL = 35  # frames; a single word may be drawn out to any length
+_SUSPICIOUSLY_NEAR = 0.3  # no other voice comes so near a model
 _LUCK = 0.03  # by which the best part of another sentence is nearer than the whole of it
 _HIDDEN_DB, _ABOVE_FLOOR_DB = -45, 15  # speech that a loud sound hid is this loud, and this clear of noise
 _FLOOR_QUANTILE = 0.1
@@ -106,7 +109,7 @@ def isolate(models: Sequence[Analysis], attempt: Analysis, listen: Listen) -> Re
         if copy := _reworked(sentence):
             rest = _without(rest, [copy], listen)
         elif rest is whole or sentence.is_whole_sentence:
-            return sentence
+            return _other_try(rest, sentence, listen) or sentence
         else:
             break
     return replace(_sentence(whole, listen), is_model=True)
@@ -143,6 +146,17 @@ def _reworked(reading: Reading) -> LeftOut | None:
             first, last = excerpts.student.frames[[0, -1]].tolist()
             return replace(_with_its_echo(reading, first, last), is_model=True)
     return None
+
+
+def _other_try(rest: Reading, sentence: Reading, listen: Listen) -> Reading | None:
+    """Of two readings, one in the model's very voice is a copy, even if it is too short to prove so."""
+    if sentence is rest or sentence.distance > _SUSPICIOUSLY_NEAR:
+        return None
+    first, last = features_of(sentence.analysis).frames[[0, -1]].tolist()
+    others = _without(rest, [replace(_with_its_echo(rest, first, last), is_model=True)], listen)
+    other = others and _sentence(others, listen)
+    is_learner = other and other.distance > _SUSPICIOUSLY_NEAR and other.has_clear_words
+    return other if other and is_learner and other.is_whole_sentence and not _playback(other) else None
 
 
 def _with_its_echo(reading: Reading, first: int, last: int) -> LeftOut:
@@ -188,14 +202,17 @@ def _without_strays(reading: Reading, listen: Listen) -> Reading:
     for _ in range(_MOST_ROUNDS):
         features = features_of(reading.analysis)
         model = features_of(reading.models[reading.nearest])
-        strays = find_strays(model, features)
+        contour = reading.analysis.contour
+        notes = foreign_notes(contour, [each.contour for each in reading.models])
+        foreign = notes.take(features.frames * round(STEP / contour.hop), mode="clip")
+        strays = find_strays(model, features, foreign)
         if not strays.any():
             break
         parts, cuts_into_sound = _stray_parts(features, strays, len(reading.kept))
         if cuts_into_sound and len(model.frames) < _SHORTEST_CUT_MODEL:
             break
         is_bold = cuts_into_sound or strays.mean() > _BOLD_SHARE
-        better = _BETTER_IF_CUT if cuts_into_sound else _BETTER
+        better = _BETTER_IF_NOTES if foreign[strays].any() else _BETTER_IF_CUT if cuts_into_sound else _BETTER
         limit = min(better * reading.distance, _FARTHEST_IF_BOLD if is_bold else np.inf)
         rest = _without(reading, parts, listen)
         if rest is None or rest.distance >= limit:

@@ -19,20 +19,23 @@ _UNREACHABLE = 1e30
 _DIAGONAL, _HELD, _DROPPED, _LEAP = 0, 1, 2, 3
 
 
-def find_strays(model: Features, attempt: Features) -> Mask:
-    """For each spoken frame of the attempt, whether the best reading of the model's words leaves it out."""
-    count = len(attempt.frames)
+def find_strays(model: Features, attempt: Features, foreign: Mask) -> Mask:
+    """For each spoken frame of the attempt, whether the best reading of the model's words leaves it out.
+
+    The `foreign` frames are known to be no speech, and so match nothing.
+    """
+    count, sounds = len(attempt.frames), attempt.sounds * ~foreign[:, None]
     cuts = np.zeros(count + 1, np.float32)  # before each frame, and after the last
     level_db = np.minimum(attempt.level_db[1:], attempt.level_db[:-1])
     costs = np.interp(level_db, (_DIP_DB, _VOWEL_DB), (_CUT_IN_DIP, _CUT_IN_VOWEL))
     cuts[1:-1] = costs * (np.diff(attempt.frames) == 1)
     stride = math.ceil(math.sqrt(count * len(model.frames) / _MOST_CELLS))
     if stride == 1:
-        return _leave_out(attempt.sounds @ model.sounds.T, cuts)
+        return _leave_out(sounds @ model.sounds.T, cuts)
     # Each silence still starts a group, so that no group holds both a stray sound and a word.
     starts = np.union1d(np.arange(0, count, stride), np.flatnonzero(cuts[:-1] == 0))
     ours, theirs = (
-        _pooled(attempt.sounds, starts),
+        _pooled(sounds, starts),
         _pooled(model.sounds, np.arange(0, len(model.frames), stride)),
     )
     strays = _leave_out(ours @ theirs.T, np.append(cuts[starts], cuts[-1]))
@@ -41,7 +44,7 @@ def find_strays(model: Features, attempt: Features) -> Mask:
 
 def _pooled(sounds: Float32, starts: np.ndarray) -> Float32:
     sums = np.add.reduceat(sounds, starts)
-    pooled: Float32 = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    pooled: Float32 = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1)
     return pooled
 
 
