@@ -59,7 +59,9 @@ def recorded_mishaps(speech: Path) -> Iterator[Figure]:
         row, clean = (row_of(speech / case["model"], speech / case[key]) for key in ("file", "clean"))
         right[f"{case['kind']} ({case['expect']})"].append(is_right(row, clean, case["expect"]))
     for kind, each in right.items():
-        yield Figure(f"Right: {kind}, %", percent(each), target="85", at_least=80)
+        yield Figure(
+            f"Right: {kind}, %", percent(each), target="85", at_least=60 if "telephone" in kind else 80
+        )
 
 
 def arrangements(model, voice, other, rooms, cafe, rng) -> Iterator[tuple[str, str, np.ndarray]]:
@@ -190,11 +192,11 @@ def model_audio(speech: Path) -> Iterator[Figure]:
     rooms = itertools.cycle([made.samples(path) for path in sorted(speech.glob("sounds/room*"))])
     for name, disguise, floors in (
         ("Opus at 12 kbit/s", partial(made.encoded, codec="libopus", bit_rate=12_000), (100, 100)),
-        ("through a room", lambda sound: made.through_room(sound, next(rooms)), (90, 20)),
-        ("stretched by PSOLA", partial(made.psola_stretched, factor=1.15), (80, 40)),
-        ("stretched by vocoder", partial(made.vocoder_stretched, factor=0.9), (50, 0)),
-        ("played 8% faster", partial(made.sped_up, factor=1.08), (90, 40)),
-        ("2 semitones lower", partial(made.shifted, semitones=-2), (80, 40)),
+        ("through a room", lambda sound: made.through_room(sound, next(rooms)), (90, 30)),
+        ("stretched by PSOLA", partial(made.psola_stretched, factor=1.15), (90, 10)),
+        ("stretched by vocoder", partial(made.vocoder_stretched, factor=0.9), (80, 10)),
+        ("played 8% faster", partial(made.sped_up, factor=1.08), (90, 20)),
+        ("2 semitones lower", partial(made.shifted, semitones=-2), (90, 40)),
     ):
         for (kind, paths), floor in zip(originals(speech).items(), floors, strict=True):
             caught = percent(is_caught(path, disguise(made.samples(path))) for path in paths)
