@@ -23,6 +23,7 @@ from intona_service.routes import (
     pages,
     progress,
     reference_sets,
+    session,
     submissions,
 )
 from intona_shared.logs import log_context
@@ -59,6 +60,7 @@ def create_app(service: Service) -> Flask:
         submissions,
         jobs,
         reference_sets,
+        session,
         assignments,
         attempts,
         gradebook,

@@ -13,6 +13,7 @@ from intona_shared.store.database import OUTAGES, describe_outage
 from intona_shared.store.erasure import clear_all_leftovers
 from intona_shared.store.recovery import recover_expired, take_unanswered
 from intona_shared.store.removal import delete_expired, empty_trash
+from intona_worker.grades import GradeSender
 from intona_worker.webhooks import WebhookSender
 
 # A queued task with nothing in the broker has lost its message. Behind a backlog it is more likely
@@ -67,6 +68,7 @@ def keep_up(settings: Settings) -> None:
         ("republish", lambda: _republish(backend), 1),
         ("remove", lambda: _remove(backend), 2),
         ("webhooks", WebhookSender(backend).send_due, 0.2),
+        ("grades", GradeSender(backend).send_due, 0.2),
     ]
     for duty in duties:
         threading.Thread(target=_repeat, args=duty, daemon=True).start()

@@ -13,16 +13,19 @@ from intona_shared.records import Assignment
 from intona_shared.store.database import Database
 from intona_shared.store.gradebooks import enrol, lock_assignment, regrade
 from intona_shared.store.keys import digest
+from intona_shared.store.lti_tables import lti_assignments
 from intona_shared.store.reference_sets import hold_set
 from intona_shared.store.tables import assignments, learner_tokens
 
 TOKEN_PREFIX = "learner_"
 
 
-def create_assignment(database: Database, new: Assignment) -> None:
+def create_assignment(database: Database, new: Assignment, *, lms_course: str | None = None) -> None:
     with database.write() as connection:
         hold_set(connection, new.reference_set)
         connection.execute(insert(assignments), vars(new))
+        if lms_course:
+            connection.execute(insert(lti_assignments), {"assignment_id": new.id, "course_id": lms_course})
 
 
 def find_assignment(database: Database, assignment_id: str) -> Assignment | None:
@@ -40,6 +43,7 @@ def list_assignments(
     before: str | None = None,
     course: str | None = None,
     reference_set: str | None = None,
+    lms_course: str | None = None,
 ) -> list[Assignment]:
     """Newest first."""
     query = select(assignments).where(assignments.c.owner == owner).order_by(assignments.c.id.desc())
@@ -49,6 +53,8 @@ def list_assignments(
         query = query.where(assignments.c.course == course)
     if reference_set is not None:
         query = query.where(assignments.c.reference_set == reference_set)
+    if lms_course is not None:
+        query = query.join(lti_assignments).where(lti_assignments.c.course_id == lms_course)
     with database.read() as connection:
         return [Assignment(*each) for each in connection.execute(query.limit(limit))]
 
@@ -85,9 +91,11 @@ def find_token(database: Database, token: str) -> tuple[str, str, str]:
     with database.read() as connection:
         found = connection.execute(query).first()
     if found is None:
-        raise Problem(
-            401, "unauthorized", "This link has expired or was withdrawn. Ask your teacher for a new one."
+        detail = (
+            "This link has expired or was withdrawn. Ask your teacher for a new one. "
+            "If you came from your course, open the activity there again."
         )
+        raise Problem(401, "unauthorized", detail)
     return found.owner, found.id, found.learner
 
 

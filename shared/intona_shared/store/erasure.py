@@ -27,6 +27,7 @@ from intona_shared.store.gradebooks import (
     store_worksheet,
 )
 from intona_shared.store.jobs import change_job, find_job, lock_job
+from intona_shared.store.lti_grades import forget_learner
 from intona_shared.store.removal import delete_files_job, delete_job, erase_deleted
 from intona_shared.store.rows import load_row, read_job_takes, read_rows, select_rows
 from intona_shared.store.tables import analyses, assignments, attempts, jobs, learner_tokens, members, rows
@@ -126,6 +127,7 @@ def _erase_from_assignment(database: Database, assignment_id: str, learner: str)
         theirs = [load_row(document) for document in connection.scalars(own.returning(attempts.c.document))]
         _erase_from_gradebook(connection, assignment_id, learner, theirs)
         connection.execute(delete(learner_tokens).filter_by(assignment_id=assignment_id, learner=learner))
+        forget_learner(connection, assignment_id, learner)
         without_names = partial(_without_names, _names(learner, theirs))
         unscored = select(attempts.c.job_id, attempts.c.position, attempts.c.document).where(
             attempts.c.assignment_id == assignment_id, attempts.c.score.is_(None) | (attempts.c.flags != "")

@@ -26,9 +26,11 @@ from intona.gradebook import (
     summarize_sentences,
 )
 from intona_shared.errors import no_such
+from intona_shared.lti.records import Cause
 from intona_shared.records import Assignment, Job, JobKind, StoredRow, attempt_id
 from intona_shared.store.database import Database
 from intona_shared.store.jobs import change_job, lock_job
+from intona_shared.store.lti_grades import queue_grades
 from intona_shared.store.reference_sets import sentence_texts
 from intona_shared.store.tables import assignments, attempts, members, overrides, worksheets
 
@@ -90,9 +92,12 @@ def enrol(
 
 
 def regrade(
-    connection: Connection, assignment: Assignment, learners: Collection[str] | None
+    connection: Connection,
+    assignment: Assignment,
+    learners: Collection[str] | None,
+    cause: Cause = Cause.OTHER,
 ) -> list[LearnerGrade]:
-    """Store the grades of these learners, or of all. The caller holds the assignment's lock."""
+    """Store these learners' grades, or all, and queue them for any LMS. Needs the assignment's lock."""
     if learners is not None and not learners:
         return []
     query = (
@@ -112,6 +117,7 @@ def regrade(
         {"book": assignment.id, "who": g.learner, "grade": msgspec.json.encode(g).decode()} for g in grades
     ]:
         connection.execute(_STORE_GRADE, values)
+    queue_grades(connection, assignment.id, grades, cause)
     mark_changed(connection, assignment.id)
     return grades
 
@@ -220,7 +226,7 @@ def _change(
         if isinstance(book, Assignment):
             assignment = lock_assignment(connection, book.id)
             write(connection)
-            regrade(connection, assignment, learners)
+            regrade(connection, assignment, learners, Cause.TEACHER)
             mark_changed(connection, book.id)
         elif job := lock_job(connection, book.id):
             write(connection)
