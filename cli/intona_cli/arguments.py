@@ -49,3 +49,4 @@ class BatchSummary:
     failures: list[Any]  # rows, as JSON
     algorithm_version: str
     folder: Path
+    notes: list[str]  # on files that play no part, and students whom grades.csv gives no grade

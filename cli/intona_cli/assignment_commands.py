@@ -9,7 +9,7 @@ import click
 
 from intona_cli import grade_printing as printing
 from intona_cli.options import FILE, connect, json_option, missing_option, plain_errors, route, server_option
-from intona_cli.printing import lines
+from intona_cli.printing import lines, notes
 
 Command = Callable[..., None]
 
@@ -134,6 +134,10 @@ def export(assignment: str, out: Path, worksheet: Path | None, url: str) -> None
     for link, address in client.call("GET", route("assignments", assignment)).json()["links"].items():
         (out / TABLES[link]).write_bytes(client.call("GET", address).content)
         click.echo(out / TABLES[link])
+    for note in notes(
+        [], client.call("GET", route("assignments", assignment, "worksheet")).json()["skipped"]
+    ):
+        click.echo(note, err=True)
 
 
 @_at_a_service(assignments, "grade", "assignment", "learner")

@@ -131,6 +131,8 @@ def batch(source: Path, out: Path | None, dry_run: bool, url: str | None, **opti
     done = run()
     for row in done.failures:
         click.echo(printing.failure(row), err=True)
+    for note in done.notes:
+        click.echo(note, err=True)
     click.echo(
         f"{done.total - len(done.failures)} of {done.total} rows succeeded. Results are in {done.folder}"
     )

@@ -7,6 +7,7 @@ from typing import Any
 from intona.intake.gathering import Options, gather_attempt
 from intona.intake.preview import preview as describe
 from intona.local import Session, as_options, as_profile, as_source
+from intona_cli import printing
 from intona_cli.arguments import AttemptArguments, BatchArguments, BatchSummary, Choices, Refused
 from intona_shared.settings import load_settings
 
@@ -20,19 +21,28 @@ def compare(given: AttemptArguments, *, only_recognize: bool = False) -> Any:
             else as_source(given.reference or "", "reference")
         )
         student = as_source(given.student, "student")
-        work = gather_attempt(student, model, options, sent_no=given.sent_no, sentence=given.sentence)
+        work = gather_attempt(
+            student, model, options, sent_no=given.sent_no, sentence=given.sentence, learner=given.learner
+        )
         outcome = session.runner(work, as_profile(given.profile)).outcome(0, only_recognize=only_recognize)
     return outcome.row.to_dict() | {"links": {}}
 
 
 def preview(given: BatchArguments) -> Any:
     with Session(load_settings().limits) as session:
-        return describe(session.plan(given.source, _set_path(given), _options(given, given.encoding)))
+        return describe(
+            session.plan(
+                given.source, _set_path(given), _options(given, given.encoding, given.student_pattern)
+            )
+        )
 
 
 def batch(given: BatchArguments) -> BatchSummary:
     import intona
+    from intona.batches import handed_over
+    from intona.export.grade_files import make_grade_file
 
+    worksheet = handed_over(given.worksheet, given.name)  # first, so that a wrong file costs no wait
     settings, progress = load_settings(), sys.stderr.isatty()
     results = intona.batch(
         given.source,
@@ -41,21 +51,31 @@ def batch(given: BatchArguments) -> BatchSummary:
         pitch_range=given.pitch_range,
         reference_pitch_range=given.reference_pitch_range,
         encoding=given.encoding,
+        missing=given.missing or "hold",
+        student_pattern=given.student_pattern,
         processes=settings.concurrency,
         progress=progress,
         limits=settings.limits,
     )
     folder = results.save(
-        given.out, figures=given.figures, name=given.name, processes=settings.concurrency, progress=progress
+        given.out,
+        figures=given.figures,
+        name=given.name,
+        worksheet=given.worksheet,
+        processes=settings.concurrency,
+        progress=progress,
     )
     rows = results.comparisons
-    return BatchSummary(
-        len(rows), [row.to_dict() for row in rows if row.error], rows[0].algorithm_version, folder
-    )
+    skipped: tuple[Any, ...] = ()
+    if given.profile == "speech":
+        skipped = make_grade_file(results.gradebook, worksheet, lms=results.lms, title=given.name).skipped
+    notes = printing.notes(map(vars, results.unused), map(vars, skipped))
+    failures = [row.to_dict() for row in rows if row.error]
+    return BatchSummary(len(rows), failures, rows[0].algorithm_version, folder, notes)
 
 
-def _options(given: Choices, encoding: str | None = None) -> Options:
-    return as_options(given.pitch_range, given.reference_pitch_range, encoding)
+def _options(given: Choices, encoding: str | None = None, pattern: str | None = None) -> Options:
+    return as_options(given.pitch_range, given.reference_pitch_range, encoding, pattern)
 
 
 def _set_path(given: Choices) -> Path | None:

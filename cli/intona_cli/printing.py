@@ -1,6 +1,7 @@
 """Answers as text for a terminal."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -58,12 +59,30 @@ def recognition(row: Any) -> str:
     return lines(found, *(f"  {each['distance']:.3f}  {each['label']}" for each in row["candidates"]))
 
 
+def notes(unused: Iterable[Any], skipped: Iterable[Any]) -> list[str]:
+    return [
+        *(lines(f"Unused: {each['message']}") for each in unused),
+        *(lines(f"No grade for {each['name'] or each['learner']}: {each['message']}") for each in skipped),
+    ]
+
+
+def _student(found: Any) -> str:
+    doubt = ", unclear" if found["unclear"] else ""
+    return f"Student {found['student'] or found['learner'] or '?'}: {found['recordings']} recordings{doubt}"
+
+
 def preview(answer: Any) -> str:
     counts = answer["counts"]
     return lines(
         *(failure(row) for row in answer["rows"] if row["error"]),
-        *(f"Unused reference: {name}" for name in answer["unused_references"]),
-        *(f"Unused recording: {name}" for name in answer["unused_recordings"]),
+        *notes(answer["unused"], []),
+        *map(_student, answer["students"]),
+        *(f"Student {each['student']}: no audio" for each in answer["without_audio"]),
+        *(
+            f"--student-pattern '{each['pattern']}' would give {', '.join(each['students'][:4])}"
+            for each in answer["student_patterns"]
+            if any(student["unclear"] for student in answer["students"])
+        ),
         f"{counts['matched']} of {counts['total']} rows match their files.",
     )
 

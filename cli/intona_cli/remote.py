@@ -8,10 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import click
+
 from intona.export.output import OUTPUT_FOLDER, output_tables, replacing_output
 from intona.intake.disk import beside_sheet, is_zip, named, set_folder, with_neighbours
 from intona.intake.files import CHUNK_BYTES, files_under
 from intona.intake.gathering import sort_folder
+from intona_cli import printing
 from intona_cli.arguments import AttemptArguments, BatchArguments, BatchSummary, Choices, Refused
 from intona_cli.client import Client, Fields, progress_bar
 
@@ -37,7 +40,10 @@ def create_set(
             raise Refused("Give recordings, or one folder, or one ZIP.")
         else:
             files = [("references", file) for file in with_neighbours(*sources)]
-        return str(client.post(path, [*files, *fields])["id"])
+        made = client.post(path, [*files, *fields])
+    for note in printing.notes(made.get("unused", []), []):
+        click.echo(note, err=True)
+    return str(made["id"])
 
 
 @contextmanager
@@ -89,6 +95,7 @@ def _batch_files(given: BatchArguments) -> Fields:
         ("sheet", files.sheet),
         *(("references", each) for each in files.references),
         *(("recordings", each) for each in files.recordings),
+        *(("other_names", each.name) for each in files.others),
     ]
 
 
@@ -127,7 +134,13 @@ def batch(client: Client, given: BatchArguments) -> BatchSummary:
                 for link, name in output_tables(job["profile"]).items():
                     with (staging / name).open("wb") as file:
                         file.writelines(_fetch(client, job, link).iter_content(CHUNK_BYTES))
-    return BatchSummary(counts["total"], failures, job["algorithm_version"], folder)
+    skipped = (
+        client.call("GET", f"/v1/jobs/{job['id']}/worksheet").json()["skipped"]
+        if "grades" in job["links"]
+        else []
+    )
+    notes = printing.notes(job["unused"], skipped)
+    return BatchSummary(counts["total"], failures, job["algorithm_version"], folder, notes)
 
 
 def _fetch(client: Client, job: Any, link: str) -> Any:

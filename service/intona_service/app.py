@@ -25,6 +25,7 @@ from intona_service.routes import (
     reference_sets,
     session,
     submissions,
+    worksheets,
 )
 from intona_shared.logs import log_context
 
@@ -65,6 +66,8 @@ def create_app(service: Service) -> Flask:
         attempts,
         gradebook,
         progress,
+        worksheets,
+        session,
         files,
         health,
         pages,

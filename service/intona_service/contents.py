@@ -17,8 +17,11 @@ from intona.intake.gathering import (
     gather_set,
     require_audio,
 )
+from intona.intake.patterns import check_pattern
 from intona.intake.references import Reference
 from intona.intake.refusals import missing_field, over_limit
+from intona.intake.sorting import Roles
+from intona.intake.worksheets import read_worksheet
 from intona.results import Entry, Profile, RowStatus, new_row
 from intona_service.access import find_owned_assignment, find_owned_set
 from intona_service.context import backend
@@ -55,7 +58,8 @@ def plan_batch(form: Form, assignment: Assignment | None) -> Work:
 
 def batch_contents(form: Form, pack: Pack) -> Contents:
     assignment = find_assignment(form)
-    worksheet = checked_worksheet(form["worksheet"]) if "worksheet" in form else None
+    title = form.get("name") or (assignment.title if assignment else None)
+    worksheet = checked_worksheet(form["worksheet"], title) if "worksheet" in form else None
     work = require_audio(plan_batch(form, assignment))
     return replace(
         job_contents(work, Profile(form["profile"]), pack), assignment=assignment, worksheet=worksheet
@@ -107,11 +111,13 @@ def _assigned_sentence(form: Form, assignment: Assignment) -> str | None:
     return assignment.sentences[0]
 
 
-def checked_worksheet(upload: Upload) -> bytes:
+def checked_worksheet(upload: Upload, title: str | None) -> bytes:
     limits = backend().settings.limits
     if upload.size > limits.max_sheet_bytes:
         raise over_limit("The worksheet has", "max_sheet_bytes", limits, unit="bytes", field="worksheet")
-    return b"".join(upload.chunks())
+    data = b"".join(upload.chunks())
+    read_worksheet(data, assignment=title)
+    return data
 
 
 def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
@@ -136,12 +142,20 @@ def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
             rows.append(
                 StoredRow(position, row, audio, takes and [stored_at[index] for index in takes], pitch_tier)
             )
+    absent = [Learner(each.learner, each.student, each.lms_id) for each in work.plan.without_audio]
     used = {position for row in rows for position in row.takes or ()}
-    return Contents(rows, _takes(work.models, used, pack), work.encoding, work.plan.lms)
+    return Contents(
+        rows,
+        _takes(work.models, used, pack),
+        work.encoding,
+        work.plan.lms,
+        without_audio=absent,
+        unused=work.plan.unused,
+    )
 
 
 def plan_set(form: Form) -> Models:
-    options = Options(encoding=form.get("encoding"), reference_pitch_range=form.get("pitch_range"))
+    options = replace(_options(form), pitch_range=None, reference_pitch_range=form.get("pitch_range"))
     return gather_set(_given(form), options, backend().settings.limits)
 
 
@@ -153,7 +167,7 @@ def set_contents(models: Models, pack: Pack, *, first: int = 0, pack_name: str =
         StoredRow(index, new_row(Entry(audio_file=take.name), Profile.SPEECH), take.audio, [take.position])
         for index, take in enumerate(takes)
     ]
-    return Contents(rows, takes, models.encoding)
+    return Contents(rows, takes, models.encoding, unused=models.unused)
 
 
 def _options(form: Form) -> Options:
@@ -161,6 +175,11 @@ def _options(form: Form) -> Options:
         encoding=form.get("encoding"),
         pitch_range=form.get("pitch_range"),
         reference_pitch_range=form.get("reference_pitch_range"),
+        student_pattern=check_pattern(form["student_pattern"]) if "student_pattern" in form else None,
+        roles=Roles(
+            form.get("as_sheet"),
+            *(form.get(name, ()) for name in ("as_reference", "as_recording", "leave_out")),
+        ),
     )
 
 
@@ -178,6 +197,7 @@ def _given(form: Form) -> Given:
         references=loose("references", "reference_names"),
         recordings=loose("recordings", "recording_names"),
         unsorted=archive.entries if archive else (),
+        others=loose("others", "other_names"),
         names_encoding=archive.encoding if archive else None,
     )
 

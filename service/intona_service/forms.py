@@ -108,6 +108,17 @@ def _names(description: str) -> fields.List[str]:
     return _repeated(fields.String(validate=validate.Length(max=1000)), description)
 
 
+class SortingForm(Schema):
+    """For an upload whose files have their roles from their names."""
+
+    encoding = _encoding()
+    other_names = _names("The rest of a folder, which is listed as unused and tells who handed in no audio.")
+    as_sheet = text_field("The archive's entry that is the sheet.", longest=1000)
+    as_reference = _names("Entries of the archive that are models.")
+    as_recording = _names("Entries of the archive that are learners' recordings.")
+    leave_out = _names("Entries of the archive to ignore.")
+
+
 class JobForm(Schema):
     profile = fields.String(
         load_default=Profile.SPEECH.value,
@@ -163,7 +174,7 @@ class ComparisonForm(ComparingForm):
             raise ValidationError("Send either this file, `reference_set` or `assignment`.", "reference")
 
 
-class BatchForm(ComparingForm):
+class BatchForm(ComparingForm, SortingForm):
     sheet = File("xlsx, xls, ods, CSV or TSV with Sent_NO and Audio_File. Optional with a reference set.")
     references = _repeated(File(), "Model recordings, each named for its Sent_NO, and any PitchTiers.")
     recordings = _repeated(File(), "Learners' recordings, and any PitchTiers with their stems.")
@@ -174,10 +185,9 @@ class BatchForm(ComparingForm):
     worksheet = File(
         "Moodle's offline grading worksheet or Canvas's gradebook export, for `grades` to fill in."
     )
-    encoding = _encoding()
 
 
-class PreviewForm(Schema):
+class PreviewForm(SortingForm):
     sheet = File("As for a batch.")
     reference_names = _names("The names that `references` would have.")
     recording_names = _names("The names that `recordings` would have.")
@@ -185,7 +195,6 @@ class PreviewForm(Schema):
     reference_set = _reference_set()
     assignment = text_field("The id of an assignment, in place of references.")
     student_pattern = _student_pattern()
-    encoding = _encoding()
 
 
 class LayoutForm(Schema):
@@ -198,17 +207,22 @@ class RecognitionForm(JobForm):
     reference_set = _reference_set(required=True)
 
 
-class TakesForm(Schema):
+class TakesForm(SortingForm):
     references = _repeated(File(), "Model recordings. The stem of a name is its label.")
     archive = File("A ZIP of model recordings. A folder named for a label holds several takes.")
     sheet = File("Sent_NO and Sentence, for the texts.")
     pitch_range = PitchRangeField("the models'")
-    encoding = _encoding()
 
 
 class ReferenceSetForm(TakesForm):
     name = text_field("A title for people.", checks=(PRINTABLE,))
     language = language_field("Of the sentences. Guessed if absent.")
+
+
+class SetPreviewForm(SortingForm):
+    sheet = File("As for a set.")
+    reference_names = _names("The names that `references` would have.")
+    archive = File("A ZIP. Only its names and its sheet are read.")
 
 
 class ReferenceSetChangeForm(Schema):

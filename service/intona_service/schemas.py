@@ -5,8 +5,12 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
+from intona.export.grades import Skipped
+from intona.intake.patterns import Choice
+from intona.intake.students import WithoutAudio
+from intona.intake.unused import Unused
 from intona.results import RECOGNITION_FIELDS, Entry, Profile, Row
-from intona_service.record_schemas import fields_of
+from intona_service.record_schemas import fields_of, schema_of
 from intona_shared.files import JOB_FILES, ROW_FILES
 from intona_shared.records import JobStatus, WebhookState
 
@@ -128,6 +132,7 @@ class JobSchema(Schema):
     encoding = or_null(fields.String, about="How a CSV or a ZIP's names were read.")
     lms = or_null(fields.String, about="`moodle` or `canvas`, when the file names are theirs.")
     reference_set = or_null(fields.String)
+    unused = list_of(schema_of(Unused), "Up to 200 of the uploads that play no part.")
     assignment = or_null(fields.String)
     missing = or_null(
         fields.String, about="How its gradebook treats a missing sentence; null in an assignment."
@@ -158,14 +163,37 @@ class PreviewCountsSchema(Schema):
     failed = always(fields.Integer)
 
 
-class PreviewSchema(Schema):
+class PreviewStudentSchema(Schema):
+    student = or_null(fields.String)
+    lms_id = or_null(fields.String)
+    learner = or_null(fields.String)
+    recordings = always(fields.Integer)
+    unclear = always(fields.Boolean, about="Whether the names leave in doubt whose these are.")
+
+
+class FileRoleSchema(Schema):
+    name = always(fields.String)
+    role = one_of(["sheet", "reference", "recording", "pitch_tier", "textgrid", "unused"])
+
+
+class SortedFilesSchema(Schema):
+    files = list_of(FileRoleSchema)
+    unused = list_of(schema_of(Unused))
+    encoding = or_null(fields.String)
+
+
+class PreviewSchema(SortedFilesSchema):
+    students = list_of(PreviewStudentSchema)
+    student_patterns = list_of(
+        schema_of(Choice), "Values for `student_pattern`, with the students that each gives."
+    )
+    without_audio = list_of(schema_of(WithoutAudio), "Those who handed in only documents or text.")
     counts = always(fields.Nested, PreviewCountsSchema)
     rows = list_of(PreviewRowSchema)
     missing_references = names("Each Sent_NO that has no reference.")
     missing_recordings = names("Each Audio_File that has no recording.")
     unused_references = names()
     unused_recordings = names()
-    encoding = or_null(fields.String)
     lms = or_null(fields.String)
 
 
@@ -173,12 +201,20 @@ class LayoutSchema(Schema):
     sheet = or_null(fields.String)
     references = names()
     recordings = names()
+    others = names("The rest. Send them as `other_names`, so that the job lists them.")
 
 
-class ReferenceSchema(Schema):
+class LabelSchema(Schema):
     label = always(fields.String)
     sentence = or_null(fields.String)
     files = names("Its takes.")
+
+
+class SetPreviewSchema(SortedFilesSchema):
+    references = list_of(LabelSchema)
+
+
+class ReferenceSchema(LabelSchema):
     audio = names("A signed link for each take, as WAV.")
 
 
@@ -193,6 +229,10 @@ class ReferenceSetSummarySchema(Schema):
 
 class ReferenceSetSchema(ReferenceSetSummarySchema):
     references = list_of(ReferenceSchema)
+    unused = fields.List(
+        fields.Nested(schema_of(Unused)),
+        metadata={"description": "After an upload, if any of it plays no part."},
+    )
 
 
 class ReferenceSetPageSchema(Schema):
@@ -204,6 +244,12 @@ class ProgressSchema(Schema):
     stage = one_of(["analysing", "drawing", "packing"])
     done = always(fields.Integer, about="Rows that have been through this stage.")
     total = always(fields.Integer)
+
+
+class GradeFileSchema(Schema):
+    has_worksheet = always(fields.Boolean)
+    filled = always(fields.Integer, about="Grades that the file gives.")
+    skipped = list_of(schema_of(Skipped))
 
 
 class CallerSchema(Schema):

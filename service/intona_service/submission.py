@@ -30,6 +30,7 @@ from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_
 from intona_shared.store.removal import reserve_blobs
 
 IDEMPOTENCY_KEY = header("Idempotency-Key", "A repeat with the same content returns what the first made.")
+MOST_UNUSED = 200  # that a job lists, since it is read with every poll. The preview lists them all.
 SECONDS_A_DAY = 86_400
 RESERVED_BYTES = 64 << 20
 CHECK_KEPT_SECONDS = 60  # for the request that is waiting to read its outcome
@@ -119,6 +120,7 @@ def _new_job(kind: JobKind, form: Form, contents: Contents) -> Job:
         lms=contents.lms,
         reference_set=assignment.reference_set if assignment else form.get("reference_set"),
         assignment=assignment.id if assignment else None,
+        unused_json=orjson.dumps(contents.unused[:MOST_UNUSED]).decode(),
         missing=form.get("missing", Missing.HOLD),
         webhook_url=form.get("webhook_url"),
         webhook_state=WebhookState.PENDING if "webhook_url" in form else None,

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from tqdm.auto import tqdm
 
-from intona.errors import ErrorCode
+from intona.errors import ErrorCode, InputError
 from intona.export.files import TableSource, make_row_file, make_table
+from intona.export.grade_files import Handed
 from intona.export.output import Place, output_tables, replacing_output, row_places
 from intona.gradebook import Gradebook, Learner, Missing, make_gradebook
 from intona.intake.gathering import require_audio
+from intona.intake.unused import Unused
+from intona.intake.worksheets import read_worksheet
 from intona.limits import Limits
 from intona.local import AnyPath, ReferencesLike, Runner, Session, as_options, as_profile
 from intona.parallel import map_on_cores
@@ -40,6 +44,8 @@ class Batch:
         "moodle" or "canvas", where the recordings are named as that LMS names them.
     encoding : str or None
         In which a CSV, or the names in a ZIP, were read.
+    unused : tuple
+        The files that play no part, each with a ``name`` and a ``message``.
     """
 
     comparisons: tuple[Comparison, ...] = field(repr=False)
@@ -48,7 +54,7 @@ class Batch:
     encoding: str | None
     missing: Missing = Missing.HOLD
     without_audio: tuple[Learner, ...] = ()
-    worksheet: bytes | None = field(default=None, repr=False)
+    unused: tuple[Unused, ...] = field(default=(), repr=False)
 
     @cached_property
     def gradebook(self) -> Gradebook:
@@ -75,6 +81,7 @@ class Batch:
         *,
         figures: bool = True,
         name: str | None = None,
+        worksheet: AnyPath | None = None,
         processes: int | None = None,
         progress: bool = False,
     ) -> Path:
@@ -88,6 +95,8 @@ class Batch:
             False writes only the tables, without each row's figures and PitchTiers.
         name : str, optional
             The assignment's title, which heads the grade column for Canvas.
+        worksheet : path, optional
+            Moodle's offline grading worksheet or Canvas's gradebook export, for ``grades.csv`` to fill in.
         processes, progress
             As for `batch`.
 
@@ -96,24 +105,25 @@ class Batch:
         pathlib.Path
             Of ``DTW_Output/``.
         """
+        handed = handed_over(worksheet, name)
         with replacing_output(Path(folder)) as (staging, output):
             for link, file_name in output_tables(self.profile).items():
                 with (staging / file_name).open("wb") as file:
-                    file.writelines(make_table(link, self._table_source(name)))
+                    file.writelines(make_table(link, self._table_source(name, handed)))
             places = row_places(self.comparisons) if figures else []
             items = [(place, self.comparisons[place.position]) for place in places]
             written = map_on_cores(partial(_write, staging), items, processes=processes, if_crashed=_undrawn)
             list(_shown(written, len(items), "Drawing", " files", progress))
         return output
 
-    def _table_source(self, title: str | None) -> TableSource:
+    def _table_source(self, title: str | None, worksheet: Handed | None) -> TableSource:
         return TableSource(
             rows=self.comparisons,
             details=((each, each.detail) for each in self.comparisons if each.detail),
             gradebook=lambda: self.gradebook,
             lms=self.lms,
             title=title,
-            worksheet=self.worksheet,
+            worksheet=worksheet,
         )
 
 
@@ -125,6 +135,8 @@ def batch(
     pitch_range: str | None = None,
     reference_pitch_range: str | None = None,
     encoding: str | None = None,
+    missing: str = "hold",
+    student_pattern: str | None = None,
     processes: int | None = None,
     progress: bool = False,
     limits: Limits = DEFAULT_LIMITS,
@@ -146,6 +158,11 @@ def batch(
         its own, and a PitchTier beside a recording replaces its tracked pitch.
     encoding : str, optional
         Of a CSV or of the names in a ZIP, such as "cp949". Guessed by default.
+    missing : {"hold", "zero", "ignore"}
+        What an assigned sentence with no score does to a student's grade: withholds it, counts as 0,
+        or is left out of the mean.
+    student_pattern : str, optional
+        Which part of a recording's name is the student, such as "{student}_*". Worked out by default.
     processes : int, optional
         By default, one for each core.
     progress : bool
@@ -168,7 +185,10 @@ def batch(
     >>> study.rows.groupby("student")["score"].mean()
     >>> study.save("results")
     """
-    chosen, options = as_profile(profile), as_options(pitch_range, reference_pitch_range, encoding)
+    chosen = as_profile(profile)
+    options = as_options(pitch_range, reference_pitch_range, encoding, student_pattern)
+    if missing not in list(Missing):
+        raise InputError("invalid_field", f"`missing` is hold, zero or ignore, not “{missing}”.", "missing")
     with Session(limits) as session:
         work = require_audio(session.plan(Path(path), reference_set, options))
         runner, positions = session.runner(work, chosen), range(len(work.plan.rows))
@@ -179,7 +199,26 @@ def batch(
     comparisons = tuple(
         map(Comparison.of, _with_copies_flagged(ended) if chosen == Profile.SPEECH else ended)
     )
-    return Batch(comparisons, chosen, work.plan.lms, work.encoding)
+    plan = work.plan
+    absent = tuple(Learner(each.learner, each.student, each.lms_id) for each in plan.without_audio)
+    return Batch(
+        comparisons,
+        chosen,
+        plan.lms,
+        work.encoding,
+        Missing(missing),
+        absent,
+        (*work.models.unused, *plan.unused),
+    )
+
+
+def handed_over(worksheet: AnyPath | None, title: str | None) -> Handed | None:
+    """A worksheet on disk, checked. It shows the LMS as it was when the file was saved."""
+    if worksheet is None:
+        return None
+    path = Path(worksheet)
+    read_worksheet(data := path.read_bytes(), assignment=title)
+    return Handed(data, datetime.fromtimestamp(path.stat().st_mtime, UTC))
 
 
 def _with_copies_flagged(outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -14,7 +14,6 @@ from typing import Annotated, NamedTuple
 
 from intona.flags import FlagCode
 from intona.intake.names import quoted
-from intona.learners import with_learners
 from intona.results import Profile, Row
 
 GRADE_DECIMALS = 2
@@ -77,6 +76,7 @@ class SentenceGrade:
     attempts: Annotated[int, "Rows, with or without a mark."]
     rows_not_scored: int
     flagged: Annotated[int, "Attempts that wait for a teacher to accept them."]
+    accepted: Annotated[tuple[str, ...], "The ids of those that a teacher has accepted."] = ()
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,6 @@ def make_gradebook(
     A learner is assigned the sentences that the sheet lists for them or, where sentences were
     recognised, those that at least half of the class recorded.
     """
-    rows = with_learners(rows)
     people: dict[str | None, Learner] = {}
     attempts: dict[str | None, list[Attempt]] = defaultdict(list)
     for position, row in zip(positions or range(len(rows)), rows, strict=True):
@@ -270,6 +269,7 @@ def _grade_sentence(
         attempts=len(attempts),
         rows_not_scored=len(attempts) - len(marks),
         flagged=len(waiting),
+        accepted=tuple(each.id for each in attempts if each.id in accepted),
     )
 
 

@@ -49,6 +49,7 @@ def present_job(backend: Backend, job: Job, linker: Linker) -> dict[str, Any]:
         "encoding": job.encoding,
         "lms": job.lms,
         "reference_set": job.reference_set,
+        "unused": orjson.Fragment(job.unused_json),
         "assignment": job.assignment,
         "missing": None if job.assignment else job.missing,
         "webhook": webhook if job.webhook_url else None,

@@ -202,6 +202,7 @@ class Job:
     erased: int = 0  # rows that are gone with their learner, and have left gaps among the positions
     revision: int = 0  # grows with every change that its made files would show
     has_leftovers: bool = False  # blobs that such a change has outdated, and that are still to be removed
+    unused_json: str = "[]"  # the uploads that play no part, each with the reason
 
     @property
     def positions(self) -> int:

@@ -83,7 +83,7 @@ def test_an_override_shows_beside_ours_and_in_every_download_at_once(api):
     def downloaded():
         report = CalamineWorkbook.from_filelike(io.BytesIO(requests.get(job["links"]["report"]).content))
         return [
-            *(float(table(link)[0]["Grade"]) for link in links),
+            *(float(table(link)[0]["Mean score"]) for link in links),
             report.get_sheet_by_name("Grades").to_python()[1][1],
         ]
 
@@ -136,8 +136,8 @@ def test_a_plain_batch_holds_a_grade_and_takes_the_teachers_word(api):
     }
     job, lenient = api.run("/v1/batches", **fields), api.run("/v1/batches", **fields, missing="ignore")
     scores, path = [row["score"] for row in api.rows(job)], f"/v1/jobs/{job['id']}/gradebook"
-    assert [line["Grade"] for line in table(job["links"]["grades"])] == ["", "", ""]
-    assert table(lenient["links"]["grades"])[0]["Grade"] == str(scores[0])
+    assert [line["Mean score"] for line in table(job["links"]["grades"])] == ["", "", ""]
+    assert table(lenient["links"]["grades"])[0]["Mean score"] == str(scores[0])
     api.call("PUT", f"{path}/Ann/2", json={"grade": 50})
     api.call("PUT", f"{path}/Bo/1", json={"accept": True})
     assert [each["grade"] for each in api.get(path).json()["results"]] == [
@@ -145,7 +145,7 @@ def test_a_plain_batch_holds_a_grade_and_takes_the_teachers_word(api):
         scores[2],
         None,
     ]
-    assert [bool(line["Grade"]) for line in table(job["links"]["grades"])] == [True, True, False]
+    assert [bool(line["Mean score"]) for line in table(job["links"]["grades"])] == [True, True, False]
 
 
 def test_an_attempt_moves_to_another_learner_or_sentence_or_is_removed(api):

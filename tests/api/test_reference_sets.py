@@ -111,15 +111,29 @@ def test_a_moodle_download_is_recognised_compared_and_graded(api):
         ("Bo Kim", "102", None),
     ]
     assert rows[0]["sentence"] and rows[2]["error"]["code"] == "unrecognized"
+    assert [line[:2] for line in grades(job)] == [["Student", "ID"], ["Ann Lee", "101"], ["Bo Kim", "102"]]
+    assert requests.get(rows[2]["links"]["student_audio"]).ok
+
+    worksheet = (
+        "Identifier,Full name,Status,Grade,Maximum grade,Grade can be changed,Last modified (submission),"
+        "Last modified (grade)\nParticipant 101,Ann Lee,Submitted,,10.00,Yes,-,-\n"
+        "Participant 102,Bo Kim,Submitted,,10.00,Yes,-,-\n"
+    )
+    path = f"/v1/jobs/{job['id']}/worksheet"
+    assert api.call("PUT", path, files={"worksheet": ("a.csv", b"a,b\n1,2")}).status_code == 422
+    outcome = api.call("PUT", path, files={"worksheet": ("a.csv", worksheet)}).json()
+    assert (outcome["filled"], [each["name"] for each in outcome["skipped"]]) == (1, ["Bo Kim"])
     header, ann, bo = grades(job)
     assert ann[0] == "Participant 101"
-    assert abs(float(ann[header.index("Grade")]) - (rows[0]["score"] + rows[1]["score"]) / 2) < 0.1
+    assert abs(float(ann[header.index("Grade")]) - (rows[0]["score"] + rows[1]["score"]) / 20) < 0.01
     assert bo[header.index("Grade")] == ""
 
 
 def test_a_canvas_download_gives_grades_in_its_import_form(api):
     files = {"leeann_11_901_a.wav": GOOD[0], "kimbo_LATE_12_902_a.wav": FLAT[2]}
-    job = api.run("/v1/batches", archive=zipped(files), reference_set=make_set(api), name="Week 1")
+    job = api.run(
+        "/v1/batches", archive=zipped(files), reference_set=make_set(api), name="Week 1", missing="zero"
+    )
     lines = grades(job)
     assert lines[0][:4] == ["Student", "ID", "Section", "Week 1"]
     assert {line[1] for line in lines[-2:]} == {"11", "12"}

@@ -88,7 +88,7 @@ def test_a_set_is_made_used_and_deleted_from_the_command(tmp_path, api):
     assert (
         run_command("batch", tmp_path / "lms.zip", "--reference-set", set_id, **against(api)).returncode == 0
     )
-    assert "Participant 7" in (tmp_path / "DTW_Output/grades.csv").read_text()
+    assert "Ann Lee,7," in (tmp_path / "DTW_Output/grades.csv").read_text()
     assert run_command("sets", "delete", set_id, **against(api)).returncode == 0
     by_folder = run_command(
         "compare", RECORDINGS[1], "--reference-set", EXAMPLES / "NS_wav", "--json", **against(api)

@@ -35,7 +35,7 @@ def test_the_lms_example_turns_a_download_into_grades(api, tmp_path):
         command, cwd=tmp_path, env=environment(url=api.url, api_key=api.key), text=True
     )
     assert printed.startswith("Min Kim 2 ")
-    assert "Participant 12345,Min Kim," in (tmp_path / "grades.csv").read_text()
+    assert "Min Kim,12345," in (tmp_path / "grades.csv").read_text()
 
 
 def test_every_setting_is_documented():

@@ -6,9 +6,9 @@ import pytest
 
 from intona.errors import InputError
 from intona.export.grades import fill_worksheet, grade_file
-from intona.gradebook import make_gradebook
 from intona.intake.worksheets import read_worksheet, without_learner
 from intona.results import Profile, Row
+from tests.reports import rows
 
 WHEN = datetime(2026, 3, 2, tzinfo=UTC)
 MOODLE = """Kennung,Name,Status,Gruppe,Bewertung,Bestwertung,Änderbar,Abgabe,Bewertet,Kommentar
@@ -23,7 +23,7 @@ CANVAS = b'Student,ID,Section,A (7),B (8)\n  Points Possible,,,5,20\n"Kim, Min",
 
 def book(*students):
     fixed = {"profile": Profile.SPEECH, "algorithm_version": "x", "sent_no": "1"}
-    return make_gradebook([Row(student=n, lms_id=i, score=s, **fixed) for n, i, s in students])
+    return rows.gradebook([Row(student=n, lms_id=i, score=s, **fixed) for n, i, s in students])
 
 
 def table(file):

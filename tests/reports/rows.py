@@ -5,6 +5,8 @@ import io
 from dataclasses import replace
 
 from intona.errors import ErrorCode
+from intona.gradebook import make_gradebook
+from intona.learners import with_learners
 from intona.measures import Feedback, FeedbackKind, Measures, Span
 from intona.results import Distance, Profile, Row, RowError, RowStatus
 
@@ -42,6 +44,10 @@ def canceled(student="S01", sent_no="1"):
 
 def classic(rows):
     return [replace(each, profile=Profile.CLASSIC, score=None, measures=None) for each in rows]
+
+
+def gradebook(rows, **options):
+    return make_gradebook(with_learners(rows), **options)
 
 
 def note(kind, message, start=None, end=None):

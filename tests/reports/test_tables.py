@@ -74,7 +74,8 @@ def test_the_frame_has_the_columns_of_the_file_with_types_and_plain_text():
 
 def test_feedback_has_a_line_for_each_item():
     rows = [row("=A", feedback=(note("missing_rise", "Rise.", 1.04, 2.0), note("flat", "Flat."))), failed()]
-    assert lines(feedback_csv(rows)) == [
+    assert lines(feedback_csv(rows))[0][9:11] == ["reference_start", "reference_end"]
+    assert [line[:9] for line in lines(feedback_csv(rows))] == [
         ["row", "sent_no", "audio_file", "student", "rank", "kind", "start", "end", "message"],
         ["2", "1", "'=A_1.wav", "'=A", "1", "missing_rise", "1.04", "2.0", "Rise."],
         ["2", "1", "'=A_1.wav", "'=A", "2", "flat", "", "", "Flat."],

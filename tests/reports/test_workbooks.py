@@ -8,13 +8,12 @@ from intona.export import report as reports
 from intona.export.tables import results_csv
 from intona.export.workbooks import distance_workbook
 from intona.flags import Flag, FlagCode
-from intona.gradebook import make_gradebook
 from intona.results import Distance
-from tests.reports.rows import canceled, classic, failed, lines, note, records, row
+from tests.reports.rows import canceled, classic, failed, gradebook, lines, note, records, row
 
 
 def report_workbook(rows):
-    return reports.report_workbook(rows, make_gradebook(rows))
+    return reports.report_workbook(rows, gradebook(rows))
 
 
 def cells(data):

@@ -19,8 +19,9 @@ from intona_shared.files import LINK_OF_FILE, OUTPUT, TAKES, row_file, row_files
 from intona_shared.records import JobKind, StoredRow, Task
 from intona_shared.store.assignments import find_assignment
 from intona_shared.store.attempts import list_attempts
-from intona_shared.store.gradebooks import job_gradebook, read_worksheet
+from intona_shared.store.gradebooks import job_gradebook
 from intona_shared.store.rows import read_details, read_rows
+from intona_shared.store.worksheets import find_worksheet
 from intona_worker.context import TaskContext
 from intona_worker.recordings import read_takes, student_recording
 
@@ -98,7 +99,7 @@ def _write_table(context: TaskContext, link: str, file: BinaryIO) -> None:
         gradebook=partial(job_gradebook, database, job, stored),
         lms=job.lms,
         title=job.name or (assignment.title if assignment else None),
-        worksheet=read_worksheet(database, job.id) or read_worksheet(database, job.assignment or job.id),
+        worksheet=find_worksheet(database, job.id, job.assignment),
     )
     with context.stage("table"):
         file.writelines(make_table(link, source))

@@ -11,15 +11,13 @@ from flask import Response
 from intona.gradebook import LearnerGrade, Override, SentenceGrade
 from intona.results import Profile
 from intona_service.access import learner_filter, owned_assignment, owned_job
-from intona_service.assignment_forms import GradebookQuery, OverrideForm, SentenceOverrideForm, WorksheetForm
+from intona_service.assignment_forms import GradebookQuery, OverrideForm, SentenceOverrideForm
 from intona_service.assignment_schemas import GradebookPageSchema, JobGradebookPageSchema, LearnerGradeSchema
-from intona_service.contents import checked_worksheet
 from intona_service.context import backend
 from intona_service.forms import ResultsQuery
 from intona_service.paging import counted_page
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
-from intona_service.uploads import Body
 from intona_shared.errors import Problem, no_such
 from intona_shared.records import Assignment, Job
 from intona_shared.store import gradebooks
@@ -143,16 +141,6 @@ def _add_routes(kind: str, find: Callable[[str], Book]) -> None:
         _override(find(ids[name]), learner, sent_no, lambda _: Override())
         return Response(status=204)
 
-    def put_worksheet(form: Form, _: Body, **ids: str) -> Response:
-        """Give the LMS's own grade sheet, which the `grades` link then fills in"""
-        gradebooks.put_worksheet(backend().database, find(ids[name]), checked_worksheet(form["worksheet"]))
-        return Response(status=204)
-
-    def delete_worksheet(**ids: str) -> Response:
-        """Remove the LMS's grade sheet"""
-        gradebooks.put_worksheet(backend().database, find(ids[name]), None)
-        return Response(status=204)
-
     whole = f"{base}/gradebook/<text:learner>"
     one = f"{whole}/<text:sent_no>"
     add = partial(routes.endpoint_at, problems=(409,))
@@ -160,10 +148,6 @@ def _add_routes(kind: str, find: Callable[[str], Book]) -> None:
     add("PUT", one, answers, json=SentenceOverrideForm, name=f"override_{kind}_sentence")(put_mark)
     add("DELETE", whole, {204: None}, name=f"restore_{kind}_grade")(undo)
     add("DELETE", one, {204: None}, name=f"restore_{kind}_sentence")(undo)
-    add("PUT", f"{base}/worksheet", {204: None}, form=WorksheetForm, name=f"put_{kind}_worksheet")(
-        put_worksheet
-    )
-    add("DELETE", f"{base}/worksheet", {204: None}, name=f"delete_{kind}_worksheet")(delete_worksheet)
 
 
 _add_routes("assignment", owned_assignment)

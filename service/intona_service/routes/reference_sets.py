@@ -1,22 +1,32 @@
 """Model recordings that are uploaded once and used all term."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from flask import Response
 
 from intona.errors import ErrorCode, InputError
+from intona.intake.gathering import Models
 from intona.intake.names import quoted
+from intona.intake.preview import preview_set
+from intona.intake.unused import Unused
 from intona_service.access import find_owned_set, owner
 from intona_service.contents import plan_set, set_contents
 from intona_service.context import backend, base_url, service
-from intona_service.forms import ListQuery, ReferenceSetChangeForm, ReferenceSetForm, TakesForm
+from intona_service.forms import (
+    ListQuery,
+    ReferenceSetChangeForm,
+    ReferenceSetForm,
+    SetPreviewForm,
+    TakesForm,
+)
 from intona_service.paging import newest_first
 from intona_service.presenting import present_references
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
-from intona_service.schemas import ReferenceSetPageSchema, ReferenceSetSchema
+from intona_service.schemas import ReferenceSetPageSchema, ReferenceSetSchema, SetPreviewSchema
 from intona_service.submission import IDEMPOTENCY_KEY, Idempotency, idempotency_of, submit_check
 from intona_service.uploads import Body, Pack
 from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_for_end
@@ -42,8 +52,9 @@ def _summary(found: ReferenceSet) -> dict[str, Any]:
     }
 
 
-def _whole(found: ReferenceSet) -> dict[str, Any]:
-    return _summary(found) | {"references": list(present_references(found.id).values())}
+def _whole(found: ReferenceSet, unused: Sequence[Unused] = ()) -> dict[str, Any]:
+    references = list(present_references(found.id).values())
+    return _summary(found) | {"references": references} | ({"unused": unused} if unused else {})
 
 
 def _owned_set(set_id: str) -> ReferenceSet:
@@ -87,8 +98,8 @@ def _add_checked(
         removal.delete_job(database, backend().blobs, check.id)  # and with it a new set that is still hidden
 
 
-def _new_set(form: Form, pack: Pack, idempotency: Idempotency | None) -> ReferenceSet:
-    contents = set_contents(plan_set(form), pack)
+def _new_set(form: Form, models: Models, pack: Pack, idempotency: Idempotency | None) -> ReferenceSet:
+    contents = set_contents(models, pack)
     new = ReferenceSet(
         id=new_id(),
         owner=owner(),
@@ -117,14 +128,23 @@ def create_reference_set(form: Form, body: Body) -> Response:
 
     Waits for the analysis. If any file is unusable, the answer names each one and nothing is kept.
     """
-    idempotency = idempotency_of(JobKind.REFERENCE_CHECK, body)
+    models, idempotency = plan_set(form), idempotency_of(JobKind.REFERENCE_CHECK, body)
     made = store.find_set_by_key(backend().database, owner(), idempotency.key) if idempotency else None
-    made = made or _new_set(form, body.pack, idempotency)
+    made = made or _new_set(form, models, body.pack, idempotency)
     if idempotency:
         idempotency.require_same_request(made)
-    answer = json_response(_whole(made), 201)
+    answer = json_response(_whole(made, models.unused), 201)
     answer.headers["Location"] = f"{base_url()}/v1/reference-sets/{made.id}"
     return answer
+
+
+@routes.endpoint_at("POST", "/v1/reference-sets/preview", {200: SetPreviewSchema}, form=SetPreviewForm)
+def preview_reference_set(form: Form, _: Body) -> Response:
+    """See which labels, texts and takes a set would have
+
+    By names alone. Nothing is stored.
+    """
+    return json_response(preview_set(plan_set(form)))
 
 
 @routes.endpoint_at("GET", "/v1/reference-sets", {200: ReferenceSetPageSchema}, query=ListQuery)
@@ -171,9 +191,8 @@ def add_references(form: Form, body: Body, set_id: str) -> Response:
     found, models = _owned_set(set_id), plan_set(form)
     first = store.reserve_positions(backend().database, found.id, len(models.references))
     contents = set_contents(models, body.pack, first=first, pack_name=new_id())
-    return json_response(
-        _whole(_add_checked(found.id, body.pack, contents, idempotency_of(JobKind.REFERENCE_CHECK, body)))
-    )
+    edited = _add_checked(found.id, body.pack, contents, idempotency_of(JobKind.REFERENCE_CHECK, body))
+    return json_response(_whole(edited, models.unused))
 
 
 @routes.endpoint_at(

@@ -121,5 +121,6 @@ def sort_folder(form: Form, _: Body) -> Response:
             "sheet": files.sheet.name if files.sheet else None,
             "references": [file.name for file in files.references],
             "recordings": [file.name for file in files.recordings],
+            "others": [file.name for file in files.others],
         }
     )

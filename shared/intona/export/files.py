@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from intona.detail import Detail
-from intona.export import contours, grades, tables
+from intona.export import contours, tables
 from intona.export.contour_json import contours_json
+from intona.export.grade_files import Handed, make_grade_file
 from intona.gradebook import Gradebook
 from intona.praat import pitch_tier_bytes
 from intona.results import Lms, Row
-
-DEFAULT_ASSIGNMENT = "Intonation"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +21,7 @@ class TableSource:
     gradebook: Callable[[], Gradebook]
     lms: Lms | None = None
     title: str | None = None
-    worksheet: bytes | None = None
+    worksheet: Handed | None = None
 
 
 def make_table(link: str, source: TableSource) -> Iterable[bytes]:
@@ -44,7 +43,11 @@ def make_table(link: str, source: TableSource) -> Iterable[bytes]:
         case "feedback_csv":
             return [tables.feedback_csv(rows)]
         case "grades":
-            return [grades.grades_csv(rows, lms=source.lms, assignment=source.title or DEFAULT_ASSIGNMENT)]
+            return [
+                make_grade_file(
+                    source.gradebook(), source.worksheet, lms=source.lms, title=source.title
+                ).content
+            ]
     raise ValueError(f"There is no table {link!r}.")
 
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 from intona.export.tables import write_csv
-from intona.gradebook import GRADE_DECIMALS, Gradebook, LearnerGrade, make_gradebook
+from intona.gradebook import GRADE_DECIMALS, Gradebook, LearnerGrade
 from intona.intake.worksheets import Line, Worksheet, name_key, worksheet_bytes
-from intona.results import Lms, Row
+from intona.results import Lms
 
 _FULL_MARKS = 100
 # Canvas makes an assignment of every column it does not know, except those whose heading contains
@@ -52,10 +52,6 @@ class GradeFile:
     content: bytes
     filled: int
     skipped: tuple[Skipped, ...]
-
-
-def grades_csv(rows: Sequence[Row], *, lms: Lms | None, assignment: str) -> bytes:
-    return grade_file(make_gradebook(rows), lms=lms, assignment=assignment).content
 
 
 def grade_file(gradebook: Gradebook, *, lms: Lms | None, assignment: str) -> GradeFile:

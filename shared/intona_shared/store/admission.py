@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import delete, insert, update
 
 from intona.gradebook import Learner
+from intona.intake.unused import Unused
 from intona.results import Lms, RowStatus
 from intona_shared.records import (
     SINGLE_ROW_KINDS,
@@ -69,6 +70,7 @@ class Contents:
     posts_a_minute: int | None = None  # set where the row is an attempt that the assignment's limits apply to
     without_audio: Sequence[Learner] = ()
     worksheet: bytes | None = None
+    unused: Sequence[Unused] = ()
 
 
 def admit_job(

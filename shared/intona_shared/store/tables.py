@@ -1,5 +1,7 @@
 """The schema. Every change needs a migration in `migrations/versions`."""
 
+import time
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -184,6 +186,7 @@ worksheets = Table(
     metadata,
     Column("gradebook_id", Text, primary_key=True),
     Column("data", LargeBinary, nullable=False),
+    Column("received_at", Double, nullable=False, default=time.time),
 )
 
 jobs = Table(
@@ -220,6 +223,7 @@ jobs = Table(
     _counter("erased"),
     _counter("revision"),
     Column("has_leftovers", Boolean, nullable=False, server_default=false(), index=True),
+    Column("unused_json", Text, nullable=False, server_default="[]"),
     Index(None, "assignment", "finished_at"),
     UniqueConstraint("owner", "idempotency_key"),
     Index(None, "owner", "id"),

@@ -116,6 +116,7 @@ def _create_gradebooks() -> None:
         "worksheets",
         sa.Column("gradebook_id", sa.Text(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("gradebook_id", name=op.f("pk_worksheets")),
     )
 
@@ -134,6 +135,7 @@ def _add_columns() -> None:
         jobs.add_column(counter("erased"))
         jobs.add_column(counter("revision"))
         jobs.add_column(switch("has_leftovers"))
+        jobs.add_column(sa.Column("unused_json", sa.Text(), nullable=False, server_default="[]"))
         jobs.create_foreign_key(op.f("fk_jobs_assignment"), "assignments", ["assignment"], ["id"])
     _index("jobs", "assignment", "finished_at")
     _index("jobs", "has_leftovers")
