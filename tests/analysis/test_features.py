@@ -63,7 +63,7 @@ def test_a_slip_of_an_octave_is_mended_but_a_glide_as_high_counts_in_full(slip_h
 @pytest.mark.parametrize(("frames", "semitones", "counts"), [(4, 7, False), (16, 7, True), (16, 12, False)])
 def test_a_piece_that_stands_alone_may_lie_further_off_the_longer_it_is(frames, semitones, counts):
     f0_hz = np.full(201, 120.0)
-    f0_hz[50:90] = np.nan
+    f0_hz[56 : 64 + frames] = np.nan
     f0_hz[60 : 60 + frames] = 120 * 2 ** (semitones / 12)
     found = melody_of(f0_hz)
     assert found.salience[found.frames == 30].tolist() == [float(counts)]

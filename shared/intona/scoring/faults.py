@@ -14,7 +14,7 @@ from intona.scoring.endings import ending_height
 from intona.scoring.melody import Melodies, Sentence
 
 FULL_SCORE = 100
-_STEEPNESS = 3  # faults of 1 score 50; this says how fast the score falls around there
+_STEEPNESS = 3  # how fast the score falls as the sum of the faults passes 1
 
 
 class _Weights(NamedTuple):
@@ -23,30 +23,24 @@ class _Weights(NamedTuple):
     heights: float
     ending: float
     worst_place: float
-    liveliness: float
     slight: float  # multiplies the movements that are too small to hear
 
 
-_SENTENCE = _Weights(
-    movement=0.65, steps=0.35, heights=0.2, ending=1.2, worst_place=0.3, liveliness=0.5, slight=1
-)
+_SENTENCE = _Weights(movement=0.7, steps=0.42, heights=0.2, ending=1.5, worst_place=0.7, slight=1)
 # In a word every movement is a tone, and there is no room for steps. Even a level tone wavers.
-_WORD = _Weights(
-    movement=1.4, steps=0, heights=0.45, ending=1.6, worst_place=0.9, liveliness=0.5, slight=2.75
-)
+_WORD = _Weights(movement=1.75, steps=0, heights=0.55, ending=2.1, worst_place=3, slight=3)
 
 _LOW_KNEE_SEMITONES = 1.5  # below the mean, where more depth starts to count for less
-_FREE_RANGE_RATIO = 1.1  # a melody this much wider or narrower is only another voice
-_LEAST_RANGE_SEMITONES = 0.25
-_GLIDE_REACH, _GLIDE_SEMITONES = 2, 1  # frames to each side, and the change over them that is clear
+_GLIDE_REACH, _GLIDE_SEMITONES = 2, 0.85  # frames to each side, and the change over them that is clear
 _STEP_REACH, _STEP_SEMITONES = 15, 4
-_SLIGHT_DIRECTION, _SLIGHT_HEIGHT = 0.07, 0.2  # mean squares that neither agree nor disagree
+_SLIGHT_DIRECTION, _SLIGHT_HEIGHT = 0.075, 0.15  # mean squares that neither agree nor disagree
 _STILL_MOTION = 0.05  # of a voice that does not move
-_LIVELIER_SHARE = 0.5  # moving more than the model counts this much of moving less
+_DULLER_WEIGHT, _LIVELIER_WEIGHT = 0.55, 0.4  # moving less than the model, and moving more
 _SYLLABLE_WIDTH = 4  # frames
 _FAINT_WEIGHT = 0.2  # fades a departure that rests on a few faint frames
-_WORST_PLACE_SEMITONES, _MOST_WORST_PLACE = 4, 3
-_ENDING_EXPONENT = 1.25
+# Every reading is a little off somewhere, so a gap counts for little until it nears this, and then for much.
+_WORST_PLACE_SEMITONES, _WORST_PLACE_EXPONENT, _MOST_WORST_PLACE = 4, 4, 4.5
+_ENDING_EXPONENT = 1.5
 _ENDING_FRAMES = 50  # in a longer sentence the ending is a smaller part
 _LAST_WORD_FRAMES = 10  # of voice; a span that reaches into these answers for the ending
 LEAST_COVERAGE, _COVERAGE_WEIGHT = 0.6, 4  # a pitch for less than this share of the melody is a fault
@@ -62,6 +56,21 @@ class Parts(NamedTuple):
     liveliness: float
     voice: float
 
+    @property
+    def burdens(self) -> Float64:
+        """What each part weighs on the score. Small faults all over are natural until they add up.
+
+        The worst place stands apart, so that one gross error tells even where all else is right.
+        """
+        spread = np.array(self._replace(worst_place=0))
+        alone = np.array(self) - spread
+        return np.asarray(spread * spread.sum() ** (_STEEPNESS - 1) + alone)
+
+    @property
+    def score(self) -> float:
+        spread = sum(self) - self.worst_place
+        return float(FULL_SCORE / (1 + spread**_STEEPNESS + self.worst_place))
+
 
 @dataclass(frozen=True)
 class SentenceFaults:
@@ -76,10 +85,6 @@ class SentenceFaults:
     motion_ratio: float  # how much the attempt rises and falls within syllables, over the model
     coverage: float  # the share of the model's melody for which the student has a pitch
 
-    @property
-    def score(self) -> float:
-        return _score(sum(self.parts))
-
 
 @dataclass(frozen=True)
 class Faults:
@@ -89,15 +94,14 @@ class Faults:
 
     @property
     def score(self) -> float:
-        return self.completeness * float(self._shares @ [each.score for each in self.sentences])
+        return self.completeness * float(self._shares @ [each.parts.score for each in self.sentences])
 
     @property
     def points_lost(self) -> PointsLost:
-        """Each sentence's loss is shared among its faults by their size."""
+        """What a sentence loses is its score times its burdens, so each burden has its share."""
         lost = np.zeros(len(Parts._fields))
         for share, each in zip(self._shares, self.sentences, strict=True):
-            if total := sum(each.parts):
-                lost += np.array(each.parts) * (self.completeness * share * (FULL_SCORE - each.score) / total)
+            lost += each.parts.burdens * (self.completeness * share * each.parts.score)
         points = {name: round(value, 1) for name, value in zip(Parts._fields, lost.tolist(), strict=True)}
         return PointsLost(**points, left_out=round(FULL_SCORE * (1 - self.completeness), 1))
 
@@ -132,34 +136,34 @@ def span_score(faults: Faults, start: float, end: float) -> float | None:
             weight = melodies.weight[frames]
             salience = melodies.reference.salience
             is_last = np.count_nonzero(salience[frames.stop : sentence.frames.stop]) < _LAST_WORD_FRAMES
-            fault = (
-                weight @ (sentence.movement[own] + sentence.shape[own]) / weight.sum()
-                + sentence.place[own].max()
-                + sentence.parts.ending * is_last
-                + sentence.parts.liveliness
-                + sentence.parts.voice
+            share = weight / weight.sum()
+            parts = sentence.parts._replace(
+                movement=share @ sentence.movement[own],
+                shape=share @ sentence.shape[own],
+                ending=sentence.parts.ending * is_last,
+                worst_place=sentence.place[own].max(),
             )
-            scores.append(_score(fault))
+            scores.append(parts.score)
             sizes.append(size)
     return round(float(np.average(scores, weights=sizes)), 1) if scores else None
-
-
-def _score(fault: float) -> float:
-    return float(FULL_SCORE / (1 + fault**_STEEPNESS))
 
 
 def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) -> SentenceFaults:
     frames = sentence.frames
     weight = melodies.weight[frames]
     share = weight / weight.sum()
-    pair = _as_heard(melodies.model[frames], melodies.attempt[frames], share)
+    pair = [_as_heard(melody[frames], share) for melody in (melodies.model, melodies.attempt)]
     glides = [direction(melody, _GLIDE_REACH, _GLIDE_SEMITONES) for melody in pair]
     steps = [direction(melody, _STEP_REACH, _STEP_SEMITONES) for melody in pair]
     movement = weights.movement * _disagreement(glides, share, _SLIGHT_DIRECTION * weights.slight)
     shape = weights.steps * _disagreement(steps, share, _SLIGHT_DIRECTION * weights.slight)
     shape += weights.heights * _disagreement(pair, share, _SLIGHT_HEIGHT * weights.slight)
 
-    place = (departure(pair[1] - pair[0], weight) / _WORST_PLACE_SEMITONES) ** 2
+    gap = pair[1] - pair[0]
+    # One wrong peak lifts the mean. Measured from the parts that agree, it keeps its whole height.
+    agreeing = share / (1 + gap**2) ** 2
+    gap -= agreeing @ gap / agreeing.sum()
+    place = (departure(gap, weight) / _WORST_PLACE_SEMITONES) ** _WORST_PLACE_EXPONENT
     place *= weights.worst_place / (1 + place / _MOST_WORST_PLACE)
     model_motion, attempt_motion = (float(share @ np.abs(glide)) + _STILL_MOTION for glide in glides)
     livelier = math.log(attempt_motion / model_motion)
@@ -170,7 +174,7 @@ def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) 
         shape=float(share @ shape),
         ending=weights.ending * _ending_fault(melodies, frames) if sentence.has_ending else 0.0,
         worst_place=float(place.max()),
-        liveliness=weights.liveliness * max(-livelier, _LIVELIER_SHARE * livelier),
+        liveliness=max(-_DULLER_WEIGHT * livelier, _LIVELIER_WEIGHT * livelier),
         voice=_COVERAGE_WEIGHT * max(LEAST_COVERAGE - coverage, 0),
     )
     size = int(np.count_nonzero(melodies.said[frames]))
@@ -182,16 +186,11 @@ def departure(gap: Float64, weight: Float64) -> Float64:
     return blur(gap * weight, _SYLLABLE_WIDTH) / (blur(weight, _SYLLABLE_WIDTH) + _FAINT_WEIGHT)
 
 
-def _as_heard(model: Float64, attempt: Float64, share: Float64) -> list[Float64]:
-    """Both melodies without what depends on the voice: the depth of its falls, and a little of its range."""
-    pair = []
-    for melody in model, attempt:
-        depth = _LOW_KNEE_SEMITONES * np.arcsinh(np.minimum(melody, 0) / _LOW_KNEE_SEMITONES)
-        heard = np.maximum(melody, 0) + depth
-        pair.append(heard - share @ heard)
-    model_range, attempt_range = (float(share @ np.abs(melody)) + _LEAST_RANGE_SEMITONES for melody in pair)
-    gain = math.sqrt(min(max(attempt_range / model_range, 1 / _FREE_RANGE_RATIO), _FREE_RANGE_RATIO))
-    return [pair[0] * gain, pair[1] / gain]
+def _as_heard(melody: Float64, share: Float64) -> Float64:
+    """How far a voice sinks in a fall depends on the voice, so depth counts for less than height."""
+    depth = _LOW_KNEE_SEMITONES * np.arcsinh(np.minimum(melody, 0) / _LOW_KNEE_SEMITONES)
+    heard = np.maximum(melody, 0) + depth
+    return np.asarray(heard - share @ heard)
 
 
 def _disagreement(pair: list[Float64], share: Float64, slight: float) -> Float64:

@@ -58,14 +58,13 @@ def _worst_first(findings: list[Finding]) -> list[Finding]:
 
 
 def _melody(faults: Faults, room: int) -> list[Finding]:
-    lowest = min(sentence.score for sentence in faults.sentences)
+    lowest = min(sentence.parts.score for sentence in faults.sentences)
     if lowest >= _PERFECT_SCORE:
         return []
-    is_word = faults.melodies.word_likeness == 1
     whole = _whole_melody(faults)
     barred = _CONTRADICTED_BY.get(whole, ()) if whole else ()
     # Beside a fault of the whole melody, one example is enough.
-    most = min(room - 1 if whole or is_word else room, _MOST_ITEMS)
+    most = min(room - 1 if whole or faults.melodies.is_word else room, _MOST_ITEMS)
     noted = 1 if lowest < _CLOSE_SCORE else _CLOSE_SEVERITY
     least = 0 if faults.score < GOOD_SCORE else noted
     places = wrong_places(faults, most=most, least_severity=least, barred=barred)
@@ -85,7 +84,7 @@ def _whole_melody(faults: Faults) -> Kind | None:
     )
     if coverage < LEAST_COVERAGE:
         return Kind.LITTLE_VOICE
-    if faults.melodies.word_likeness == 1:
+    if faults.melodies.is_word:
         return None
     model, attempt, shared = moments(faults.melodies)
     model, attempt = model + _SLIGHT_VARIANCE, attempt + _SLIGHT_VARIANCE

@@ -11,10 +11,10 @@ from intona.arrays import Float64, Indices, Mask
 from intona.scoring.curves import blur, read_at, smooth
 
 # A width is the deviation of a Gaussian window, in frames.
-_RIPPLE_WIDTH = 1.35  # what consonants do to the pitch
-_TIMING_WIDTH = 4  # within a syllable, an alignment by sounds is mostly chance
-_WEIGHT_EXPONENT = 0.7  # of the product of the two speakers' salience
-_LEAST_WEIGHT = 1e-6
+_RIPPLE_WIDTH = 1.6  # what consonants do to the pitch
+_TIMING_WIDTH = 4.5  # within a syllable, an alignment by sounds is mostly chance
+_WEIGHT_EXPONENT = 0.8  # of the product of the two speakers' salience
+_LEAST_WEIGHT, _UNVOICED_SALIENCE = 1e-6, 1e-3
 
 _SOUND_FRAMES = 3  # over which one speech sound turns into the next
 _WORD_SOUNDS, _SENTENCE_SOUNDS = 7.5, 9  # two syllables have about 6.5 changes of sound, and three 10.5
@@ -63,6 +63,10 @@ class Melodies:
     word_likeness: float  # 1 for a word of one or two syllables, 0 for a sentence
 
     @property
+    def is_word(self) -> bool:
+        return self.word_likeness > 1 / 2
+
+    @property
     def pace(self) -> float:
         """The student's frames for each of the model's."""
         return len(self.student.frames) / len(self.reference.frames)
@@ -84,8 +88,11 @@ def lay_together(reference: Features, student: Features, path: Indices, word_lik
 
     reference_pitch = smooth(reference.semitones, reference.salience, _RIPPLE_WIDTH)
     student_pitch = smooth(student.semitones, student.salience, _RIPPLE_WIDTH)
-    model, attempt = reference_pitch.copy(), read_at(student_pitch, gliding)
     voice = read_at(student.salience, gliding)
+    # Smoothed on the model's clock, or a slow reading would keep ripples that a quick one loses.
+    firm = student.salience + _UNVOICED_SALIENCE
+    sampled = read_at(student.semitones * firm, gliding) / (voice + _UNVOICED_SALIENCE)
+    model, attempt = reference_pitch.copy(), smooth(sampled, voice, _RIPPLE_WIDTH)
     weight = said * (reference.salience * voice) ** _WEIGHT_EXPONENT + _LEAST_WEIGHT
     sentences = _sentences(reference)
     for sentence in sentences:

@@ -20,7 +20,7 @@ from intona.scoring.melody import Melodies
 
 Course = Literal["rise", "fall", "level", "turn"]
 
-_SHORTEST_FRAMES, _FEWEST_VOICED_FRAMES = 6, 4  # of a span
+_SHORTEST_FRAMES, _FEWEST_VOICED_FRAMES = 6, 3  # of a span
 _LONGEST_FRAMES = 25  # a longer place is cut down to its worst part
 _ENDING_FRAMES = (15, 25, 8)  # of voice: the stretches in which the last movement is looked for
 _SPREAD_SHARE = 0.4  # of its height, down to which a peak reaches
@@ -39,8 +39,8 @@ _LEAD_IN_FRAMES = 8  # before a span, in which that climb may start
 _OTHER_SHAPE_SEMITONES = 2  # by which the gap between the voices changes
 
 # Each of these alone makes a severity of 1.
-_NOTED_SEMITONES, _NOTED_MOVEMENT, _NOTED_ENDING = 2.5, 1.5, 0.15
-_NOTED_SEMITONES_IN_WORD = 8  # two syllables share any gap between them, so it does not tell which is wrong
+_NOTED_SEMITONES, _NOTED_MOVEMENT, _NOTED_ENDING = 2.5, 1.5, 0.12
+_NOTED_SEMITONES_IN_WORD = 15  # two syllables share any gap between them, so it does not tell which is wrong
 
 _DIRECTIONS: dict[tuple[Course, Course], Kind] = {  # the model's, then the student's
     ("fall", "rise"): Kind.RISE_FOR_FALL,
@@ -100,13 +100,12 @@ def wrong_places(
 def _places(faults: Faults) -> Iterator[_Place]:
     """Of equally bad places, the one that comes first here is tried first."""
     melodies = faults.melodies
-    is_word = melodies.word_likeness == 1
-    noted = _NOTED_SEMITONES + melodies.word_likeness * (_NOTED_SEMITONES_IN_WORD - _NOTED_SEMITONES)
+    noted = _NOTED_SEMITONES_IN_WORD if melodies.is_word else _NOTED_SEMITONES
     apart = departure(melodies.attempt - melodies.model, melodies.weight) / noted
     movement = np.concatenate([sentence.movement for sentence in faults.sentences])
     severity = (apart**2 + departure(movement, melodies.weight) / _NOTED_MOVEMENT) * melodies.said
 
-    for sentence in () if is_word else faults.sentences:
+    for sentence in () if melodies.is_word else faults.sentences:
         voiced = sentence.frames.start + np.flatnonzero(melodies.reference.salience[sentence.frames])
         if len(voiced) and sentence.parts.ending:
             worst = max(sentence.parts.ending / _NOTED_ENDING, severity[voiced[-_ENDING_FRAMES[0] :]].max())
@@ -114,7 +113,7 @@ def _places(faults: Faults) -> Iterator[_Place]:
                 yield _Place(worst, voiced[-length:].item(0), sentence.frames.stop - 1, is_ending=True)
 
     # A peak or a dip may spread over several syllables, and is then one place.
-    for side in () if is_word else (apart, -apart):
+    for side in () if melodies.is_word else (apart, -apart):
         for start, end in runs(side > _SPREAD_SHARE).tolist():
             peak = start + int(side[start:end].argmax())
             if side[peak] > 1:
@@ -149,8 +148,12 @@ def _stretch(features: Features, first: int, last: int) -> _Stretch | None:
     if len(voiced) < _FEWEST_VOICED_FRAMES:
         return None
     first, last = voiced.item(0), voiced.item(-1)
-    if last - first + 1 < _SHORTEST_FRAMES:
-        return None
+    if (short := _SHORTEST_FRAMES - (last - first + 1)) > 0:
+        # A short vowel is given with the consonants beside it, so that the span can be heard.
+        first, last = max(first - short // 2, 0), min(last + short - short // 2, len(features.frames) - 1)
+        if not _SHORTEST_FRAMES - 1 == last - first == features.frames[last] - features.frames[first]:
+            return None
+        voiced = first + np.flatnonzero(features.salience[first : last + 1])
     pitch = features.semitones[voiced].astype(np.float64)
     values = pitch.tolist()
     # The first and last frames are bent by the consonants beside them.
@@ -171,7 +174,7 @@ def _stretch(features: Features, first: int, last: int) -> _Stretch | None:
 def _true_kinds(melodies: Melodies, model: _Stretch, attempt: _Stretch, *, is_ending: bool) -> Iterator[Kind]:
     """The descriptions that hold, the most useful first."""
     direction = _DIRECTIONS.get((model.course, attempt.course))
-    heights = [] if is_ending or melodies.word_likeness == 1 else _heights(melodies, model, attempt)
+    heights = [] if is_ending or melodies.is_word else _heights(melodies, model, attempt)
     if direction in (Kind.RISE_FOR_FALL, Kind.FALL_FOR_RISE):
         yield direction
     yield from (kind for kind in heights if kind in (Kind.EXTRA_ACCENT, Kind.MISSING_ACCENT))
