@@ -4,7 +4,14 @@ import os
 
 import click
 
-from intona_cli import assignment_commands, client_commands, key_commands, server_commands, set_commands
+from intona_cli import (
+    assignment_commands,
+    client_commands,
+    key_commands,
+    lti_commands,
+    server_commands,
+    set_commands,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -22,5 +29,6 @@ for command in (
     set_commands.sets,
     *assignment_commands.COMMANDS,
     key_commands.keys,
+    lti_commands.lti,
 ):
     main.add_command(command)

@@ -11,6 +11,7 @@ from flask_smorest import Api
 from werkzeug.exceptions import HTTPException
 
 from intona_service.context import Service, base_url
+from intona_service.lti import deep_linking, launching, registration, sending, tool_pages
 from intona_service.path_text import TextConverter, keeping_escaped_slashes
 from intona_service.responses import json_response, problem_response
 from intona_service.routes import (
@@ -28,6 +29,7 @@ from intona_service.routes import (
     worksheets,
 )
 from intona_shared.logs import log_context
+from intona_shared.lti.calls import Services
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,7 @@ class _Api(Api):  # type: ignore[misc]
 def create_app(service: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["intona"] = service
+    app.extensions["intona.lti"] = Services(service.backend.database)
     app.url_map.merge_slashes = False  # its redirect would ignore the public address
     app.url_map.converters["text"] = TextConverter
     app.wsgi_app = keeping_escaped_slashes(app.wsgi_app)  # type: ignore[assignment]
@@ -65,6 +68,7 @@ def create_app(service: Service) -> Flask:
         assignments,
         attempts,
         gradebook,
+        sending,
         progress,
         worksheets,
         session,
@@ -73,7 +77,14 @@ def create_app(service: Service) -> Flask:
         pages,
     ):
         api.register_blueprint(module.routes)
-    app.register_blueprint(pages.static)
+    for blueprint in (
+        pages.static,
+        tool_pages.static,
+        launching.routes,
+        registration.routes,
+        deep_linking.routes,
+    ):
+        app.register_blueprint(blueprint)
 
     @app.get("/openapi.json")
     def describe() -> Response:

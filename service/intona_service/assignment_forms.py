@@ -113,7 +113,9 @@ class AttemptsQuery(HistoryQuery):
     learner = learner_field()
     sent_no = text_field("A label.", longest=1000)
     to_check = fields.Boolean(
-        metadata={"description": "Only those that are flagged, or lack a score or a learner."}
+        metadata={
+            "description": "Only those that are flagged and not accepted, or lack a score or a learner."
+        }
     )
 
 
@@ -121,6 +123,13 @@ class MoveForm(Schema):
     learner = learner_field()
     sent_no = text_field(
         "The label of the sentence that it really is. It is then scored again.", longest=1000
+    )
+
+
+class SendAgainForm(Schema):
+    learner = learner_field()
+    lowered = fields.Boolean(
+        metadata={"description": "Whether a grade that fell goes too. By default only if `learner` is given."}
     )
 
 

@@ -5,6 +5,7 @@ from marshmallow import Schema, fields
 from intona.gradebook import LearnerGrade, Missing, SentenceSummary
 from intona_service.record_schemas import schema_of
 from intona_service.schemas import RowSchema, always, list_of, names, next_page, one_of, or_null
+from intona_shared.lti.records import Sending
 
 
 class AssignedSentenceSchema(Schema):
@@ -31,6 +32,7 @@ class AssignmentSchema(AssignmentSummarySchema):
     audio_days = always(fields.Float, about="How long an attempt's audio and figures are kept.")
     max_audio_seconds = always(fields.Integer)
     learner = or_null(fields.String, about="Whose token is reading.")
+    lms = always(fields.Boolean, about="Whether it belongs to a course in an LMS.")
     links = always(
         fields.Dict, fields.String(), fields.String(), about="Signed: `report`, `csv` and `grades`."
     )
@@ -64,6 +66,20 @@ class GradebookPageSchema(Schema):
     next = next_page()
 
 
+class SendingSchema(Schema):
+    learner = always(fields.String)
+    state = one_of(Sending)
+    reason = or_null(fields.String, about="Why the grade waits, is held or was refused.")
+    sent_grade = or_null(fields.Float, about="The last that the LMS took.")
+    sent_at = or_null(fields.DateTime)
+
+
+class SendingPageSchema(Schema):
+    results = list_of(SendingSchema)
+    roster_error = or_null(fields.String, about="Why learners who have not begun may be missing.")
+    next = next_page()
+
+
 class JobGradebookPageSchema(GradebookPageSchema):
     sentences = list_of(schema_of(SentenceSummary), "The whole class's figures, on every page.")
 
@@ -77,6 +93,7 @@ class AttemptSchema(RowSchema):
     id = always(fields.String)
     job = always(fields.String, about="The job that it came with, which may have expired.")
     assignment = or_null(fields.String)
+    accepted = always(fields.Boolean, about="Whether a teacher has let it count despite its flags.")
     created_at = always(fields.DateTime)
     audio_expires_at = or_null(fields.DateTime, about="Null once the audio and the links are gone.")
 

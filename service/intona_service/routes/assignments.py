@@ -8,7 +8,14 @@ from flask import Response
 from intona.errors import InputError
 from intona.gradebook import Learner, natural_order
 from intona.intake.references import find_label
-from intona_service.access import find_owned_set, owned_assignment, owner
+from intona_service.access import (
+    find_owned_set,
+    forbidden,
+    lms_course,
+    owned_assignment,
+    owned_assignments,
+    owner,
+)
 from intona_service.assignment_forms import AssignmentChangeForm, AssignmentForm, AssignmentsQuery, TokenForm
 from intona_service.assignment_schemas import (
     AssignmentPageSchema,
@@ -19,7 +26,7 @@ from intona_service.assignment_schemas import (
 from intona_service.context import backend, base_url
 from intona_service.forms import ResultsQuery
 from intona_service.paging import counted_page, newest_first
-from intona_service.presenting import assignment_summary, present_assignment
+from intona_service.presenting import assignment_summary, practice_url, present_assignment
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
 from intona_shared.errors import no_such, unknown_set
@@ -46,14 +53,23 @@ def _labels(set_id: str, wanted: Sequence[str] | None) -> list[str]:
         raise InputError(error.code, error.message, "sentences") from None
 
 
+def _refuse_course(form: Form) -> None:
+    """A teacher must not put an assignment among those of the owner's other courses."""
+    if lms_course() and "course" in form:
+        raise forbidden("course")
+
+
 @routes.endpoint_at("POST", "/v1/assignments", {201: AssignmentSchema}, json=AssignmentForm)
 def create_assignment(form: Form) -> Response:
     """Make an assignment from a reference set"""
     if find_owned_set(form["reference_set"]) is None:
         raise unknown_set()
     form["sentences"] = _labels(form["reference_set"], form.get("sentences"))
+    if course := lms_course():
+        _refuse_course(form)
+        form["course"] = course.name
     new = Assignment(id=new_id(), owner=owner(), created_at=time.time(), **form)
-    assignments.create_assignment(backend().database, new)
+    assignments.create_assignment(backend().database, new, lms_course=course.id if course else None)
     response = json_response(present_assignment(new), 201)
     response.headers["Location"] = f"{base_url()}/v1/assignments/{new.id}"
     return response
@@ -62,12 +78,8 @@ def create_assignment(form: Form) -> Response:
 @routes.endpoint_at("GET", "/v1/assignments", {200: AssignmentPageSchema}, query=AssignmentsQuery)
 def list_assignments(query: Form) -> Response:
     """List your assignments, newest first"""
-    found = assignments.list_assignments(
-        backend().database,
-        owner(),
-        limit=query["limit"] + 1,
-        before=query.get("cursor"),
-        course=query.get("course"),
+    found = owned_assignments(
+        limit=query["limit"] + 1, before=query.get("cursor"), course=query.get("course")
     )
     return newest_first(found, query, lambda shown: list(map(assignment_summary, shown)))
 
@@ -87,6 +99,7 @@ def change_assignment(form: Form, assignment_id: str) -> Response:
     Other `sentences`, or another rule for `missing`, change every grade at once. Attempts stay.
     """
     assignment = owned_assignment(assignment_id)
+    _refuse_course(form)
     if "sentences" in form:
         form["sentences"] = _labels(assignment.reference_set, form["sentences"])
     return json_response(
@@ -113,8 +126,7 @@ def create_token(form: Form, assignment_id: str) -> Response:
     token = assignments.create_token(
         backend().database, assignment.id, Learner(learner, form.get("name")), expires_at
     )
-    # After the #, the token reaches no server's log.
-    url = f"{base_url()}/practice#assignment={assignment.id}&token={token}"
+    url = practice_url(assignment.id, token)
     return json_response(
         {"learner": learner, "token": token, "url": url, "expires_at": timestamp(expires_at)}, 201
     )

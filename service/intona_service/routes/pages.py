@@ -1,5 +1,6 @@
 """The web page, its sign-in, and the API's own documentation."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import flask_swagger_ui
@@ -13,15 +14,17 @@ from intona_service.schemas import KeySchema
 from intona_service.uploads import Body
 from intona_shared.errors import Problem
 from intona_shared.store.keys import redeem_sign_in
+from intona_shared.store.lti_platforms import list_platforms
 
 PAGE = Path(__file__).parents[1] / "page"
 DOCS_PAGE = Path(__file__).parents[1] / "docs_page"
 SWAGGER_UI = Path(flask_swagger_ui.__file__).with_name("dist")
 
-PAGE_POLICY = (
+_SOURCES = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self' blob:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "connect-src 'self'; base-uri 'none'"
 )
+_TRUSTED_TYPES = "require-trusted-types-for 'script'"
 
 routes = Routes("Sign-in", "How the web page turns a printed link into a key.", needs_key=False)
 static = Blueprint("static_pages", __name__)
@@ -37,18 +40,36 @@ def sign_in(form: Form, _: Body) -> Response:
     return json_response({"key": key}, 201)
 
 
+def page_policy(*, ancestors: Sequence[str] = (), form_targets: Sequence[str] = ()) -> str:
+    """Of our own pages. By default none may be framed, or send a form."""
+    framing, posting = (" ".join(origins) or "'none'" for origins in (ancestors, form_targets))
+    return f"{_SOURCES}; form-action {posting}; frame-ancestors {framing}; {_TRUSTED_TYPES}"
+
+
+def lms_origins() -> list[str]:
+    return sorted({origin for platform in list_platforms(backend().database) for origin in platform.origins})
+
+
+def send_page(folder: Path, name: str, policy: str) -> Response:
+    answer = send_from_directory(folder, name)
+    answer.headers["Content-Security-Policy"] = policy
+    return answer
+
+
 @static.get("/")
 def show_page() -> Response:
-    answer = send_from_directory(PAGE, "index.html")
-    answer.headers["Content-Security-Policy"] = f"{PAGE_POLICY}; require-trusted-types-for 'script'"
-    return answer
+    return send_page(PAGE, "index.html", page_policy())
+
+
+@static.get("/teach")
+def show_page_in_lms() -> Response:
+    """An address of its own, since only here, where it never holds an owner's key, may it be framed."""
+    return send_page(PAGE, "index.html", page_policy(ancestors=lms_origins()))
 
 
 @static.get("/practice")
 def show_practice_page() -> Response:
-    answer = send_from_directory(PAGE, "practice.html")
-    answer.headers["Content-Security-Policy"] = f"{PAGE_POLICY}; require-trusted-types-for 'script'"
-    return answer
+    return send_page(PAGE, "practice.html", page_policy(ancestors=lms_origins()))
 
 
 @static.get("/page/<path:name>")
@@ -58,12 +79,9 @@ def read_page_file(name: str) -> Response:
 
 @static.get("/docs")
 def show_docs() -> Response:
-    answer = send_from_directory(DOCS_PAGE, "index.html")
-    # Swagger UI sets styles on its elements.
-    answer.headers["Content-Security-Policy"] = PAGE_POLICY.replace(
-        "style-src 'self'", "style-src 'self' 'unsafe-inline'"
-    )
-    return answer
+    # Swagger UI sets styles on its elements, and writes markup.
+    policy = page_policy().replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
+    return send_page(DOCS_PAGE, "index.html", policy.removesuffix(f"; {_TRUSTED_TYPES}"))
 
 
 @static.get("/docs/<name>")

@@ -93,7 +93,6 @@ class DeepLink:
     deployment: str
     return_url: str  # may hold the teacher's session key in the LMS
     data: object  # the platform's own, which it wants back
-    title: str | None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,14 @@ from intona.results import Row, RowStatus
 from intona_shared.errors import Problem, no_such
 from intona_shared.records import Assignment, Job, RowKey, StoredAttempt, StoredRow
 from intona_shared.store.database import Database
-from intona_shared.store.gradebooks import enrol, lock_assignment, mark_changed, regrade, without_audio
+from intona_shared.store.gradebooks import (
+    accepted_attempts,
+    enrol,
+    lock_assignment,
+    mark_changed,
+    regrade,
+    without_audio,
+)
 from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.rows import load_row, rewrite_row, select_fingerprints, select_rows, stored_json
 from intona_shared.store.tables import attempts, jobs
@@ -133,7 +140,7 @@ def list_attempts(
     sent_no: str | None = None,
     to_check: bool = False,
 ) -> list[StoredAttempt]:
-    """Newest first. `to_check` keeps those that are flagged, or have no score or no learner."""
+    """Newest first. `to_check` keeps those with an unaccepted flag, no score or no learner."""
     query = _WHOLE.where(attempts.c.assignment_id.in_(assignment_ids))
     if before is not None:
         query = query.where(tuple_(attempts.c.job_id, attempts.c.position) < tuple_(*map(literal, before)))
@@ -142,7 +149,13 @@ def list_attempts(
     if sent_no is not None:
         query = query.where(attempts.c.sent_no == sent_no)
     if to_check:
-        is_odd = (attempts.c.flags != "") | attempts.c.score.is_(None) | attempts.c.learner.is_(None)
+        accepted = [(*key, learner) for key, learner in accepted_attempts(database, assignment_ids)]
+        is_accepted = tuple_(*attempts.c["job_id", "position", "learner"]).in_(accepted)
+        is_odd = (
+            ((attempts.c.flags != "") & ~is_accepted)
+            | attempts.c.score.is_(None)
+            | attempts.c.learner.is_(None)
+        )
         query = query.where(~attempts.c.pending, is_odd)
     with database.read() as connection:
         return _load(

@@ -27,7 +27,7 @@ from intona.gradebook import (
 )
 from intona_shared.errors import no_such
 from intona_shared.lti.records import Cause
-from intona_shared.records import Assignment, Job, JobKind, StoredRow, attempt_id
+from intona_shared.records import Assignment, Job, JobKind, RowKey, StoredRow, attempt_id
 from intona_shared.store.database import Database
 from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.lti_grades import queue_grades
@@ -69,6 +69,21 @@ def _overrides(
     for each in connection.execute(query):
         said[each.learner][each.sent_no or None] = Override(each.grade, each.comment, tuple(each.accepted))
     return said
+
+
+def accepted_attempts(database: Database, gradebook_ids: Collection[str]) -> set[tuple[RowKey, str | None]]:
+    """Each with the learner for whom it was accepted. A plain job's gradebook names rows by position."""
+    if not gradebook_ids:
+        return set()
+    query = select(*overrides.c["gradebook_id", "learner", "accepted"])
+    with database.read() as connection:
+        return {
+            (RowKey.of_attempt(name) or RowKey(book, int(name)), learner)
+            for book, learner, names in connection.execute(
+                query.where(overrides.c.gradebook_id.in_(gradebook_ids))
+            )
+            for name in names
+        }
 
 
 def enrol(
