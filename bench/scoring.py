@@ -271,7 +271,17 @@ def contrasts(speech: Path, seen: list[Result]) -> Iterator[Figure]:
     for kind in pairs:
         if roles[kind] == "harmless":
             drift = np.nan_to_num(np.abs(ours[kind] - ours["natural"]), nan=100)
-            yield mean(f"  drift, {kind}", drift, held, "3 or less", at_most=3.4)
+            yield mean(f"  drift, {kind}", drift, held, "3 or less", at_most=3)
+    late = [
+        assessed(
+            analysed(model),
+            analysis_of(
+                SpeechSignal(np.pad(speech_signal(audio(path)).samples, (SPEECH_RATE // 100, 0)), 0.0)
+            ),
+        )
+        for model, path in pairs["natural"]
+    ]
+    yield mean("  drift, starting 10 ms later", np.abs(scores(late) - ours["natural"]), held, at_most=2.5)
     for kind in "natural", *errors:
         yield mean(f"  mean score, {kind}", ours[kind], held)
     selves = [result(model, model) for model, _ in pairs["natural"]]

@@ -10,6 +10,7 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bench.truth import SHORTEST_SECONDS, contradict, is_true
 from intona.alignment.features import extract_features
 from intona.audio.signals import SpeechSignal
 from intona.scoring.assessment import assess
@@ -104,7 +105,6 @@ def test_a_far_wider_melody_is_called_exaggerated():
         (QUESTION, changed(QUESTION, 10, 0), "missing_rise", 9.4),
         (STATEMENT, changed(STATEMENT, 5, 6), "extra_accent", 5),
         (changed(STATEMENT, 2, 7), changed(STATEMENT, 2, 0), "missing_accent", 2),
-        (STATEMENT, changed(STATEMENT, 5, -9), "too_low", 5),
     ],
 )
 def test_a_local_error_is_named_and_located(model, attempt, kind, syllable):
@@ -112,6 +112,89 @@ def test_a_local_error_is_named_and_located(model, attempt, kind, syllable):
     assert kinds(result) == [kind]
     assert middle_in_syllables(result.feedback[0]) == pytest.approx(syllable, abs=0.5)
     assert result.score < 75
+
+
+def test_a_dip_is_pointed_out_but_costs_less_than_a_peak_as_large():
+    dip, peak = (compare(woman(melody=changed(STATEMENT, 5, height))) for height in (-9, 7))
+    assert kinds(dip) == ["too_low"]
+    assert middle_in_syllables(dip.feedback[0]) == pytest.approx(5, abs=0.5)
+    assert peak.score < dip.score < 98
+
+
+def test_a_steady_slide_scores_under_a_rough_imitation_and_is_told_why():
+    slide = compare(woman(melody=(2.5, -2.5)))
+    rough = compare(woman(melody=(1, 1, 3, 2, -1, 0, -1, 2, 2, -2, -3)))
+    assert slide.score < 50 < 75 < rough.score
+    assert slide.feedback
+
+
+@pytest.mark.parametrize("melody", [QUESTION, (2.5, -2.5), STATEMENT[::-1]])
+def test_the_points_lost_add_up_with_the_score(melody):
+    result = compare(woman(melody=melody))
+    lost = asdict(result.measures.points_lost)
+    assert result.score + sum(lost.values()) == pytest.approx(100, abs=0.4)
+
+
+def test_the_points_are_lost_to_the_part_that_is_wrong():
+    question, peak, flat = (
+        compare(woman(melody=melody)).measures.points_lost
+        for melody in (QUESTION, changed(STATEMENT, 5, 7), 0.2 * np.array(STATEMENT))
+    )
+    assert question.ending > 5 > peak.ending
+    assert peak.worst_place > 10 > flat.worst_place
+    assert flat.liveliness > 10 > peak.liveliness
+
+
+@pytest.mark.parametrize("first", [45, 100, 150, 230])
+def test_a_few_frames_an_octave_up_do_not_decide_the_score(first):
+    samples = woman()
+    contour, _ = analysed(samples)
+    f0_hz = contour.f0_hz.copy()
+    f0_hz[first : first + 13] *= 2
+    slipped = Contour(f0_hz, contour.hop, contour.duration)
+    result = assess(*analysed(say()), slipped, extract_features(SpeechSignal(samples, 0.0), slipped))
+    assert result.score > 90
+
+
+def test_a_span_is_scored_by_what_happens_in_it():
+    result = compare(woman(melody=changed(STATEMENT, 5, 7)))
+    assert result.span_score(0.3 + 4.5 * SYLLABLE_SECONDS, 0.3 + 5.5 * SYLLABLE_SECONDS) < 40
+    assert result.span_score(0.3, 0.3 + 3 * SYLLABLE_SECONDS) > 85
+    assert result.span_score(0, 9) == pytest.approx(result.score, abs=0.1)
+    assert result.span_score(0, 0.1) is None
+
+
+def test_a_span_that_was_left_out_has_no_score():
+    result = compare(woman(" ".join(WORDS.split()[:5]), STATEMENT[:6]))
+    assert result.span_score(2.4, 2.9) is None
+    assert result.feedback[0].reference_end == pytest.approx(2.9, abs=0.05)
+
+
+@pytest.mark.parametrize("wrong", [0, 1])
+def test_one_wrong_tone_of_two_fails_the_word_and_is_placed_on_its_syllable(wrong):
+    tones = [[3, 3, 3], [3, 3, 3]]
+    model = say("xa si", np.ravel(tones), slowness=1.5)
+    tones[wrong] = [5, 1, -3] if wrong else [-3, -1, 3]
+    result = compare(woman("xa si", np.ravel(tones), slowness=1.5), model)
+    (item,) = result.feedback
+    assert result.score < 60
+    assert item.kind == ("extra_fall" if wrong else "extra_rise")
+    syllables = (np.array([item.reference_start, item.reference_end]) - 0.3) / (1.5 * SYLLABLE_SECONDS)
+    assert syllables == pytest.approx([wrong + 0.5] * 2, abs=0.55)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_what_is_said_of_any_melody_is_true_of_the_contours(seed):
+    rng = np.random.default_rng(seed)
+    model, attempt = (
+        analysed(speaker(melody=rng.normal(0, rng.choice([0.3, 1.5, 3]), 11))) for speaker in (say, woman)
+    )
+    result = assess(*model, *attempt)
+    assert result.feedback or result.score >= 80
+    assert not contradict(result.feedback)
+    for item in result.feedback:
+        assert is_true(item, model[0], attempt[0]) in (True, None), item
+        assert item.start is None or item.end - item.start >= SHORTEST_SECONDS
 
 
 def test_the_worst_error_comes_first():

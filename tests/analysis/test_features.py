@@ -66,7 +66,7 @@ def test_a_piece_that_stands_alone_may_lie_further_off_the_longer_it_is(frames, 
     f0_hz[56 : 64 + frames] = np.nan
     f0_hz[60 : 60 + frames] = 120 * 2 ** (semitones / 12)
     found = melody_of(f0_hz)
-    assert found.salience[found.frames == 30].tolist() == [float(counts)]
+    assert (found.salience[found.frames == 30] > 0).tolist() == [counts]
 
 
 def test_a_vowel_with_no_pitch_is_creak_and_a_hiss_is_not():

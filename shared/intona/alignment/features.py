@@ -54,6 +54,9 @@ _STRAY_SEMITONES, _STRAY_SEMITONES_PER_FRAME, _MOST_STRAY_SEMITONES = 3, 1, 8
 _SINKING_ALLOWANCE = 1.5
 _FULL_SALIENCE_DB = -6  # against the loud vowels
 _DB_PER_SALIENCE_DECADE = 40  # a frame so much fainter than that counts a tenth
+_ONSET_STEPS = (0.25, 0.35, 0.4)  # that salience gains in the first frames of the contour's voice
+_NO_VOICE = np.zeros(len(_ONSET_STEPS) - 1, bool)
+_LAST_FRAME_SHARE = 0.6
 
 _CREAK_DB = -24  # the faintest, against the loud vowels
 _HISS_BANDS = _EDGES_HZ[1:-1] > 2500
@@ -78,7 +81,8 @@ class Features:
 def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     """Describe the speech in `signal`. A word that is all creak, with no pitch, is described too."""
     count = len(signal.samples) // _HOP + 1
-    f0_hz = contour.f0_hz.take(np.rint(np.arange(count) * STEP / contour.hop).astype(int), mode="clip")
+    moments = np.rint(np.arange(count) * STEP / contour.hop).astype(int)
+    f0_hz = contour.f0_hz.take(moments, mode="clip")
     pitch = SEMITONES_PER_OCTAVE * np.log2(f0_hz / _MIDDLE_VOICE_HZ)
     voiced = ~np.isnan(pitch)
     median_pitch = _quantile(pitch[voiced], 0.5) if voiced.any() else 0.0
@@ -93,6 +97,7 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
 
     sounds, weights = describe(power[frames])
     semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
+    salience *= _steadiness(contour).take(moments[frames], mode="clip")
     dull = plain[frames] @ _HISS_BANDS < _CREAK_HISS_SHARE * plain[frames].sum(axis=1)
     return Features(
         sounds,
@@ -197,6 +202,13 @@ def _speech(loud: Mask, voiced: Mask) -> Mask:
 
 def _widen(mask: Mask, frames: int) -> Mask:
     return np.convolve(mask, np.ones(2 * frames + 1))[frames:-frames] > 0
+
+
+def _steadiness(contour: Contour) -> Float32:
+    """Under 1 at the edges of the voice, where a consonant throws the pitch by semitones in a moment."""
+    voiced = np.concatenate((_NO_VOICE, ~np.isnan(contour.f0_hz), _NO_VOICE[:1]))
+    settled = np.convolve(voiced[:-1], _ONSET_STEPS, "valid")
+    return np.asarray(settled * np.where(voiced[len(_ONSET_STEPS) :], 1, _LAST_FRAME_SHARE), np.float32)
 
 
 def _melody(pitch: Float64, level_db: Float32) -> tuple[Float32, Float32]:

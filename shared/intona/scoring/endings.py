@@ -12,11 +12,11 @@ _CLEAR_SALIENCE = 0.1
 _LAST_FRAMES = 1  # of full salience, which give the last pitch
 _PHRASE_FRAMES, _RISE_FRAMES, _FADING_FRAMES, _CREAK_FRAMES = 45, 15, 10, 8
 # The evidence for a high ending, and what each piece is worth.
-_PER_SEMITONE_FROM_TOP = 0.23  # the last pitch against the highest of the phrase
-_PER_SEMITONE_OF_RISE = 0.2  # and against the lowest just before it
-_PER_DB = 0.12  # a voice that falls also fades
-_FOR_CREAK = -2.5  # and may sink below any pitch
-_BALANCE = 1.5  # puts 0 between the two kinds of ending
+_PER_SEMITONE_FROM_TOP = 0.22  # the last pitch against the highest of the phrase
+_PER_SEMITONE_OF_RISE = 0.17  # and against the lowest just before it
+_PER_DB = 0.1  # a voice that falls also fades
+_FOR_CREAK = -2.3  # and may sink below any pitch
+_BALANCE = 1.4  # puts 0 between the two kinds of ending
 
 _FINAL_SECONDS, _FEWEST_FINAL_FRAMES = 0.4, 3
 _CLOSING_STARTS = (0, 0.25, 0.5)  # shares of that stretch at which the last movement may start

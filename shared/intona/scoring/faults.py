@@ -26,12 +26,12 @@ class _Weights(NamedTuple):
     slight: float  # multiplies the movements that are too small to hear
 
 
-_SENTENCE = _Weights(movement=0.7, steps=0.42, heights=0.2, ending=1.5, worst_place=0.7, slight=1)
+_SENTENCE = _Weights(movement=0.7, steps=0.45, heights=0.2, ending=1.5, worst_place=0.8, slight=1)
 # In a word every movement is a tone, and there is no room for steps. Even a level tone wavers.
-_WORD = _Weights(movement=1.75, steps=0, heights=0.55, ending=2.1, worst_place=3, slight=3)
+_WORD = _Weights(movement=1.75, steps=0, heights=0.55, ending=2.25, worst_place=3.5, slight=3)
 
 _LOW_KNEE_SEMITONES = 1.5  # below the mean, where more depth starts to count for less
-_GLIDE_REACH, _GLIDE_SEMITONES = 2, 0.85  # frames to each side, and the change over them that is clear
+_GLIDE_REACH, _GLIDE_SEMITONES = 2, 0.75  # frames to each side, and the change over them that is clear
 _STEP_REACH, _STEP_SEMITONES = 15, 4
 _SLIGHT_DIRECTION, _SLIGHT_HEIGHT = 0.075, 0.15  # mean squares that neither agree nor disagree
 _STILL_MOTION = 0.05  # of a voice that does not move

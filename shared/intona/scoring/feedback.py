@@ -15,7 +15,7 @@ from intona.scoring.melody import Melodies, moments
 from intona.scoring.places import wrong_places
 
 GOOD_SCORE = 80  # a lower one always comes with a reason
-_CLOSE_SCORE, _CLOSE_SEVERITY = 90, 3  # a close imitation is told only of a place that is so bad
+_CLOSE_SCORE, _CLOSE_SEVERITY = 90, 1.75  # a close imitation is told only of a place that is so bad
 _PERFECT_SCORE = 98
 _SENTENCE_ITEMS, _SECONDS_PER_EXTRA_ITEM = 2, 5  # places in the melody that are pointed out
 _MOST_ITEMS = 12

@@ -12,7 +12,7 @@ from intona.scoring.curves import blur, read_at, smooth
 
 # A width is the deviation of a Gaussian window, in frames.
 _RIPPLE_WIDTH = 1.6  # what consonants do to the pitch
-_TIMING_WIDTH = 4.5  # within a syllable, an alignment by sounds is mostly chance
+_TIMING_WIDTH = 5  # within a syllable, an alignment by sounds is mostly chance
 _WEIGHT_EXPONENT = 0.8  # of the product of the two speakers' salience
 _LEAST_WEIGHT, _UNVOICED_SALIENCE = 1e-6, 1e-3
 

@@ -22,12 +22,13 @@ Course = Literal["rise", "fall", "level", "turn"]
 
 _SHORTEST_FRAMES, _FEWEST_VOICED_FRAMES = 6, 3  # of a span
 _LONGEST_FRAMES = 25  # a longer place is cut down to its worst part
-_ENDING_FRAMES = (15, 25, 8)  # of voice: the stretches in which the last movement is looked for
+_ENDING_FRAMES = (15, 25, 8, 12)  # of voice: the stretches in which the last movement is looked for
+_NOTED_PEAK_SHARE = 0.75  # of the gap that is noted alone; the movement to and from a peak adds the rest
 _SPREAD_SHARE = 0.4  # of its height, down to which a peak reaches
 _PLACES_TRIED = 6  # for each item that is wanted
 
 _MOVE_SEMITONES = 2  # the least rise or fall
-_MOVE_SHARE = 0.6  # of the range of a stretch, that a rise or a fall must cover
+_MOVE_SHARE = 0.55  # of the range of a stretch, that a rise or a fall must cover
 _LEVEL_SEMITONES, _LEVEL_RANGE_SEMITONES = 1, 2  # the most from start to end, and from lowest to highest
 _WEAK_SHARE, _WEAK_SEMITONES = (
     0.5,
@@ -110,13 +111,13 @@ def _places(faults: Faults) -> Iterator[_Place]:
         if len(voiced) and sentence.parts.ending:
             worst = max(sentence.parts.ending / _NOTED_ENDING, severity[voiced[-_ENDING_FRAMES[0] :]].max())
             for length in _ENDING_FRAMES:
-                yield _Place(worst, voiced[-length:].item(0), sentence.frames.stop - 1, is_ending=True)
+                yield _Place(float(worst), voiced[-length:].item(0), sentence.frames.stop - 1, is_ending=True)
 
     # A peak or a dip may spread over several syllables, and is then one place.
     for side in () if melodies.is_word else (apart, -apart):
         for start, end in runs(side > _SPREAD_SHARE).tolist():
             peak = start + int(side[start:end].argmax())
-            if side[peak] > 1:
+            if side[peak] > _NOTED_PEAK_SHARE:
                 high = start + np.flatnonzero(side[start:end] > _SPREAD_SHARE * side[peak])
                 yield _around(severity[start:end].max(), peak, high.item(0), high.item(-1) + 1)
     for syllable in find_syllables(melodies.reference):
@@ -167,17 +168,18 @@ def _stretch(features: Features, first: int, last: int) -> _Stretch | None:
         course = "level"
     before = slice(max(first - _LEAD_IN_FRAMES, 0), voiced.item(values.index(top)) + 1)
     foot = features.semitones[before][features.salience[before] > 0].min()
-    has_peak = course != "fall" and min(top, top - foot) >= _PEAK_SEMITONES
+    has_peak = course != "fall" and min(top, top - float(foot)) >= _PEAK_SEMITONES
     return _Stretch(first, last, pitch, sum(values) / len(values), move, course, has_peak)
 
 
 def _true_kinds(melodies: Melodies, model: _Stretch, attempt: _Stretch, *, is_ending: bool) -> Iterator[Kind]:
     """The descriptions that hold, the most useful first."""
     direction = _DIRECTIONS.get((model.course, attempt.course))
-    heights = [] if is_ending or melodies.is_word else _heights(melodies, model, attempt)
+    heights = _heights(melodies, model, attempt)
     if direction in (Kind.RISE_FOR_FALL, Kind.FALL_FOR_RISE):
         yield direction
-    yield from (kind for kind in heights if kind in (Kind.EXTRA_ACCENT, Kind.MISSING_ACCENT))
+    if not is_ending and not melodies.is_word:
+        yield from (kind for kind in heights if kind in (Kind.EXTRA_ACCENT, Kind.MISSING_ACCENT))
     if direction:
         yield direction
     share = attempt.move / model.move if model.course in ("rise", "fall") else 1
@@ -186,12 +188,14 @@ def _true_kinds(melodies: Melodies, model: _Stretch, attempt: _Stretch, *, is_en
         yield Kind.WEAK_RISE if model.move > 0 else Kind.WEAK_FALL
     if is_ending:
         return
-    yield from heights
+    if not melodies.is_word:
+        yield from heights
     along = np.linspace(0, len(attempt.pitch) - 1, len(model.pitch)).round().astype(int)
     is_same_way = model.course == attempt.course != "turn"
     if not is_same_way and np.ptp(attempt.pitch[along] - model.pitch) >= _OTHER_SHAPE_SEMITONES:
         yield Kind.OTHER_TONE
-    yield from _heights(melodies, model, attempt)
+    if melodies.is_word:
+        yield from (kind for kind in heights if kind in (Kind.TOO_HIGH, Kind.TOO_LOW))
 
 
 def _heights(melodies: Melodies, model: _Stretch, attempt: _Stretch) -> list[Kind]:
