@@ -127,7 +127,14 @@ def test_erasing_a_learner_leaves_nothing_of_them_and_leaves_classmates_whole(tm
     name, voice = "Zygmunt", recording(3, 1).read_bytes()
     files = [(f"{name}_1.wav", voice), ("Ana_1.wav", recording(1, 1).read_bytes())]
     rows = [(1, f"{name}_1.wav", name), (1, "Ana_1.wav", "Ana"), (2, "Zygmun_1.wav", "Ana")]
-    fields = {"sheet": csv_sheet(rows, "Sent_NO,Audio_File,Student"), "recordings": files}
+    fields = {
+        "sheet": csv_sheet(rows, "Sent_NO,Audio_File,Student"),
+        "recordings": [*files, (f"{name}_notes.pdf", b"%PDF")],
+    }
+    fields["worksheet"] = (
+        "canvas.csv",
+        f"Student,ID,Section,Week 1 (9)\nPoints Possible,,,20\n{name},1,S,\nAna,2,S,\n".encode(),
+    )
     with intona("serve", tmp_path, concurrency=1) as service:
         api = service.api
         api.wait_until_ready()

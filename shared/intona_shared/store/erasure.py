@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import orjson
 from sqlalchemy import Connection, delete, literal, select, tuple_, union, update
 
 from intona.gradebook import Learner
@@ -24,13 +25,13 @@ from intona_shared.store.gradebooks import (
     delete_gradebook,
     lock_assignment,
     mark_changed,
-    store_worksheet,
 )
 from intona_shared.store.jobs import change_job, find_job, lock_job
 from intona_shared.store.lti_grades import forget_learner
 from intona_shared.store.removal import delete_files_job, delete_job, erase_deleted
 from intona_shared.store.rows import load_row, read_job_takes, read_rows, select_rows
 from intona_shared.store.tables import analyses, assignments, attempts, jobs, learner_tokens, members, rows
+from intona_shared.store.worksheets import remove_from_worksheet
 
 _QUOTED = re.compile("“[^”]*”")
 _ERASED = "“(erased)”"
@@ -94,11 +95,12 @@ def _erase_from_job(database: Database, job_id: str, learner: str) -> bool:
             return False
         if job.assignment:
             lock_assignment(connection, job.assignment)
-        _erase_from_gradebook(connection, job_id, learner, theirs.values())
+        names = _erase_from_gradebook(connection, job_id, learner, theirs.values())
+        unused = [each for each in orjson.loads(job.unused_json) if not _mentions(each["message"], names)]
         for table in (rows, tables.details):
             connection.execute(delete(table).where(table.c.job_id == job_id, table.c.position.in_(theirs)))
         connection.execute(delete(analyses).where(analyses.c.source_id == job_id))
-        without_names = partial(_without_names, _names(learner, theirs.values()))
+        without_names = partial(_without_names, names)
         for row in every:
             if row.position not in theirs and without_names(row.result) != row.result:
                 rewrite(connection, RowKey(job_id, row.position), without_names)
@@ -113,6 +115,7 @@ def _erase_from_job(database: Database, job_id: str, learner: str) -> bool:
             canceled=job.canceled - gone[RowStatus.CANCELED],
             revision=job.revision + 1,
             has_leftovers=True,
+            unused_json=orjson.dumps(unused).decode(),
         )
         count_ended_rows(
             connection, job, succeeded=0, failed=0
@@ -125,10 +128,10 @@ def _erase_from_assignment(database: Database, assignment_id: str, learner: str)
         lock_assignment(connection, assignment_id)
         own = delete(attempts).where(attempts.c.assignment_id == assignment_id, attempts.c.learner == learner)
         theirs = [load_row(document) for document in connection.scalars(own.returning(attempts.c.document))]
-        _erase_from_gradebook(connection, assignment_id, learner, theirs)
+        names = _erase_from_gradebook(connection, assignment_id, learner, theirs)
         connection.execute(delete(learner_tokens).filter_by(assignment_id=assignment_id, learner=learner))
         forget_learner(connection, assignment_id, learner)
-        without_names = partial(_without_names, _names(learner, theirs))
+        without_names = partial(_without_names, names)
         unscored = select(attempts.c.job_id, attempts.c.position, attempts.c.document).where(
             attempts.c.assignment_id == assignment_id, attempts.c.score.is_(None) | (attempts.c.flags != "")
         )
@@ -139,20 +142,21 @@ def _erase_from_assignment(database: Database, assignment_id: str, learner: str)
 
 
 def _erase_from_gradebook(
-    connection: Connection, gradebook_id: str, learner: str, theirs: Iterable[Row]
-) -> None:
+    connection: Connection, gradebook_id: str, learner: str, theirs: Collection[Row]
+) -> set[str]:
+    """Returns what the learner and their files are called."""
     listed = select(members.c.name, members.c.lms_id).filter_by(gradebook_id=gradebook_id, learner=learner)
     people = {Learner(learner, *each) for each in connection.execute(listed)}
     people |= {Learner(learner, row.student, row.lms_id) for row in theirs}
     delete_gradebook(connection, gradebook_id, learner)
-    store_worksheet(connection, gradebook_id, None)
+    for person in people:
+        remove_from_worksheet(connection, gradebook_id, person)
+    stems = {stem(split_path(row.audio_file or "")[-1]) for row in theirs}
+    return {name.casefold() for name in (learner, *stems, *(person.name for person in people)) if name}
 
 
-def _names(learner: str, theirs: Iterable[Row]) -> set[str]:
-    names = {learner}
-    for row in theirs:
-        names |= {row.student or "", stem(split_path(row.audio_file or "")[-1])}
-    return {name.casefold() for name in names if name}
+def _mentions(text: str, names: set[str]) -> bool:
+    return any(name in text.casefold() for name in names)
 
 
 def _without_names(names: set[str], row: Row) -> Row:
@@ -161,9 +165,7 @@ def _without_names(names: set[str], row: Row) -> Row:
     def cleaned(message: str) -> str:
         own = f"“{row.audio_file}”"
         return _QUOTED.sub(
-            lambda quote: (
-                _ERASED if quote[0] != own and any(n in quote[0].casefold() for n in names) else quote[0]
-            ),
+            lambda quote: _ERASED if quote[0] != own and _mentions(quote[0], names) else quote[0],
             message,
         )
 
