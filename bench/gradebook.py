@@ -72,9 +72,7 @@ def measure(name: str, folder: Path, learners: int, **settings: str) -> None:
         override = milliseconds(lambda: week.call("PUT", "gradebook", "learner-7", grade=50))
         attempt = milliseconds(lambda: week.post("learner-7", 2, 1))
         rule = milliseconds(lambda: week.call("PATCH", missing="hold"))
-        print(
-            f"{name:11} an override {override:.0f} ms, an attempt {attempt:.0f} ms, another rule {rule:.0f} ms"
-        )
+        print(f"{name:11} override {override:.0f} ms, attempt {attempt:.0f} ms, another rule {rule:.0f} ms")
 
 
 def main() -> None:

@@ -64,7 +64,6 @@ def create_app(service: Service) -> Flask:
         submissions,
         jobs,
         reference_sets,
-        session,
         assignments,
         attempts,
         gradebook,
