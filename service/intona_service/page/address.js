@@ -9,15 +9,24 @@ export function go(address) {
   location.hash = address;
 }
 
-/** Keep a view's settings in its address, without a new entry in the history. */
-export function amendQuery(changes) {
+/** The address at hand, with other settings. An empty one is left out. */
+export function amended(changes) {
   const { path, query } = here();
   for (const [name, value] of Object.entries(changes)) {
     if (value) query.set(name, value);
     else query.delete(name);
   }
-  history.replaceState(null, "", `#${[path, String(query)].filter(Boolean).join("?")}`);
+  return `#${[path, String(query)].filter(Boolean).join("?")}`;
 }
+
+/** Keep a view's settings in its address, without a new entry in the history. */
+export const amendQuery = (changes) => history.replaceState(null, "", amended(changes));
 
 export const jobAddress = (id) => `#/jobs/${id}`;
 export const rowAddress = (id, position) => `#/jobs/${id}/rows/${position}`;
+export const assignmentAddress = (id) => `#/assignments/${id}`;
+export const attemptAddress = (assignment, id) => `#/assignments/${assignment}/attempts/${id}`;
+export const attemptsAddress = (assignment, learner) =>
+  `#/assignments/${assignment}?${new URLSearchParams({ show: "attempts", learner })}`;
+export const courseAddress = (course) => `#/courses/${encodeURIComponent(course)}`;
+export const learnerAddress = (learner) => `#/learners/${encodeURIComponent(learner)}`;

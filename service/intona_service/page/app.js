@@ -5,18 +5,32 @@ import { authorizeWith, keyForToken } from "./api.js";
 import { fill, h } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
 import { dropKey, heldKey, holdKey, keyEvents } from "./key.js";
+import { notePlace, placeAt } from "./places.js";
+import { assignmentView } from "./views/assignment.js";
+import { assignmentsView, editAssignmentView, newAssignmentView } from "./views/assignments.js";
+import { attemptView } from "./views/attempt.js";
 import { classView } from "./views/class.js";
+import { courseView } from "./views/course.js";
 import { jobView, rowView } from "./views/job.js";
 import { jobsView } from "./views/jobs.js";
+import { learnerView } from "./views/learner.js";
 import { newSetView } from "./views/new-set.js";
 import { setsView, setView } from "./views/sets.js";
 import { signInView } from "./views/sign-in.js";
 import { tryView } from "./views/try.js";
 import { button, heading, notice, waiting } from "./widgets.js";
+import { plainly } from "./words.js";
 
 const ROUTES = [
   [/^(?:\/|\/try)?$/, tryView],
   [/^\/class$/, classView],
+  [/^\/assignments$/, assignmentsView],
+  [/^\/assignments\/new$/, newAssignmentView],
+  [/^\/assignments\/(?<id>[\w-]+)$/, assignmentView],
+  [/^\/assignments\/(?<id>[\w-]+)\/edit$/, editAssignmentView],
+  [/^\/assignments\/(?<id>[\w-]+)\/attempts\/(?<attempt>[\w-]+)$/, attemptView],
+  [/^\/courses\/(?<course>[^/]+)$/, courseView],
+  [/^\/learners\/(?<learner>[^/]+)$/, learnerView],
   [/^\/jobs$/, jobsView],
   [/^\/jobs\/(?<id>[\w-]+)$/, jobView],
   [/^\/jobs\/(?<id>[\w-]+)\/rows\/(?<position>\d{1,9})$/, rowView],
@@ -37,9 +51,9 @@ function notFound() {
 }
 
 function failure(error) {
-  if (error.status === 404) return notFound();
+  if (error.status === 404 || error instanceof URIError) return notFound();
   const again = button("Try again", () => show());
-  return [heading("That did not work"), notice("fault", error.message), h("p", {}, again)];
+  return [heading("That did not work"), notice("fault", plainly(error.message)), h("p", {}, again)];
 }
 
 function chooseView(signal, reason) {
@@ -48,8 +62,15 @@ function chooseView(signal, reason) {
   const [pattern, view] = ROUTES.find(([each]) => each.test(path)) ?? [];
   if (!view) return notFound();
   // A view goes on working after it is shown, and hands what goes wrong then to `fail`.
-  const fail = (error) => signal.aborted || display(failure(error));
-  return view({ ...path.match(pattern).groups, query, signal, fail, refresh: () => show() });
+  const fail = (error) => signal.aborted || error.name === "AbortError" || display(failure(error));
+  const parts = Object.entries(path.match(pattern).groups ?? {});
+  const named = Object.fromEntries(parts.map(([name, text]) => [name, decodeURIComponent(text)]));
+  return view({ ...named, query, signal, fail, refresh });
+}
+
+function refresh() {
+  notePlace(location.hash);
+  show();
 }
 
 function display(content) {
@@ -57,8 +78,9 @@ function display(content) {
   main.inert = false;
   const title = main.querySelector("h1");
   document.title = `${title.textContent} · Intona`;
-  scrollTo(0, 0);
-  const start = main.querySelector("[data-start]");
+  const place = placeAt(location.hash);
+  scrollTo(0, place?.scroll ?? 0);
+  const start = main.querySelector(place ? `[data-key="${CSS.escape(place.key)}"]` : "[data-start]");
   (start ?? title).focus({ preventScroll: !start });
 }
 
@@ -101,7 +123,11 @@ async function arrive() {
 }
 
 authorizeWith({ token: heldKey, onRefused: () => dropKey("Your key has expired or was revoked.") });
-addEventListener("hashchange", arrive);
+history.scrollRestoration = "manual";
+addEventListener("hashchange", ({ oldURL }) => {
+  notePlace(new URL(oldURL).hash);
+  arrive();
+});
 signOut.addEventListener("click", () => dropKey());
 keyEvents.addEventListener("change", ({ detail }) => {
   if (!heldKey()) forgetDrafts();

@@ -28,9 +28,10 @@ export function confirmed(question, consequence, { yes, no }) {
 }
 
 /** A button that asks first, since what it does to the thing called `title` cannot be undone. */
-export function askingButton(verb, title, work, { consequence, yes = verb, no = "Keep it", faults, key }) {
+export function askingButton(verb, title, work, options) {
+  const { consequence, label = verb, yes = label, no = "Keep it", faults, key } = options;
   const ask = async () => (await confirmed(`${verb} “${title}”?`, consequence, { yes, no })) && work();
-  return action(verb, ask, { faults, class: "quiet", "aria-label": `${verb} ${title}`, "data-key": key });
+  return action(label, ask, { faults, class: "quiet", "aria-label": `${verb} ${title}`, "data-key": key });
 }
 
 /**

@@ -26,3 +26,15 @@ export function fill(parent, ...children) {
   parent.replaceChildren(...present(children));
   if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }
+
+let isPressed = false;
+addEventListener("pointerdown", () => (isPressed = true), true);
+for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+  // Later, since the click comes after the pointer has gone up.
+  addEventListener(type, () => setTimeout(() => (isPressed = false), 50));
+}
+
+/** Await this before redrawing what the user did not ask for: a click is lost if its element goes halfway. */
+export async function betweenClicks() {
+  while (isPressed) await new Promise((resolve) => setTimeout(resolve, 50));
+}

@@ -1,12 +1,12 @@
-// Saving a job's files. Each click reads a fresh link, since the last one may have expired.
+// Saving the files of a job or an assignment. Each click reads a fresh link, since the last one may have expired.
 
-import { ownLink, pause, readFile } from "./api.js";
+import { change, ownLink, pause, post, read, readFile } from "./api.js";
+import { chooseButton } from "./choosing.js";
 import { fill, h } from "./dom.js";
-import { readJob } from "./jobs.js";
-import { action, faultBox, icon } from "./widgets.js";
+import { action, faultBox, icon, notice } from "./widgets.js";
 import { number } from "./words.js";
 
-const JOB_FILES = [
+const FILES = [
   ["report", "Report"],
   ["grades", "Grades"],
   ["csv", "All rows (CSV)"],
@@ -17,6 +17,10 @@ const JOB_FILES = [
   ["output", "Everything (ZIP)"],
 ];
 const MAKING_MS = 120_000; // a file is made when it is first asked for
+const BLOB_KEPT_MS = 60_000;
+const WORKSHEET =
+  "In Moodle, choose “Download grading worksheet”; in Canvas, export the gradebook. Choose that file here, " +
+  "and “Grades” gives it back filled in. Moodle can import no other file.";
 const STAGES = { analysing: "Analysing", drawing: "Drawing the figures", packing: "Packing the ZIP" };
 
 /** The progress of a file that is being made, or null once it is ready. */
@@ -26,7 +30,11 @@ const progressOf = (answer) => (answer.status === 202 ? answer.json() : null);
 export async function download(freshLink, { signal, onProgress }) {
   for (;;) {
     const href = ownLink(await freshLink());
-    const options = { signal, workMs: MAKING_MS, headers: { Range: "bytes=0-0", "Cache-Control": "no-cache" } };
+    const options = {
+      signal,
+      workMs: MAKING_MS,
+      headers: { Range: "bytes=0-0", "Cache-Control": "no-cache" },
+    };
     const progress = await readFile(href, progressOf, options);
     if (!progress) return h("a", { href, download: true }).click();
     onProgress(progress);
@@ -34,7 +42,46 @@ export async function download(freshLink, { signal, onProgress }) {
   }
 }
 
-export function downloadsPanel(job, signal) {
+export function saveBlob(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), BLOB_KEPT_MS);
+}
+
+function worksheetPanel(path, signal) {
+  const faults = faultBox();
+  const outcome = h("div");
+
+  async function send([worksheet]) {
+    faults.clear();
+    fill(outcome);
+    await post(`${path}/worksheet`, { worksheet }, { method: "PUT", signal });
+    fill(
+      outcome,
+      notice("good", `“Grades” now gives “${worksheet.path}”, filled in. Upload that to your LMS.`),
+    );
+  }
+
+  async function remove() {
+    await change("DELETE", `${path}/worksheet`);
+    fill(outcome, notice("good", "“Grades” now gives the plain form."));
+  }
+
+  const buttons = [
+    chooseButton("Choose the worksheet", (files) => send(files).catch(faults.show), { class: "small" }),
+    action("Use no worksheet", remove, { faults, class: "quiet small" }),
+  ];
+  const body = [h("p", { class: "muted" }, WORKSHEET), h("div", { class: "row" }, buttons), outcome];
+  return h(
+    "details",
+    {},
+    h("summary", {}, "Grades for Moodle or Canvas"),
+    h("div", { class: "stack tight" }, body, faults.element),
+  );
+}
+
+/** The files of the job or assignment at `path`, which has these `links`. */
+export function downloadsPanel(path, links, { takesWorksheet, signal }) {
   const faults = faultBox();
   const meter = h("div", { class: "meter" });
 
@@ -49,13 +96,13 @@ export function downloadsPanel(job, signal) {
 
   async function save(link) {
     try {
-      await download(async () => (await readJob(job.id, { signal })).links[link], { signal, onProgress });
+      await download(async () => (await read(path, { signal })).links[link], { signal, onProgress });
     } finally {
       if (link === "output") fill(meter);
     }
   }
 
-  const buttons = JOB_FILES.filter(([link]) => job.links[link]).map(([link, label]) =>
+  const buttons = FILES.filter(([link]) => links[link]).map(([link, label]) =>
     action([icon("download"), label], () => save(link), { faults, class: "small" }),
   );
   const attributes = { class: "stack tight", "aria-label": "Downloads" };
@@ -66,5 +113,6 @@ export function downloadsPanel(job, signal) {
     h("div", { class: "row" }, buttons),
     meter,
     faults.element,
+    takesWorksheet && worksheetPanel(path, signal),
   );
 }

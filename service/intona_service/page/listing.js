@@ -1,5 +1,6 @@
 // A list that the service gives a page at a time, newest first. Its address holds the cursor.
 
+import { amended, here } from "./address.js";
 import { h } from "./dom.js";
 
 export const LIST_PAGE = 50;
@@ -10,15 +11,20 @@ export function entry({ href, title, about, aside }) {
   return h("li", {}, text, h("div", { class: "row" }, aside));
 }
 
-export function listing(entries, { address, query, cursor }) {
-  const link = (label, href) => h("a", { class: "button small", href }, label);
-  return [
-    entries.length > 0 && h("ul", { class: "card entries" }, entries),
-    h(
-      "div",
-      { class: "row end" },
-      query.has("cursor") && link("Newest", address),
-      cursor && link("Older", `${address}?cursor=${cursor}`),
-    ),
-  ];
+/** `cursor` is that of the next page, if there is one. */
+export function pageLinks(cursor) {
+  const link = (label, to) => h("a", { class: "button small", href: amended({ cursor: to }) }, label);
+  const links = [here().query.has("cursor") && link("Newest", null), cursor && link("Older", cursor)];
+  return h("div", { class: "row end" }, links);
+}
+
+export const listing = (entries, cursor) => [
+  entries.length > 0 && h("ul", { class: "card entries" }, entries),
+  pageLinks(cursor),
+];
+
+/** Links to an entry's `neighbours`, if it has any. */
+export function stepLinks(neighbours, noun) {
+  const link = (word, href) => href && h("a", { class: "button quiet", href }, `${word} ${noun}`);
+  return [link("Previous", neighbours?.previous), link("Next", neighbours?.next)];
 }

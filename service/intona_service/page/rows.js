@@ -1,58 +1,51 @@
-// A batch's gradebook and all its rows, read once and then only where they can have changed.
+// A batch's rows, read once and then only where they can have changed.
 
-import { read } from "./api.js";
-import { rowsEnded } from "./jobs.js";
+import { readPage } from "./api.js";
+import { lacksMark } from "./marks.js";
 
-const PAGE = 1000;
+const PAGE = 1000; // of positions, which have gaps where a learner was erased
 
 // The last batch stays, so that coming back from one of its rows is instant.
 let kept = { id: null };
 
-async function readRowPage(id, start, signal) {
-  const { results } = await read(`v1/jobs/${id}/results?cursor=${start}&limit=${PAGE}`, { signal });
-  // Tables use neither the links nor the measures, which are most of a row's size.
-  return results.map(({ links: _links, measures: _measures, ...row }) => row);
+async function readRowPage(id, index, signal) {
+  const page = await readPage(`v1/jobs/${id}/results`, { cursor: index * PAGE, limit: PAGE, signal });
+  // Tables use none of these, which are most of a row's size.
+  const rows = page.items.map(({ links: _links, measures: _measures, words: _words, ...row }) => row);
+  return { rows, isLast: !page.cursor };
 }
 
-function readAllRows(job, knownPages, signal) {
-  const reads = Array.from({ length: Math.ceil(job.counts.total / PAGE) }, (_, index) => {
-    const page = knownPages[index];
-    return page?.every((row) => row.status !== "queued") ? page : readRowPage(job.id, index * PAGE, signal);
+/** All the rows, at least as new as `job`. */
+export async function readRows({ id, counts }, signal) {
+  const known = kept.id === id && kept.total === counts.total ? kept.pages : [];
+  const page = (index) =>
+    known[index]?.rows.every((row) => row.status !== "queued")
+      ? known[index]
+      : readRowPage(id, index, signal);
+  const pages = await Promise.all(
+    Array.from({ length: Math.ceil(counts.total / PAGE) }, (_, at) => page(at)),
+  );
+  while (pages.at(-1)?.isLast === false) pages.push(await page(pages.length));
+  kept = { id, total: counts.total, pages };
+  return pages.flatMap(({ rows }) => rows);
+}
+
+/** Each row with whether a teacher has `accepted` it, and a `remark` if its student has others of its sentence. */
+export function inGradebook(rows, learners) {
+  const cells = new Map(
+    learners.map(({ learner, sentences }) => [
+      learner,
+      new Map(sentences.map((cell) => [cell.sent_no, cell])),
+    ]),
+  );
+  return rows.map((row) => {
+    const cell = row.learner && row.sent_no && cells.get(row.learner)?.get(row.sent_no);
+    if (!cell) return row;
+    const isRepeat = cell.attempts > 1 && cell.position !== row.position;
+    const remark = isRepeat && `One of ${cell.attempts} recordings of this sentence. Another is used.`;
+    return { ...row, remark, accepted: cell.accepted.includes(String(row.position)) };
   });
-  return Promise.all(reads);
 }
 
-async function readGradebook(id, signal) {
-  const learners = [];
-  for (;;) {
-    const page = await read(`v1/jobs/${id}/gradebook?cursor=${learners.length}&limit=${PAGE}`, { signal });
-    learners.push(...page.results);
-    if (!page.next) return { learners, sentences: page.sentences };
-  }
-}
-
-/** The gradebook's students as lines of a table. `cells` maps a `sent_no` to `{best, mark, attempts}`. */
-function studentLines(learners, rows) {
-  const folded = (name) => (name ?? "").toUpperCase().toLowerCase();
-  const uses = new Map();
-  for (const { name } of learners) uses.set(folded(name), (uses.get(folded(name)) ?? 0) + 1);
-  return learners.map(({ name, lms_id: id, mean, scored, sentences }) => ({
-    name: name && id && uses.get(folded(name)) > 1 ? `${name} (${id})` : (name ?? id),
-    mean,
-    scored,
-    cells: new Map(sentences.map((cell) => [cell.sent_no, { ...cell, best: rows[cell.position] }])),
-  }));
-}
-
-/** `{rows, students, sentences}`, at least as new as `job`. The same object while nothing has changed. */
-export async function readResults(job, signal) {
-  const known = kept.id === job.id ? kept : { pages: [] };
-  if (known.ended === rowsEnded(job)) return known.results;
-  // In this order, so that a row which the gradebook counts has its result.
-  const { learners, sentences } = await readGradebook(job.id, signal);
-  const pages = await readAllRows(job, known.pages, signal);
-  const rows = pages.flat();
-  const results = { rows, sentences, students: studentLines(learners, rows) };
-  kept = { id: job.id, ended: rowsEnded(job), pages, results };
-  return results;
-}
+export const needsCheck = (row) =>
+  lacksMark(row) || Boolean(row.remark) || (row.flags.length > 0 && !row.accepted);

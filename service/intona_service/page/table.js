@@ -1,9 +1,8 @@
 // A table that sorts, and draws one page at a time however many rows it has.
 
 import { fill, h } from "./dom.js";
-import { naturally } from "./marks.js";
 import { button } from "./widgets.js";
-import { number } from "./words.js";
+import { naturally, number } from "./words.js";
 
 const PAGE_SIZE = 50;
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
@@ -37,7 +36,8 @@ export function paged(items, wanted, { size, noun, onPage }) {
 
 function moveByArrow(event) {
   const cell = event.target.closest("td, th");
-  if (!cell || !ARROWS[event.key] || event.altKey || event.metaKey) return;
+  if (!cell || event.target.matches("input, select") || !ARROWS[event.key] || event.altKey || event.metaKey)
+    return;
   const [down, right] = ARROWS[event.key];
   const { rows } = event.currentTarget;
   let [row, column] = [cell.parentElement.rowIndex, cell.cellIndex];
@@ -52,14 +52,14 @@ function moveByArrow(event) {
 
 /** Tab stops once in the body, at the link last visited; the arrows do the rest. */
 function keepOneTabStop(table, stop) {
-  const links = [...table.querySelectorAll("tbody a")];
+  const links = [...table.querySelectorAll("tbody :is(th > a, .mark)")];
   if (!links.includes(stop)) stop = links.find((link) => link.tabIndex === 0);
   for (const link of links) link.tabIndex = link === stop ? 0 : -1;
 }
 
 /**
  * `settings` holds `sort`, `descending` and `page`, and `onSettings` hears of each change.
- * A column is `{key, label, cell(item)}`, with `value(item)` if it sorts. It may have a `foot`, and a
+ * A column is `{key, label, cell(item)}`, with `value(item)` if it sorts. It may have a `foot()`, and a
  * `prefix` for its cells on a phone, where they do not stand under their heading. A `hidden` one still sorts.
  */
 export function sortableTable({ label, noun, className = "folding", settings = {}, onSettings }) {
@@ -67,6 +67,7 @@ export function sortableTable({ label, noun, className = "folding", settings = {
   table.addEventListener("focusin", ({ target }) => keepOneTabStop(table, target));
   const below = h("div", { class: "pager" });
   const element = h("div", { class: "stack tight" }, h("div", { class: "scroller" }, table), below);
+  let ordered = [];
 
   function show(allColumns, items) {
     const columns = allColumns.filter(({ hidden }) => !hidden);
@@ -75,8 +76,8 @@ export function sortableTable({ label, noun, className = "folding", settings = {
       onSettings?.(changes);
       show(allColumns, items);
     };
-    const by = allColumns.find(({ key }) => key === settings.sort);
-    const ordered = by ? sorted(items, by.value, settings.descending) : items;
+    const by = allColumns.find(({ key, value }) => value && key === settings.sort);
+    ordered = by ? sorted(items, by.value, settings.descending) : items;
     const onPage = (page) => {
       set({ page });
       table.parentElement.scrollTop = 0;
@@ -113,11 +114,11 @@ export function sortableTable({ label, noun, className = "folding", settings = {
         h(
           "tfoot",
           {},
-          line(({ foot }) => foot),
+          line(({ foot }) => foot?.()),
         ),
     );
     keepOneTabStop(table, document.activeElement);
     fill(below, pager);
   }
-  return { element, show };
+  return { element, show, ordered: () => ordered };
 }

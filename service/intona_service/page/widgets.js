@@ -1,7 +1,7 @@
 // The small parts that all views are made of.
 
 import { fill, h, svg } from "./dom.js";
-import { megabytes } from "./words.js";
+import { megabytes, plainly } from "./words.js";
 
 const ICONS = {
   back: "M15 5l-7 7 7 7",
@@ -83,7 +83,7 @@ export function faultBox() {
       element,
       notice(
         "fault",
-        messages.map((message) => h("p", {}, message)),
+        messages.map((message) => h("p", {}, plainly(message))),
       ),
     );
     element.scrollIntoView({ block: "nearest" });

@@ -49,7 +49,7 @@ export async function jobsView({ query, signal, fail, refresh }) {
       signal,
     });
     const isEmpty = !items.length && !query.has("cursor");
-    fill(list, isEmpty ? noJobs() : listing(items.map(jobEntry), { address: "#/jobs", query, cursor }));
+    fill(list, isEmpty ? noJobs() : listing(items.map(jobEntry), cursor));
     return items.some((job) => !job.finished_at);
   }
 

@@ -1,111 +1,85 @@
 // A batch: its progress, its marks and its files.
 
-import { amendQuery, go } from "../address.js";
-import { pause } from "../api.js";
-import { gridColumns, listColumns } from "../columns.js";
-import { fill, h } from "../dom.js";
+import { assignmentAddress, go, learnerAddress, rowAddress } from "../address.js";
+import { pause, read } from "../api.js";
+import { NOTE_COLUMN, resultColumn, ROW_COLUMNS, textColumn } from "../columns.js";
+import { betweenClicks, fill, h } from "../dom.js";
 import { downloadsPanel } from "../downloads.js";
+import { gradeTable } from "../grade-table.js";
+import { keptGradebook, readGradebook } from "../gradebook.js";
 import { cancelButton, deleteButton, follow, rowsEnded, stateBadge } from "../jobs.js";
-import { needsAttention } from "../marks.js";
-import { readResults } from "../rows.js";
-import { paged, sortableTable } from "../table.js";
-import { button, faultBox, heading, textInput } from "../widgets.js";
-import { count, date, jobTitle, moment, number } from "../words.js";
+import { layTrail, returnTo } from "../places.js";
+import { inGradebook, needsCheck, readRows } from "../rows.js";
+import { sortableTable } from "../table.js";
+import { addressSettings, searchBox, tabs } from "../tabs.js";
+import { faultBox, heading, notice } from "../widgets.js";
+import { count, date, finder, jobTitle, MISSING_RULES, moment, number, setTitle, someOf } from "../words.js";
 
-const SENTENCES_A_PAGE = 40;
 // While a job runs, reading and drawing its rows takes at most about a quarter of the time.
 const REST_FOR_EACH_MS = 3;
 
-// Where the teacher left the last table, to come back to.
-let left = { id: null };
-
-export const tableAddress = (id) => (left.id === id ? left.address : null);
-
-export function noteOpenedRow(id, position) {
-  if (left.id === id) left.position = position;
+function meaning({ profile, missing }) {
+  if (profile === "classic") return "Normalized DTW distances; lower is closer. Open one to hear it.";
+  const rule = missing && `Open a grade to change it. ${MISSING_RULES.get(missing)}.`;
+  return `Scores out of 100. Open one to hear it. ${rule ?? ""}`;
 }
 
 function resultTables(job, query) {
-  const settings = Object.fromEntries(query);
-  const onSettings = (changes) => {
-    amendQuery(changes);
-    left.address = location.hash;
+  const state = addressSettings(query, draw);
+  const { settings } = state;
+  const addressOf = ({ position }) => rowAddress(job.id, position);
+  let gradebook, rows, byPosition;
+  const book = {
+    path: `v1/jobs/${job.id}`,
+    noun: "Student",
+    isClassic: job.profile === "classic",
+    learnerAddress,
+    cellAddress: addressOf,
+    rowOf: ({ position }) => byPosition.get(position),
   };
-  const grid = sortableTable({ label: "Marks", noun: "students", className: "grid", settings, onSettings });
-  const list = sortableTable({ label: "Rows", noun: "rows", settings, onSettings });
-  const tabs = h("div", { class: "tabs", role: "group", "aria-label": "Show" });
-  const [sentencePager, place] = [h("div", { class: "pager" }), h("div")];
-  let results;
-
-  function set(changes) {
-    Object.assign(settings, changes);
-    onSettings(changes);
-    draw();
-  }
+  const grid = gradeTable(book, state);
+  const list = sortableTable({ label: "Rows", noun: "rows", ...state });
+  const [tabPlace, place] = [h("div", { class: "tab-place" }), h("div")];
 
   function draw() {
-    const { rows, students, sentences } = results;
-    const wanted = (settings.find ?? "").trim().normalize().toLowerCase();
-    const matches = (name) => (name ?? "").normalize().toLowerCase().includes(wanted);
-    const lacking = rows.filter(needsAttention);
-    const listed = new Map([
-      ["rows", rows],
-      ["attention", lacking],
-    ]).get(settings.show);
-    const tab = (show, label) =>
-      button(label, () => set({ show, sort: null, descending: null, page: 0 }), {
-        "aria-pressed": String(show === (listed ? settings.show : null)),
-        "data-key": `tab ${show}`,
-      });
-    fill(
-      tabs,
-      tab(null, "By student"),
-      tab("rows", "All rows"),
-      tab("attention", `To check (${number(lacking.length)})`),
-    );
-
-    const onPage = (page) => set({ sentences: page });
-    const { shown, pager } = paged(sentences, settings.sentences, {
-      size: SENTENCES_A_PAGE,
-      noun: "sentences",
-      onPage,
-    });
-    fill(sentencePager, !listed && pager);
-    if (listed)
+    const toCheck = rows.filter(needsCheck);
+    // An assignment's grades come from all of its attempts, so they are shown there.
+    const wholes = job.assignment
+      ? [[null, "All rows"]]
+      : [
+          [null, "By student"],
+          ["rows", "All rows"],
+        ];
+    fill(tabPlace, tabs([...wholes, ["attention", `To check (${number(toCheck.length)})`]], state));
+    const isList = job.assignment || ["rows", "attention"].includes(settings.show);
+    if (isList) {
+      const matches = finder(settings.find);
       list.show(
-        listColumns(job),
-        listed.filter((row) => matches(row.student)),
+        [...ROW_COLUMNS, resultColumn(addressOf), textColumn("audio_file", "File"), NOTE_COLUMN],
+        (settings.show === "attention" ? toCheck : rows).filter((row) => matches(row.student, row.learner)),
       );
-    else
-      grid.show(
-        gridColumns(job, sentences, shown),
-        students.filter(({ name }) => matches(name)),
-      );
-    const { element } = listed ? list : grid;
+      layTrail(() => list.ordered().map(addressOf));
+    } else {
+      const sentences = gradebook.sentences.map(({ sent_no: label, sentence }) => ({ label, sentence }));
+      grid.show(gradebook.learners, sentences);
+    }
+    const { element } = isList ? list : grid;
     if (place.firstChild !== element) fill(place, element);
   }
 
-  function show(newResults) {
-    if (newResults === results) return;
-    results = newResults;
+  function show(results) {
+    gradebook = results.gradebook;
+    rows = job.assignment ? results.rows : inGradebook(results.rows, gradebook.learners);
+    byPosition = new Map(rows.map((row) => [row.position, row]));
     draw();
   }
 
-  const labels = { type: "search", placeholder: "Find a student", "aria-label": "Find a student" };
-  const search = textInput(settings.find, (find) => set({ find, page: 0 }), labels);
-  const meaning =
-    job.profile === "classic" ? "Normalized DTW distances; lower is closer." : "Scores out of 100.";
   const element = h(
     "section",
     { class: "stack tight", "aria-label": "Results" },
-    h("div", { class: "row spread" }, tabs, search),
-    sentencePager,
+    h("div", { class: "row spread" }, tabPlace, searchBox("Find a student", state)),
     place,
-    h(
-      "p",
-      { class: "muted small" },
-      `${meaning} Open one to hear it. Means leave out sentences with no result.`,
-    ),
+    h("p", { class: "muted small" }, meaning(job)),
   );
   return { element, show };
 }
@@ -119,12 +93,27 @@ function tally({ counts }) {
   return parts.filter(Boolean).join(", ");
 }
 
+async function modelsOf({ reference_set: id }, rows, signal) {
+  if (!id) {
+    const files = new Set(rows.map((row) => row.reference_file).filter(Boolean));
+    return files.size > 0 && `Models: the class’s own files, ${someOf([...files])}.`;
+  }
+  try {
+    const set = await read(`v1/reference-sets/${id}`, { signal });
+    return ["Models: the reference set ", h("a", { href: `#/sets/${id}`, dir: "auto" }, setTitle(set)), "."];
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    return "Models: a reference set that has since been deleted.";
+  }
+}
+
 export async function batchView(job, { query, signal, fail }) {
   const faults = faultBox();
   const tables = resultTables(job, query);
   const [state, controls, files] = [h("div", { class: "meter" }), h("div", { class: "row" }), h("div")];
   const [badge, counted] = [h("span", { role: "status" }), h("span")];
   const summary = h("p", { class: "row" }, badge, counted);
+  const path = `v1/jobs/${job.id}`;
 
   function showState(now) {
     const bar = h("progress", { max: now.counts.total, value: rowsEnded(now), "aria-label": "Analysis" });
@@ -133,14 +122,31 @@ export async function batchView(job, { query, signal, fail }) {
     fill(counted, tally(now));
     fill(state, !now.finished_at && bar);
     if (!now.finished_at) return;
-    fill(controls, deleteButton(now, { faults, onDone: () => go("#/jobs") }));
-    fill(files, downloadsPanel(now, signal));
+    fill(controls, deleteButton(now, { faults, onDone: () => go(returnTo("#/jobs")) }));
+    const takesWorksheet = now.profile === "speech" && !now.assignment;
+    fill(files, downloadsPanel(path, now.links, { takesWorksheet, signal }));
+  }
+
+  async function readResults(now, known) {
+    // In this order, so that a row which the gradebook counts has its result.
+    const gradebook = known ?? (job.assignment ? null : await readGradebook(path, signal));
+    return { gradebook, rows: await readRows(now, signal) };
+  }
+
+  async function catchUp(now) {
+    const results = await readResults(now);
+    await betweenClicks();
+    signal.throwIfAborted();
+    tables.show(results);
   }
 
   async function keepUp() {
+    if (kept) await catchUp(job);
+    let shown = rowsEnded(job);
     for await (const now of follow(job, signal)) {
       const began = performance.now();
-      tables.show(await readResults(now, signal));
+      if (rowsEnded(now) !== shown) await catchUp(now);
+      shown = rowsEnded(now);
       showState(now);
       if (!now.finished_at) await pause(REST_FOR_EACH_MS * (performance.now() - began), signal);
     }
@@ -148,17 +154,19 @@ export async function batchView(job, { query, signal, fail }) {
 
   fill(controls, cancelButton(job, { faults, onDone: () => {} }));
   showState(job);
-  tables.show(await readResults(job, signal));
-  const opened = left.id === job.id && tables.element.querySelector(`[data-key="row ${left.position}"]`);
-  if (opened) opened.toggleAttribute("data-start");
-  left = { id: job.id, address: location.hash };
+  const kept = keptGradebook(path);
+  const results = await readResults(job, kept);
+  const models = await modelsOf(job, results.rows, signal);
+  tables.show(results);
   keepUp().catch(fail);
 
   const about = `${moment(job.created_at)} · ${job.profile} profile · kept until ${date(job.expires_at)}`;
+  const gradebookLink = h("a", { href: assignmentAddress(job.assignment) }, "Open its gradebook");
   return [
-    heading(jobTitle(job), { about, aside: controls }),
+    heading(jobTitle(job), { about, aside: controls, back: { href: returnTo("#/jobs"), label: "Jobs" } }),
     faults.element,
-    summary,
+    job.assignment && notice("good", "These recordings count in an assignment. ", gradebookLink),
+    h("div", { class: "stack tight" }, summary, h("p", { class: "muted small" }, models)),
     state,
     tables.element,
     files,

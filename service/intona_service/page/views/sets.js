@@ -37,7 +37,7 @@ export async function setsView({ query, signal, refresh }) {
     }),
     faults.element,
     items.length || query.has("cursor")
-      ? listing(items.map(setEntry), { address: "#/sets", query, cursor })
+      ? listing(items.map(setEntry), cursor)
       : emptyState("No reference sets yet", h("p", {}, why)),
   ];
 }
