@@ -18,10 +18,12 @@ export function authorizeWith({ token, onRefused }) {
   bearer = { token, onRefused };
 }
 
+const sentAs = (key) => ({ Authorization: `Bearer ${key}` });
+
 async function withBearer(path, { headers, ...options }) {
   const token = bearer.token();
   try {
-    return await exchange(path, { ...options, headers: { Authorization: `Bearer ${token}`, ...headers } });
+    return await exchange(path, { ...options, headers: { ...sentAs(token), ...headers } });
   } catch (error) {
     if (error.status === 401 && token === bearer.token()) bearer.onRefused?.(error);
     throw error;
@@ -62,7 +64,9 @@ async function write(path, { signal, ...options }) {
   const request = controllerUnder(signal);
   const slow = setTimeout(() => wantBanner("slow", request, !options.onProgress), SLOW_AFTER_MS);
   try {
-    return await json(await withBearer(path, { workMs: LONGEST_WORK_MS, ...options, signal: request.signal }));
+    return await json(
+      await withBearer(path, { workMs: LONGEST_WORK_MS, ...options, signal: request.signal }),
+    );
   } finally {
     clearTimeout(slow);
     wantBanner("slow", request, false);
@@ -169,6 +173,7 @@ export async function keyForToken(token) {
   return (await readFile("sign-in", json, { method: "POST", body: formOf({ token }) })).key;
 }
 
-export function checkKey(key) {
-  return exchange("v1/reference-sets?limit=1", { headers: { Authorization: `Bearer ${key}` } });
-}
+export const checkKey = (key) => exchange("v1/me", { headers: sentAs(key) });
+
+/** The service revokes only a key that a link gave. */
+export const revokeKey = (key) => exchange("v1/sign-out", { method: "POST", headers: sentAs(key) });

@@ -1,11 +1,11 @@
 // Shows the view that the address names. A view is an async function that returns its elements.
 
-import { here } from "./address.js";
-import { authorizeWith, keyForToken } from "./api.js";
+import { assignmentAddress, here } from "./address.js";
+import { authorizeWith } from "./api.js";
 import { fill, h } from "./dom.js";
-import { forgetDrafts } from "./drafts.js";
-import { dropKey, heldKey, holdKey, keyEvents } from "./key.js";
+import { dropKey, heldKey, holdKey, isLaunched, keyEvents } from "./key.js";
 import { notePlace, placeAt } from "./places.js";
+import { identify, signInByLink, signOut } from "./session.js";
 import { assignmentView } from "./views/assignment.js";
 import { assignmentsView, editAssignmentView, newAssignmentView } from "./views/assignments.js";
 import { attemptView } from "./views/attempt.js";
@@ -16,7 +16,7 @@ import { jobsView } from "./views/jobs.js";
 import { learnerView } from "./views/learner.js";
 import { newSetView } from "./views/new-set.js";
 import { setsView, setView } from "./views/sets.js";
-import { signInView } from "./views/sign-in.js";
+import { launchAgainView, otherOwnerView, signInView } from "./views/sign-in.js";
 import { tryView } from "./views/try.js";
 import { button, heading, notice, waiting } from "./widgets.js";
 import { plainly } from "./words.js";
@@ -37,17 +37,23 @@ const ROUTES = [
   [/^\/sets$/, setsView],
   [/^\/sets\/new$/, newSetView],
   [/^\/sets\/(?<id>[\w-]+)$/, setView],
+  [/^\/sets\/(?<id>[\w-]+)\/add$/, newSetView],
 ];
+const USED_LINK = "This sign-in link has been used or has expired.";
 const SPINNER_AFTER_MS = 200;
 
 const main = document.querySelector("main");
 const nav = document.querySelector("nav");
-const signOut = document.getElementById("sign-out");
+const account = document.getElementById("account");
+const ownerName = document.getElementById("owner");
 let visit = new AbortController();
 
 function notFound() {
   const about = "It may have been deleted, have expired, or belong to another key.";
-  return [heading("Nothing is here", { about }), h("p", {}, h("a", { href: "#/jobs" }, "See your jobs"))];
+  return [
+    heading("Nothing is here", { about }),
+    h("p", { class: "owner-only" }, h("a", { href: "#/jobs" }, "See your jobs")),
+  ];
 }
 
 function failure(error) {
@@ -56,8 +62,14 @@ function failure(error) {
   return [heading("That did not work"), notice("fault", plainly(error.message)), h("p", {}, again)];
 }
 
-function chooseView(signal, reason) {
-  if (!heldKey()) return signInView({ reason, onSignedIn: () => show() });
+/** `reason` says why a key or a link did not work. */
+async function chooseView(signal, reason) {
+  if (!heldKey()) return isLaunched ? launchAgainView() : signInView({ reason, onSignedIn: () => show() });
+  if (!isLaunched) {
+    const owner = await identify(signal);
+    fill(ownerName, "Signed in as ", h("bdi", {}, owner));
+    if (reason) return otherOwnerView({ reason, owner, onContinue: () => show(), onSignOut: signOut });
+  }
   const { path, query } = here();
   const [pattern, view] = ROUTES.find(([each]) => each.test(path)) ?? [];
   if (!view) return notFound();
@@ -85,8 +97,10 @@ function display(content) {
 }
 
 function markNavigation() {
-  nav.hidden = signOut.hidden = !heldKey();
-  const section = `#/${here().path.split("/")[1] || "try"}`;
+  nav.hidden = account.hidden = !heldKey();
+  if (!heldKey()) fill(ownerName);
+  const first = here().path.split("/")[1] || "try";
+  const section = `#/${first === "courses" ? "assignments" : first}`;
   for (const link of nav.children) link.ariaCurrent = link.hash === section ? "page" : null;
 }
 
@@ -107,30 +121,35 @@ async function show(reason) {
   if (!signal.aborted) display(content);
 }
 
-async function arrive() {
-  const token = location.hash.match(/^#sign-in=(.*)/)?.[1];
-  if (token === undefined) return show();
+async function arriveByLink(token) {
   history.replaceState(null, "", "#/try");
   visit.abort();
   fill(main, waiting("Signing in…"));
   try {
-    holdKey(await keyForToken(token));
+    await signInByLink(token);
   } catch (error) {
-    // A link works once. A browser that used it before carries on with the key it got then.
-    return show(error.status < 500 ? "This sign-in link has been used or has expired." : error.message);
+    return show(error.isAway || error.status >= 500 ? error.message : USED_LINK);
+  }
+  return show();
+}
+
+function arrive() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  if (!isLaunched && given.has("sign-in")) return arriveByLink(given.get("sign-in"));
+  if (isLaunched && given.has("token")) {
+    holdKey(given.get("token"));
+    history.replaceState(null, "", assignmentAddress(given.get("assignment")));
   }
   return show();
 }
 
 authorizeWith({ token: heldKey, onRefused: () => dropKey("Your key has expired or was revoked.") });
+document.body.classList.toggle("launched", isLaunched);
 history.scrollRestoration = "manual";
 addEventListener("hashchange", ({ oldURL }) => {
   notePlace(new URL(oldURL).hash);
   arrive();
 });
-signOut.addEventListener("click", () => dropKey());
-keyEvents.addEventListener("change", ({ detail }) => {
-  if (!heldKey()) forgetDrafts();
-  show(detail);
-});
+document.getElementById("sign-out").addEventListener("click", signOut);
+keyEvents.addEventListener("change", ({ detail }) => show(detail));
 arrive();

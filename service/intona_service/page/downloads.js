@@ -105,6 +105,7 @@ export function downloadsPanel(path, links, { takesWorksheet, signal }) {
   const buttons = FILES.filter(([link]) => links[link]).map(([link, label]) =>
     action([icon("download"), label], () => save(link), { faults, class: "small" }),
   );
+  if (!buttons.length) return null;
   const attributes = { class: "stack tight", "aria-label": "Downloads" };
   return h(
     "section",

@@ -7,6 +7,7 @@ const KEPT_MS = 24 * 3600 * 1000;
 // The browser copies what it stores, so more than this is only held in memory.
 const MOST_BYTES = 200e6;
 
+let owner = "";
 const inMemory = new Map();
 const unsaved = new Set();
 
@@ -57,10 +58,11 @@ async function save(name, values) {
 }
 
 /**
- * The form called `name`: its `values`, and `update(changes)`.
+ * The owner's draft of a `form`: its `values`, and `update(changes)`.
  * Each update renews `values.idempotencyKey`, so only an unchanged form counts as a retry.
  */
-export async function openDraft(name, blank) {
+export async function openDraft(form, blank) {
+  const name = `${owner}\n${form}`;
   await swept;
   if (!inMemory.has(name)) inMemory.set(name, { ...blank, ...(await transact((store) => store.get(name))) });
   const values = inMemory.get(name);
@@ -80,8 +82,18 @@ export async function openDraft(name, blank) {
   return { values, update };
 }
 
-export function forgetDrafts() {
+/** Whose drafts `openDraft` gives from now on. Those of others stay out of sight until they are swept. */
+export function keepDraftsOf(name) {
+  owner = name;
+}
+
+/** Hold nothing but what the browser has stored. */
+export function unloadDrafts() {
   inMemory.clear();
   unsaved.clear();
+}
+
+export function forgetDrafts() {
+  unloadDrafts();
   return transact((store) => store.clear());
 }

@@ -1,7 +1,7 @@
 // A gradebook as a table: a line for each learner, and a column for each sentence.
 //
 // A `book` has the `path` of its routes, the `noun` for its people, `isClassic` where marks are distances,
-// `learnerAddress(id)`, `cellAddress(cell)`, and perhaps `rowOf(cell)` and more `columns`.
+// `learnerAddress(id)`, `cellAddress(cell)`, and perhaps `rowOf(cell)`, more `columns` and `onChange`.
 
 import { fill, h } from "./dom.js";
 import { cellOf, editGrade, editMark } from "./gradebook.js";
@@ -37,12 +37,12 @@ function lookOfCell(book, cell) {
   return { text: markText(mark, book.isClassic), symbol, notes, score: book.isClassic ? null : mark };
 }
 
-function sentenceColumn(book, { label, sentence }, learners, redraw) {
+function sentenceColumn(book, { label, sentence }, learners, onChange) {
   const markIn = (learner) => cellOf(learner, label)?.mark;
   function cell(learner) {
     const own = cellOf(learner, label);
     if (!own || (!own.attempt && book.isClassic)) return "–";
-    const onclick = () => editMark(book.path, learner, label, redraw);
+    const onclick = () => editMark(book.path, learner, label, onChange);
     const opens = own.attempt
       ? { href: book.cellAddress(own), title: own.comment }
       : { onclick, title: own.comment, "data-key": `mark ${learner.learner} ${label}` };
@@ -59,7 +59,7 @@ function sentenceColumn(book, { label, sentence }, learners, redraw) {
   };
 }
 
-function gradeColumn(book, learners, redraw) {
+function gradeColumn(book, learners, onChange) {
   function cell(learner) {
     const { grade, our_grade: ours, comment, held } = learner;
     if (!learner.learner) return "–";
@@ -68,7 +68,7 @@ function gradeColumn(book, learners, redraw) {
       notes: [grade !== ours && `Intona: ${markText(ours)}`, comment && "comment"],
       kind: grade === null ? "grade flagged" : "grade",
     };
-    const onclick = () => editGrade(book.path, learner, redraw);
+    const onclick = () => editGrade(book.path, learner, onChange);
     const attributes = { onclick, title: held ?? comment, "data-key": `grade ${learner.learner}` };
     return markTile(look, [`Grade of ${learner.shownName}`], attributes);
   }
@@ -113,12 +113,16 @@ export function gradeTable(book, { settings, onSettings }) {
       noun: "sentences",
       onPage,
     });
+    function changed() {
+      redraw();
+      book.onChange?.();
+    }
     const columns = [
       nameColumn(book),
-      book.isClassic ? DISTANCE_COLUMN : gradeColumn(book, learners, redraw),
+      book.isClassic ? DISTANCE_COLUMN : gradeColumn(book, learners, changed),
       ...(book.columns ?? []),
       ...sentences.map((each) => ({
-        ...sentenceColumn(book, each, learners, redraw),
+        ...sentenceColumn(book, each, learners, changed),
         hidden: !shown.includes(each),
       })),
     ];

@@ -4,9 +4,9 @@ import { change, pause, read } from "./api.js";
 import { askingButton } from "./dialogs.js";
 import { h } from "./dom.js";
 import { icon } from "./widgets.js";
-import { jobTitle } from "./words.js";
+import { flagName, jobTitle, whyNoMark } from "./words.js";
 
-const STATES = {
+export const STATES = {
   queued: ["clock", "Waiting"],
   running: ["clock", "Running"],
   succeeded: ["check", "Done"],
@@ -33,9 +33,18 @@ export async function* follow(job, signal) {
   }
 }
 
-export function stateBadge({ status }) {
-  const [symbol, word] = STATES[status];
-  return h("span", { class: `badge ${status}` }, icon(symbol), word);
+/** A row that was analysed is still no success if it has no score, or one that is in doubt. */
+function doubtOf(row) {
+  if (row?.status !== "succeeded") return null;
+  if (row.sentence_match === false) return ["warning", whyNoMark(row)];
+  if (row.matched === false) return ["warning", "No match"];
+  return row.flags.length > 0 ? ["flag", row.flags.map(flagName).join(", ")] : null;
+}
+
+export function stateBadge({ status, result }) {
+  const doubt = doubtOf(result);
+  const [symbol, word] = doubt ?? STATES[status];
+  return h("span", { class: `badge ${doubt ? "caution" : status}` }, icon(symbol), word);
 }
 
 export function cancelButton(job, { faults, onDone }) {

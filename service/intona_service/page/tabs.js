@@ -29,6 +29,6 @@ export function tabs(choices, { settings, set }) {
 }
 
 export function searchBox(label, { settings, set }) {
-  const attributes = { type: "search", placeholder: label, "aria-label": label };
+  const attributes = { type: "search", maxlength: 200, placeholder: label, "aria-label": label };
   return textInput(settings.find, (find) => set({ find, page: 0, cursor: null }), attributes);
 }

@@ -31,7 +31,8 @@ export function heading(title, { about, back, aside } = {}) {
   return h(
     "header",
     { class: "heading" },
-    back && h("a", { class: "back", href: back.href }, icon("back"), h("bdi", {}, back.label)),
+    back &&
+      h("a", { class: `back ${back.class ?? ""}`, href: back.href }, icon("back"), h("bdi", {}, back.label)),
     h("div", {}, h("h1", { tabindex: -1, dir: "auto" }, title), about && h("p", { class: "muted" }, about)),
     aside && h("div", { class: "row" }, aside),
   );
@@ -73,7 +74,10 @@ export function profileField(chosen, onChoose) {
   return field("Profile", select(profiles, chosen, onChoose));
 }
 
-/** A place where errors are shown. Leaving a view aborts its requests, which is no error. */
+/**
+ * A place where errors are shown. Leaving a view aborts its requests, which is no error.
+ * One that `isChoice` only tells the outcome of what the user chose.
+ */
 export function faultBox() {
   const element = h("div", { class: "faults" });
   const show = (error) => {
@@ -82,7 +86,7 @@ export function faultBox() {
     fill(
       element,
       notice(
-        "fault",
+        error.isChoice ? "caution" : "fault",
         messages.map((message) => h("p", {}, plainly(message))),
       ),
     );

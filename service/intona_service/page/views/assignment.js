@@ -16,8 +16,10 @@ import { downloadsPanel } from "../downloads.js";
 import { gradeTable } from "../grade-table.js";
 import { keptGradebook, readGradebook } from "../gradebook.js";
 import { hardestPanel } from "../hardest.js";
+import { isLaunched } from "../key.js";
 import { linksPanel } from "../learner-links.js";
 import { LIST_PAGE, pageLinks } from "../listing.js";
+import { lmsState } from "../lms-state.js";
 import { layTrail, returnTo } from "../places.js";
 import { newestOnly } from "../signals.js";
 import { sortableTable } from "../table.js";
@@ -31,10 +33,11 @@ const TABS = [
   ["attempts", "Attempts"],
   ["attention", "To check"],
   ["hardest", "Hardest"],
-  ["links", "Links"],
+  ...(isLaunched ? [] : [["links", "Links"]]),
 ];
 
 function nobodyYet({ set }) {
+  if (isLaunched) return emptyState("No learners yet", h("p", {}, "Each is listed on opening the activity."));
   const text = h("p", {}, "Give each learner a link to practise with, or send their recordings yourself.");
   return emptyState(
     "No learners yet",
@@ -44,10 +47,15 @@ function nobodyYet({ set }) {
 }
 
 /** Its `show(learners)` draws the table. */
-function gradebookPanel(assignment, state) {
+function gradebookPanel(assignment, state, { redraw, signal }) {
   const { id, references, missing } = assignment;
+  const path = `v1/assignments/${id}`;
+  const lms = assignment.lms ? lmsState(path, { redraw, signal }) : null;
+  lms?.check();
   const book = {
-    path: `v1/assignments/${id}`,
+    path,
+    columns: lms && [lms.column],
+    onChange: lms?.check,
     noun: "Learner",
     learnerAddress: (learner) => attemptsAddress(id, learner),
     cellAddress: ({ attempt }) => attemptAddress(id, attempt),
@@ -57,6 +65,7 @@ function gradebookPanel(assignment, state) {
   const element = h(
     "div",
     { class: "stack tight" },
+    lms?.element,
     table.element,
     h("p", { class: "muted small" }, meaning),
   );
@@ -100,9 +109,9 @@ function top(assignment, faults) {
     most && `${count(most, "attempt")} at each`,
   ];
   return heading(title, {
-    back: { href: returnTo("#/assignments"), label: "Assignments" },
+    back: { href: returnTo("#/assignments"), label: "Assignments", class: "owner-only" },
     about: [
-      course && [h("a", { href: courseAddress(course), dir: "auto" }, course), " · "],
+      course && !isLaunched && [h("a", { href: courseAddress(course), dir: "auto" }, course), " · "],
       facts.filter(Boolean).join(" · "),
     ],
     aside: [
@@ -124,7 +133,7 @@ export async function assignmentView({ id, query, signal, fail }) {
   const { settings } = state;
   const [tabPlace, place] = [h("div", { class: "tab-place" }), h("div", { class: "stack" })];
   const search = searchBox("Find a learner", state);
-  const gradebook = gradebookPanel(assignment, state);
+  const gradebook = gradebookPanel(assignment, state, { redraw, signal });
   const newDrawing = newestOnly(signal);
 
   async function reread() {
@@ -158,10 +167,15 @@ export async function assignmentView({ id, query, signal, fail }) {
     } else fill(place, nobodyYet(state));
   }
 
+  /** Only the gradebook, since something may be half typed in another panel. */
+  function redraw() {
+    if (!signal.aborted && !otherPanels.has(settings.show)) draw().catch(fail);
+  }
+
   async function catchUp() {
     await reread();
     await betweenClicks();
-    if (!signal.aborted && !otherPanels.has(settings.show)) await draw();
+    redraw();
   }
 
   await draw();
@@ -177,7 +191,7 @@ export async function assignmentView({ id, query, signal, fail }) {
     faults.element,
     h("div", { class: "row spread" }, tabPlace, search),
     place,
-    downloadsPanel(path, assignment.links, { takesWorksheet: true, signal }),
+    downloadsPanel(path, assignment.links, { takesWorksheet: !isLaunched, signal }),
     h("p", { class: "muted small" }, expiry),
   ];
 }

@@ -4,6 +4,7 @@ import { assignmentAddress, courseAddress, go } from "../address.js";
 import { change, read, readAll, readPage } from "../api.js";
 import { fill, h } from "../dom.js";
 import { forgetGradebook } from "../gradebook.js";
+import { isLaunched } from "../key.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
 import { returnTo } from "../places.js";
 import { newestOnly } from "../signals.js";
@@ -86,11 +87,12 @@ function ruleFields(start, changes) {
   const languages = [...tags].map((tag) => [tag, LANGUAGE_NAMES.of(tag.replaceAll("_", "-"))]);
   return [
     field("Title", input("title", start.title, trimmed, { ...words, required: true, pattern: ".*\\S.*" })),
-    field(
-      "Course (optional)",
-      input("course", start.course, trimmed, { ...words, list: "courses" }),
-      "Assignments of one course show progress from week to week.",
-    ),
+    !isLaunched &&
+      field(
+        "Course (optional)",
+        input("course", start.course, trimmed, { ...words, list: "courses" }),
+        "Assignments of one course show progress from week to week.",
+      ),
     field(
       "Due (optional)",
       input("due_at", due, (text) => new Date(text).toISOString(), { type: "datetime-local" }),

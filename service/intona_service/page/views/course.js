@@ -56,7 +56,7 @@ function weekColumn({ id, title }) {
 
 function nameCell({ learner, shownName }) {
   const href = learner && learnerAddress(learner);
-  return href ? h("a", { href, dir: "auto", "data-key": href, class: "owner-link" }, shownName) : shownName;
+  return href ? h("a", { href, dir: "auto", "data-key": href }, shownName) : shownName;
 }
 
 export async function courseView({ course, query, signal }) {

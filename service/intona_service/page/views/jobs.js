@@ -2,13 +2,17 @@
 
 import { jobAddress } from "../address.js";
 import { pause, readPage } from "../api.js";
-import { fill, h } from "../dom.js";
-import { cancelButton, deleteButton, rowsEnded, stateBadge } from "../jobs.js";
+import { betweenClicks, fill, h } from "../dom.js";
+import { cancelButton, deleteButton, rowsEnded, stateBadge, STATES } from "../jobs.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
-import { emptyState, faultBox, heading } from "../widgets.js";
+import { newestOnly } from "../signals.js";
+import { addressSettings, searchBox } from "../tabs.js";
+import { emptyState, faultBox, heading, select } from "../widgets.js";
 import { count, jobTitle, moment, number } from "../words.js";
 
 const KINDS = { batch: "Class", comparison: "Pair", recognition: "Recognition" };
+const POLL_MS = 1500;
+const TYPING_MS = 200;
 
 function outcome(job) {
   const { total, failed } = job.counts;
@@ -29,10 +33,13 @@ function noJobs() {
 export async function jobsView({ query, signal, fail, refresh }) {
   const faults = faultBox();
   const list = h("div", { class: "stack tight" });
+  const state = addressSettings(query, () => follow(TYPING_MS).catch(fail));
+  const { settings } = state;
+  const newFollowing = newestOnly(signal);
 
   function jobEntry(job) {
     const control = (job.finished_at ? deleteButton : cancelButton)(job, { faults, onDone: refresh });
-    const about = [KINDS[job.kind], outcome(job), moment(job.created_at)];
+    const about = [KINDS[job.kind], job.result?.learner, outcome(job), moment(job.created_at)];
     return entry({
       href: jobAddress(job.id),
       title: jobTitle(job),
@@ -42,22 +49,38 @@ export async function jobsView({ query, signal, fail, refresh }) {
   }
 
   /** Returns whether any job is still going. */
-  async function load() {
-    const { items, cursor } = await readPage("v1/jobs", {
-      cursor: query.get("cursor"),
-      limit: LIST_PAGE,
-      signal,
-    });
-    const isEmpty = !items.length && !query.has("cursor");
-    fill(list, isEmpty ? noJobs() : listing(items.map(jobEntry), cursor));
-    return items.some((job) => !job.finished_at);
+  async function load(current) {
+    const { kind, status, cursor, find } = settings;
+    const asked = { kind, status, cursor, search: find?.trim() };
+    const page = await readPage("v1/jobs", { ...asked, limit: LIST_PAGE, signal: current });
+    await betweenClicks();
+    current.throwIfAborted();
+    const none = Object.values(asked).some(Boolean) ? emptyState("No such jobs") : noJobs();
+    fill(list, !page.items.length && none, listing(page.items.map(jobEntry), page.cursor));
+    return page.items.some((job) => !job.finished_at);
   }
 
-  async function keepUp() {
-    do await pause(1500, signal);
-    while (document.querySelector("dialog") || (await load()));
+  async function follow(firstPauseMs) {
+    const current = newFollowing();
+    await pause(firstPauseMs, current);
+    while (document.querySelector("dialog") || (await load(current))) await pause(POLL_MS, current);
   }
 
-  if (await load()) keepUp().catch(fail);
-  return [heading("Jobs"), faults.element, list];
+  function filter(name, label, any, options) {
+    const choose = (value) => state.set({ [name]: value, cursor: null });
+    return select([["", any], ...options], settings[name], choose, { "aria-label": label });
+  }
+
+  if (await load(signal)) follow(POLL_MS).catch(fail);
+  const filters = [
+    searchBox("Find a job", state),
+    filter("kind", "Kind", "Any kind", Object.entries(KINDS)),
+    filter(
+      "status",
+      "State",
+      "Any state",
+      Object.entries(STATES).map(([status, [, word]]) => [status, word]),
+    ),
+  ];
+  return [heading("Jobs"), h("div", { class: "row" }, filters), faults.element, list];
 }

@@ -1,19 +1,23 @@
-// The list of reference sets, and one set.
+// The list of reference sets, and one set, to hear and to edit.
 
 import { go } from "../address.js";
-import { change, read, readPage } from "../api.js";
+import { change, ownLink, read, readPage, route } from "../api.js";
 import { textColumn } from "../columns.js";
-import { askingButton } from "../dialogs.js";
+import { askingButton, formDialog } from "../dialogs.js";
 import { h } from "../dom.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
 import { tryWith } from "../pair-draft.js";
+import { returnTo } from "../places.js";
 import { sortableTable } from "../table.js";
-import { action, emptyState, faultBox, heading } from "../widgets.js";
+import { addressSettings } from "../tabs.js";
+import { action, button, emptyState, faultBox, field, heading, icon } from "../widgets.js";
 import { baseName, count, moment, setTitle } from "../words.js";
+
+const KEEPS_RESULTS = "Earlier results stay as they are.";
 
 function deleteButton(set, { faults, onDone }) {
   const remove = () => change("DELETE", `v1/reference-sets/${set.id}`).then(onDone);
-  const consequence = "Jobs that used it keep their results. New jobs cannot use it.";
+  const consequence = "Jobs and assignments that use it go on working. New ones cannot use it.";
   return askingButton("Delete", setTitle(set), remove, { consequence, faults, key: set.id });
 }
 
@@ -42,28 +46,96 @@ export async function setsView({ query, signal, refresh }) {
   ];
 }
 
-export async function setView({ id, signal }) {
-  const set = await read(`v1/reference-sets/${id}`, { signal });
+const input = (value, maxlength) => h("input", { type: "text", value, maxlength, dir: "auto" });
+const typed = ({ value }) => value.trim() || null;
+
+function editSet(path, set, onDone) {
+  const [name, language] = [input(set.name, 200), input(set.language, 40)];
+  const fields = [
+    field("Name", name),
+    field("Language", language, "A tag such as en-GB, ko or zh. It is guessed if you leave this empty."),
+  ];
+  const save = () => change("PATCH", path, { name: typed(name), language: typed(language) });
+  formDialog("Name and language", fields, [["Save", save]], onDone);
+}
+
+function editText(path, { label, sentence }, onDone) {
+  const text = input(sentence, 10_000);
+  const save = () => change("PATCH", path, { sentences: { [label]: typed(text) } });
+  formDialog(`Sentence ${label}`, field("Text", text, KEEPS_RESULTS), [["Save", save]], onDone);
+}
+
+/** Gives the buttons for a sentence's takes, which share `player`. */
+function takeButtons(path, player, { faults, signal }) {
+  async function play(link) {
+    player.src = ownLink(link);
+    await player.play();
+  }
+  return ({ label, files, audio }) =>
+    files.map((file, index) => {
+      async function withFreshLink(error) {
+        if (error.name === "AbortError") return; // another take was asked for
+        const { references } = await read(path, { signal });
+        await play(references.find((each) => each.label === label).audio[index]);
+      }
+      const listen = () => play(audio[index]).catch(withFreshLink);
+      const attributes = { faults, class: "quiet take", "aria-label": `Listen to ${baseName(file)}` };
+      return action([icon("play"), h("bdi", {}, baseName(file))], listen, attributes);
+    });
+}
+
+export async function setView({ id, query, signal, refresh }) {
+  const path = `v1/reference-sets/${id}`;
+  const set = await read(path, { signal });
   const faults = faultBox();
-  const practise = ({ label, sentence }) => {
+  const player = h("audio", { hidden: true });
+
+  function controls(reference) {
+    const { label, sentence } = reference;
     const values = { model: { set: id, label, title: setTitle(set) }, sentence: sentence ?? "" };
-    return action("Try", () => tryWith(values), { faults, class: "small", "aria-label": `Try ${label}` });
-  };
-  const table = sortableTable({ label: "Sentences", noun: "sentences", settings: { sort: "label" } });
+    const remove = () => change("DELETE", path + route`/references/${label}`).then(refresh);
+    const editing = {
+      class: "quiet",
+      "aria-label": `Edit the text of ${label}`,
+      "data-key": `edit ${label}`,
+    };
+    return h(
+      "div",
+      { class: "row end unbroken" },
+      action("Try", () => tryWith(values), { faults, class: "quiet", "aria-label": `Try ${label}` }),
+      button("Edit", () => editText(path, reference, refresh), editing),
+      askingButton("Remove", label, remove, { consequence: KEEPS_RESULTS, faults, key: `remove ${label}` }),
+    );
+  }
+
+  const { settings, onSettings } = addressSettings(query);
+  settings.sort ??= "label";
+  const table = sortableTable({ label: "Sentences", noun: "sentences", settings, onSettings });
   table.show(
     [
       textColumn("label", "Label"),
       textColumn("sentence", "Sentence", "prose"),
-      { key: "files", label: "Takes", cell: ({ files }) => files.map(baseName).join(", ") },
-      { key: "try", label: "Practise", cell: practise },
+      { label: "Takes", cell: takeButtons(path, player, { faults, signal }) },
+      { label: "", cell: controls },
     ],
     set.references,
   );
   const aside = [
-    deleteButton(set, { faults, onDone: () => go("#/sets") }),
-    h("a", { class: "button primary", href: `#/class?set=${id}` }, "Run a class with it"),
+    h("a", { class: "button", href: `#/class?set=${id}` }, "Run a class with it"),
+    h("a", { class: "button primary", href: `#/assignments/new?set=${id}` }, "Make an assignment"),
   ];
-  const about = `${count(set.references.length, "sentence")} · ${moment(set.created_at)}`;
-  const back = { href: "#/sets", label: "Reference sets" };
-  return [heading(setTitle(set), { about, aside, back }), faults.element, table.element];
+  const edits = [
+    h("a", { class: "button", href: `#/sets/${id}/add` }, "Add or replace recordings"),
+    button("Name and language", () => editSet(path, set, refresh)),
+    deleteButton(set, { faults, onDone: () => go(returnTo("#/sets")) }),
+  ];
+  const about = [count(set.references.length, "sentence"), set.language, moment(set.created_at)];
+  const back = { href: returnTo("#/sets"), label: "Reference sets" };
+  return [
+    heading(setTitle(set), { about: about.filter(Boolean).join(" · "), aside, back }),
+    faults.element,
+    table.element,
+    h("div", { class: "row" }, edits),
+    player,
+  ];
 }

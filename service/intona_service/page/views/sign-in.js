@@ -1,12 +1,32 @@
-// For a browser that holds no key.
+// For a browser that holds no key, or perhaps the wrong one.
 
 import { checkKey } from "../api.js";
 import { h } from "../dom.js";
 import { holdKey } from "../key.js";
-import { action, faultBox, field, heading, notice } from "../widgets.js";
+import { action, button, faultBox, field, heading, notice } from "../widgets.js";
 
 const WRONG = "That key is wrong, or has been revoked.";
 const FITS_A_HEADER = /^[ -~]+$/;
+
+export const launchAgainView = () => heading("Open this activity from your course again");
+
+/** For a link that did not work, in a browser that is signed in already, perhaps as someone else. */
+export function otherOwnerView({ reason, owner, onContinue, onSignOut }) {
+  const choices = [button(`Continue as ${owner}`, onContinue), button("That is not me", onSignOut)];
+  return h(
+    "div",
+    { class: "narrow stack" },
+    heading("The link did not sign you in"),
+    notice(
+      "caution",
+      reason,
+      " This browser is still signed in as ",
+      h("strong", { dir: "auto" }, owner),
+      ".",
+    ),
+    h("div", { class: "row" }, choices),
+  );
+}
 
 export function signInView({ reason, onSignedIn }) {
   const faults = faultBox();
