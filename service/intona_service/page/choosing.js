@@ -69,8 +69,3 @@ export function dropZone(title, hint, onFiles, faults) {
     faults,
   );
 }
-
-/** A file that is chosen again replaces the earlier one. */
-export function merged(earlier, later) {
-  return [...new Map([...earlier, ...later].map((each) => [each.path, each])).values()];
-}

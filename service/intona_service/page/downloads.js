@@ -1,10 +1,10 @@
 // Saving the files of a job or an assignment. Each click reads a fresh link, since the last one may have expired.
 
-import { change, ownLink, pause, post, read, readFile } from "./api.js";
-import { chooseButton } from "./choosing.js";
+import { ownLink, pause, read, readFile } from "./api.js";
 import { fill, h } from "./dom.js";
-import { action, faultBox, icon, notice } from "./widgets.js";
+import { action, faultBox, icon } from "./widgets.js";
 import { number } from "./words.js";
+import { worksheetPanel } from "./worksheet.js";
 
 const FILES = [
   ["report", "Report"],
@@ -18,9 +18,6 @@ const FILES = [
 ];
 const MAKING_MS = 120_000; // a file is made when it is first asked for
 const BLOB_KEPT_MS = 60_000;
-const WORKSHEET =
-  "In Moodle, choose “Download grading worksheet”; in Canvas, export the gradebook. Choose that file here, " +
-  "and “Grades” gives it back filled in. Moodle can import no other file.";
 const STAGES = { analysing: "Analysing", drawing: "Drawing the figures", packing: "Packing the ZIP" };
 
 /** The progress of a file that is being made, or null once it is ready. */
@@ -48,42 +45,11 @@ export function saveBlob(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), BLOB_KEPT_MS);
 }
 
-function worksheetPanel(path, signal) {
-  const faults = faultBox();
-  const outcome = h("div");
-
-  async function send([worksheet]) {
-    faults.clear();
-    fill(outcome);
-    await post(`${path}/worksheet`, { worksheet }, { method: "PUT", signal });
-    fill(
-      outcome,
-      notice("good", `“Grades” now gives “${worksheet.path}”, filled in. Upload that to your LMS.`),
-    );
-  }
-
-  async function remove() {
-    await change("DELETE", `${path}/worksheet`);
-    fill(outcome, notice("good", "“Grades” now gives the plain form."));
-  }
-
-  const buttons = [
-    chooseButton("Choose the worksheet", (files) => send(files).catch(faults.show), { class: "small" }),
-    action("Use no worksheet", remove, { faults, class: "quiet small" }),
-  ];
-  const body = [h("p", { class: "muted" }, WORKSHEET), h("div", { class: "row" }, buttons), outcome];
-  return h(
-    "details",
-    {},
-    h("summary", {}, "Grades for Moodle or Canvas"),
-    h("div", { class: "stack tight" }, body, faults.element),
-  );
-}
-
 /** The files of the job or assignment at `path`, which has these `links`. */
 export function downloadsPanel(path, links, { takesWorksheet, signal }) {
   const faults = faultBox();
   const meter = h("div", { class: "meter" });
+  const worksheet = takesWorksheet ? worksheetPanel(path, signal) : null;
 
   function onProgress({ stage, done, total }) {
     const bar = h("progress", { max: total, value: done, "aria-label": "The ZIP" });
@@ -97,6 +63,7 @@ export function downloadsPanel(path, links, { takesWorksheet, signal }) {
   async function save(link) {
     try {
       await download(async () => (await read(path, { signal })).links[link], { signal, onProgress });
+      if (link === "grades") await worksheet?.check();
     } finally {
       if (link === "output") fill(meter);
     }
@@ -114,6 +81,6 @@ export function downloadsPanel(path, links, { takesWorksheet, signal }) {
     h("div", { class: "row" }, buttons),
     meter,
     faults.element,
-    takesWorksheet && worksheetPanel(path, signal),
+    worksheet?.element,
   );
 }

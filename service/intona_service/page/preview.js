@@ -1,10 +1,10 @@
-// What a batch would match, miss and leave unused.
+// What a batch would match and miss, and how its text was read.
 
 import { ROW_COLUMNS, textColumn } from "./columns.js";
 import { h } from "./dom.js";
 import { sortableTable } from "./table.js";
 import { field, icon, notice, select } from "./widgets.js";
-import { count, number } from "./words.js";
+import { count, number, plainly } from "./words.js";
 
 const MOST_NAMES = 200;
 const LMS_NAMES = { moodle: "Moodle", canvas: "Canvas" };
@@ -31,7 +31,7 @@ export function encodingField(chosen, used, onChoose) {
   return field("Text encoding", control, hint);
 }
 
-function nameList(names, noun, predicate) {
+export function nameList(names, noun, predicate) {
   if (!names.length) return null;
   const items = names.slice(0, MOST_NAMES).map((name) => h("li", { dir: "auto" }, name));
   const more = names.length > MOST_NAMES && h("li", {}, `and ${number(names.length - MOST_NAMES)} more`);
@@ -40,13 +40,13 @@ function nameList(names, noun, predicate) {
 }
 
 function outcome({ error, sent_no, reference_file }) {
-  if (error) return h("span", { class: "with-icon lacks" }, icon("warning"), error.message);
+  if (error) return h("span", { class: "with-icon lacks" }, icon("warning"), plainly(error.message));
   const text = sent_no === null ? "The sentence will be recognised" : `Model: ${reference_file ?? sent_no}`;
   return h("span", { class: "with-icon" }, icon("check"), text);
 }
 
 function headline({ counts, lms }) {
-  const from = lms ? ` The names are from ${LMS_NAMES[lms]}, and the grades will be in its form.` : "";
+  const from = lms ? ` The names are from ${LMS_NAMES[lms]}.` : "";
   if (!counts.failed) return notice("good", h("strong", {}, `${count(counts.total, "row")} ready.`), from);
   const ready = h("strong", {}, `${number(counts.matched)} of ${count(counts.total, "row")} ready.`);
   const advice = counts.matched ? " Add what is missing, or start without it." : " Add what is missing.";
@@ -67,8 +67,6 @@ export function previewPanel(preview) {
     headline(preview),
     nameList(preview.missing_references, "sentence", "without a model"),
     nameList(preview.missing_recordings, "recording", "missing"),
-    nameList(preview.unused_recordings, "recording", "that no row names"),
-    nameList(preview.unused_references, "model", "that no row uses"),
     table.element,
   ];
 }

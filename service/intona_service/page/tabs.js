@@ -4,13 +4,13 @@ import { amendQuery } from "./address.js";
 import { h } from "./dom.js";
 import { button, textInput } from "./widgets.js";
 
-/** `{settings, onSettings}` for tables, and `set(changes)`, which also calls `draw`. */
+/** `{settings, onSettings}` for tables, and `set(changes)`, which also calls `draw` with them. */
 export function addressSettings(query, draw) {
   const settings = Object.fromEntries(query);
   function set(changes) {
     Object.assign(settings, changes);
     amendQuery(changes);
-    draw();
+    draw(changes);
   }
   return { settings, onSettings: amendQuery, set };
 }

@@ -129,7 +129,10 @@ export async function assignmentView({ id, query, signal, fail }) {
     read(path, { signal }),
     kept ?? readGradebook(path, signal),
   ]);
-  const state = addressSettings(query, () => draw().catch(fail));
+  const state = addressSettings(query, (changes) => {
+    draw().catch(fail);
+    if (changes.show === null) catchUp().catch(fail);
+  });
   const { settings } = state;
   const [tabPlace, place] = [h("div", { class: "tab-place" }), h("div", { class: "stack" })];
   const search = searchBox("Find a learner", state);

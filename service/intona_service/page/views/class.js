@@ -1,164 +1,168 @@
 // Run a class: choose the files, see what matches, and send them.
 
 import { amendQuery, go, jobAddress } from "../address.js";
-import { post, readPage } from "../api.js";
-import { chooseButton, dropZone, merged } from "../choosing.js";
-import { uploading } from "../dialogs.js";
+import { post, readAll } from "../api.js";
+import { dropZone } from "../choosing.js";
+import { NO_FILES } from "../chosen-files.js";
 import { fill, h } from "../dom.js";
 import { openDraft } from "../drafts.js";
 import { exampleClass } from "../example.js";
-import { sortClass } from "../layout.js";
-import { encodingField, previewPanel, wasGuessed } from "../preview.js";
-import { newestOnly } from "../signals.js";
-import * as ui from "../widgets.js";
-import { count, setTitle } from "../words.js";
+import { forgetGradebook } from "../gradebook.js";
+import { intakePanel } from "../intake.js";
+import { withNamesOnly } from "../layout.js";
+import { previewPanel } from "../preview.js";
+import { submit } from "../sending.js";
+import { whoIsWho } from "../who-is-who.js";
+import {
+  action,
+  button,
+  faultBox,
+  field,
+  heading,
+  notice,
+  profileField,
+  select,
+  textInput,
+} from "../widgets.js";
+import { count, MISSING_RULES, setTitle, someOf } from "../words.js";
 
-const NO_FILES = { files: [], models: [], encoding: "", name: "" };
+// `source` is the id of the set or the assignment that gives the models.
+const BLANK = {
+  ...NO_FILES,
+  encoding: "",
+  name: "",
+  source: "",
+  profile: "speech",
+  missing: "hold",
+  pattern: "",
+};
 const HINT =
   "A folder or ZIP with the sheet, the models and the recordings; or the ZIP from Moodle or Canvas.";
-// The service's own words for these name fields of the API.
-const LACKS = new Map([
-  [
-    "sheet",
-    "There is no sheet yet. Add one with the columns Sent_NO and Audio_File, or choose a reference set.",
-  ],
-  ["recordings", "There are no recordings yet. Add the students’ files, or the ZIP from your LMS."],
-]);
 
-function inventory({ sheet, references, recordings, archive }) {
-  const found = [
-    archive && `ZIP: ${archive.path}`,
-    sheet && `Sheet: ${sheet.path}`,
-    references.length > 0 && count(references.length, "model"),
-    recordings.length > 0 && count(recordings.length, "recording"),
+/** By id: `{label, set, fields}`, where `fields` name it in a request. */
+async function readSources(signal) {
+  const [sets, assignments] = await Promise.all([
+    readAll("v1/reference-sets", { signal }),
+    readAll("v1/assignments", { signal }),
+  ]);
+  const ofSet = (set) => [
+    set.id,
+    { label: `Set: ${setTitle(set)}`, set: set.id, fields: { reference_set: set.id } },
   ];
-  return h(
-    "ul",
-    { class: "chips", "aria-label": "Found" },
-    found.map((text) => text && h("li", {}, text)),
+  const ofAssignment = ({ id, title, course, reference_set: set }) => [
+    id,
+    { label: `Assignment: ${[course, title].filter(Boolean).join(", ")}`, set, fields: { assignment: id } },
+  ];
+  return new Map([...sets.items.map(ofSet), ...assignments.items.map(ofAssignment)]);
+}
+
+function whoseModels(source, { unused }, listed, useOwn) {
+  const own = listed.filter(({ role }) => role === "reference").length;
+  const isModel = ({ reason, message }) => reason === "replaced" && message.includes("is a model");
+  const ignored = unused.filter(isModel).map(({ name }) => name);
+  const used = source
+    ? ["The models are from ", h("strong", { dir: "auto" }, source.label), "."]
+    : `The models are ${count(own, "file")} of your own.`;
+  if (!ignored.length) return h("p", {}, used);
+  const instead = source && button("Use these instead", useOwn, { class: "small" });
+  const text = h(
+    "p",
+    {},
+    used,
+    ` ${count(ignored.length, "other model")} will be ignored: ${someOf(ignored)}.`,
   );
+  return notice("caution", h("div", { class: "row" }, text, instead));
 }
 
 export async function classView({ query, signal }) {
-  const [{ values, update }, { items: sets }] = await Promise.all([
-    openDraft("class", { ...NO_FILES, set: "", profile: "speech" }),
-    readPage("v1/reference-sets", { limit: 1000, signal }),
-  ]);
-  const wantedSet = query.get("set") ?? values.set;
-  const set = sets.some(({ id }) => id === wantedSet) ? wantedSet : "";
-  if (set !== values.set) update({ set });
-  amendQuery({ set: null });
+  const [draft, sources] = await Promise.all([openDraft("class", BLANK), readSources(signal)]);
+  const { values, update } = draft;
+  // Choices belong to the files that they were made for. Without those, only the address has a say.
+  const asked = query.get("assignment") ?? query.get("set");
+  if (!values.files.length) update(BLANK);
+  if (asked && asked !== values.source) update({ source: asked });
+  const isGone = values.source && !sources.has(values.source);
+  if (isGone) update({ source: "" });
 
-  const faults = ui.faultBox();
-  const review = h("section", { class: "stack", "aria-label": "Preview" });
-  const name = ui.textInput(values.name, (text) => update({ name: text }), { maxlength: 200, dir: "auto" });
-  const newLook = newestOnly(signal);
+  const faults = faultBox();
+  const choices = h("div", { class: "columns" });
+  const source = () => sources.get(values.source);
+  const matching = () => ({ ...source()?.fields, student_pattern: values.pattern });
 
-  async function change(changes) {
-    update(changes);
-    name.value = values.name;
-    await look();
-    if (changes.files) review.scrollIntoView({ block: "nearest" });
+  function change(changes) {
+    if ("source" in changes) amendQuery({ set: null, assignment: null });
+    faults.clear();
+    intake.change(changes);
+    showChoices();
   }
 
-  async function start(parts) {
-    const { set, encoding, profile, idempotencyKey } = values;
-    const fields = { ...parts, reference_set: set, encoding, profile, name: values.name.trim() };
-    const job = await uploading("Sending the class", "Unpacking and storing…", (options) =>
-      post("v1/batches", fields, { ...options, idempotencyKey }),
+  function showChoices() {
+    const name = textInput(values.name, (text) => update({ name: text }), { maxlength: 200, dir: "auto" });
+    const options = [["", "Among the files"], ...[...sources].map(([id, { label }]) => [id, label])];
+    const models = select(options, values.source, (id) => change({ source: id }), { "data-key": "source" });
+    const missing = select([...MISSING_RULES], values.missing, (rule) => update({ missing: rule }));
+    fill(
+      choices,
+      field("Name (optional)", name, "Heads the grade column in Canvas."),
+      field("Models", models, "With a set or an assignment, no sheet is needed."),
+      !source()?.fields.assignment && [
+        field("A sentence that is not recorded", missing),
+        profileField(values.profile, (profile) => update({ profile })),
+      ],
     );
-    await update(NO_FILES);
+  }
+
+  async function start(fields, listed) {
+    const { profile, missing, name } = values;
+    const worksheet = listed.find(({ role }) => role === "worksheet");
+    const rules = !source()?.fields.assignment && { profile, missing };
+    const all = { ...fields, ...matching(), ...rules, worksheet, name: name.trim() };
+    const words = { title: "Sending the class", afterwards: "Unpacking and storing…" };
+    const job = await submit("v1/batches", all, { draft, ...words });
+    await update(BLANK);
+    forgetGradebook();
     go(jobAddress(job.id));
   }
 
-  function startButton(parts) {
-    const startFaults = ui.faultBox();
-    const button = ui.action("Start the analysis", () => start(parts), {
+  function describe(preview, fields, listed) {
+    const startFaults = faultBox();
+    const launch = action("Start the analysis", () => start(fields, listed), {
       faults: startFaults,
       class: "primary",
     });
-    return [startFaults.element, h("div", { class: "row" }, button)];
-  }
-
-  function refusal(error) {
-    const lack = error.code === "invalid_field" && LACKS.get(error.field);
-    const again = !(error.status >= 400 && error.status < 500) && ui.button("Check again", look);
-    return [ui.notice(lack ? "caution" : "fault", lack || error.message), again && h("div", {}, again)];
-  }
-
-  async function look() {
-    const stale = newLook();
-    faults.clear();
-    if (!values.files.length && !values.models.length) return fill(review);
-    const { element: meter, onProgress } = ui.uploadMeter("Matching the names…");
-    const top = (parts) => [
-      h(
-        "div",
-        { class: "row spread" },
-        h("h2", {}, "What was found"),
-        h(
-          "div",
-          { class: "row" },
-          !values.set && chooseButton("Add models", addModels, { multiple: true, class: "quiet" }),
-          ui.button("Start over", () => change(NO_FILES), { class: "quiet" }),
-        ),
-      ),
-      parts && inventory(parts),
+    return [
+      whoseModels(source(), preview, listed, () => change({ source: "" })),
+      whoIsWho(preview, values.pattern, (pattern) => change({ pattern })),
+      previewPanel(preview),
+      startFaults.element,
+      preview.counts.matched > 0 && h("div", { class: "row" }, launch),
     ];
-    const encoding = (used) => encodingField(values.encoding, used, (chosen) => change({ encoding: chosen }));
-    fill(review, top(), meter, values.encoding && encoding());
-    let parts;
-    try {
-      parts = await sortClass(values, stale);
-      const fields = {
-        sheet: parts.sheet,
-        archive: parts.archive,
-        reference_names: parts.references.map(({ path }) => path),
-        recording_names: parts.recordings.map(({ path }) => path),
-        reference_set: values.set,
-        encoding: values.encoding,
-      };
-      const preview = await post("v1/batches/preview", fields, { signal: stale, onProgress });
-      stale.throwIfAborted();
-      const offersEncoding = values.encoding || wasGuessed(preview);
-      const launch = preview.counts.matched > 0 && startButton(parts);
-      fill(review, top(parts), offersEncoding && encoding(preview.encoding), previewPanel(preview), launch);
-    } catch (error) {
-      if (stale.aborted) return;
-      fill(review, top(parts), (values.encoding || error.field === "encoding") && encoding(), refusal(error));
-    }
   }
 
-  const addFiles = (files) => change({ files: merged(values.files, files) });
-  const addModels = (files) => change({ models: merged(values.models, files) });
-
-  const setChoice = ui.select(
-    [["", "Among the files"], ...sets.map((each) => [each.id, setTitle(each)])],
-    values.set,
-    (id) => change({ set: id }),
-  );
+  const intake = intakePanel(draft, {
+    setId: () => source()?.set,
+    preview: (fields, options) =>
+      post("v1/batches/preview", { ...withNamesOnly(fields), ...matching() }, options),
+    describe,
+    startOver: () => change(BLANK),
+    signal,
+  });
 
   async function useExample() {
-    const files = await exampleClass(signal);
-    setChoice.value = "";
-    change({ ...NO_FILES, files, set: "", name: "Example class, with synthetic voices" });
+    change({ ...BLANK, files: await exampleClass(signal), name: "Example class, with synthetic voices" });
   }
 
-  look();
+  showChoices();
   return [
-    ui.heading("Run a class", {
+    heading("Run a class", {
       about: "Score every student’s recordings at once. You see what matches before anything is analysed.",
-      aside: ui.action("Use the example class", useExample, { faults }),
+      aside: action("Use the example class", useExample, { faults }),
     }),
-    dropZone("Drop the class here", HINT, addFiles, faults),
+    isGone &&
+      notice("caution", "The set or assignment that was chosen has been deleted. Choose the models again."),
+    dropZone("Drop the class here", HINT, intake.add, faults),
     faults.element,
-    h(
-      "div",
-      { class: "columns" },
-      ui.field("Name (optional)", name, "Heads the grade column in Canvas."),
-      ui.field("Models", setChoice, "With a reference set, no sheet is needed."),
-      ui.profileField(values.profile, (profile) => update({ profile })),
-    ),
-    review,
+    choices,
+    intake.element,
   ];
 }

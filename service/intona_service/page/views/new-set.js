@@ -1,99 +1,94 @@
-// Making a reference set.
+// Making a reference set, or adding recordings to one.
 
 import { go } from "../address.js";
-import { post } from "../api.js";
-import { dropZone, merged } from "../choosing.js";
-import { uploading } from "../dialogs.js";
-import { fill, h } from "../dom.js";
+import { post, read } from "../api.js";
+import { dropZone } from "../choosing.js";
+import { NO_FILES } from "../chosen-files.js";
+import { textColumn } from "../columns.js";
+import { h } from "../dom.js";
 import { openDraft } from "../drafts.js";
-import { sortFiles } from "../layout.js";
-import { encodingField } from "../preview.js";
-import { action, button, faultBox, field, heading, textInput } from "../widgets.js";
-import { number } from "../words.js";
+import { intakePanel } from "../intake.js";
+import { withNamesOnly } from "../layout.js";
+import { submit } from "../sending.js";
+import { sortableTable } from "../table.js";
+import { action, faultBox, field, heading, notice, textInput } from "../widgets.js";
+import { count, setTitle, someOf } from "../words.js";
 
-const BLANK = { files: [], name: "", encoding: "" };
-const MOST_SHOWN = 24;
+const BLANK = { ...NO_FILES, name: "", encoding: "" };
 const HINT = "Name each for its sentence, as in 1.wav. A sheet with Sent_NO and Sentence adds the texts.";
-const SEVERAL_FOLDERS =
-  "These recordings are in several folders. Choose only the models’ folder. " +
-  "To keep a folder of takes for each sentence, send them as one ZIP.";
 
-const folderOf = ({ path }) => path.slice(0, path.lastIndexOf("/") + 1);
-
-async function setFields(files, signal) {
-  const { sheet, archive, ...audio } = await sortFiles(files, { signal });
-  const references = [...audio.references, ...audio.recordings];
-  if (!references.length && !archive) throw new Error("Choose the model recordings first.");
-  // Outside a ZIP only a file's own name is its label, so takes in folders would get wrong ones.
-  if (new Set(references.map(folderOf).filter(Boolean)).size > 1) throw new Error(SEVERAL_FOLDERS);
-  return { sheet, archive, references };
+function sentencesPanel({ references, unused }, set) {
+  const table = sortableTable({
+    label: "Sentences",
+    noun: "sentences",
+    className: "folding brief",
+    settings: { sort: "label" },
+  });
+  table.show(
+    [
+      textColumn("label", "Label"),
+      textColumn("sentence", "Sentence", "prose"),
+      { label: "Takes", cell: ({ files }) => h("bdi", {}, files.join(", ")) },
+    ],
+    references,
+  );
+  const labels = new Set(set?.references.map(({ label }) => label));
+  const replaced = references.map(({ label }) => label).filter((label) => labels.has(label));
+  const rows = unused.filter(({ row }) => row !== null).map(({ message }) => h("li", {}, message));
+  return [
+    h("h2", {}, count(references.length, "sentence")),
+    replaced.length > 0 && notice("caution", `These replace the set’s recordings of ${someOf(replaced)}.`),
+    rows.length > 0 && notice("caution", "Some of the sheet is not used.", h("ul", { class: "names" }, rows)),
+    table.element,
+  ];
 }
 
-export async function newSetView({ signal }) {
-  const { values, update } = await openDraft("set", BLANK);
+export async function newSetView({ id, signal }) {
+  const path = id ? `v1/reference-sets/${id}` : "v1/reference-sets";
+  const [draft, set] = await Promise.all([openDraft(path, BLANK), id && read(path, { signal })]);
+  const { values, update } = draft;
+  if (!values.files.length) update(BLANK);
   const faults = faultBox();
-  const chosen = h("div", { class: "stack tight" });
+  const name = textInput(values.name, (text) => update({ name: text }), { maxlength: 200, dir: "auto" });
 
-  function setFiles(files) {
-    faults.clear();
-    update({ files });
-    showFiles();
-  }
-
-  function showFiles() {
-    const { files } = values;
-    if (!files.length) return fill(chosen);
-    const chip = (each) => {
-      const remove = () => setFiles(files.filter((other) => other !== each));
-      return h(
-        "li",
-        {},
-        h("bdi", {}, each.path),
-        button("×", remove, { "aria-label": `Remove ${each.path}` }),
-      );
+  async function send(fields) {
+    const words = {
+      title: set ? "Adding to the set" : "Making the set",
+      afterwards: "Listening to each recording…",
     };
-    const more = files.length > MOST_SHOWN && h("li", {}, `and ${number(files.length - MOST_SHOWN)} more`);
-    const mayNeedEncoding = files.some(({ path }) => /\.(csv|tsv|zip)$/i.test(path));
-    fill(
-      chosen,
-      h("ul", { class: "chips", "aria-label": "Chosen files" }, files.slice(0, MOST_SHOWN).map(chip), more),
-      mayNeedEncoding && encodingField(values.encoding, null, (encoding) => update({ encoding })),
-    );
-  }
-
-  async function create() {
-    const fields = {
-      ...(await setFields(values.files, signal)),
-      name: values.name.trim(),
-      encoding: values.encoding,
-    };
-    const set = await uploading("Making the set", "Listening to each recording…", (options) =>
-      post("v1/reference-sets", fields, options),
+    const made = await submit(
+      set ? `${path}/references` : path,
+      { ...fields, name: values.name.trim() },
+      { draft, ...words },
     );
     await update(BLANK);
-    go(`#/sets/${set.id}`);
+    go(`#/sets/${made.id}`);
   }
 
-  showFiles();
+  function describe(preview, fields) {
+    const sendFaults = faultBox();
+    const attributes = { faults: sendFaults, class: "primary" };
+    const launch = action(set ? "Add to the set" : "Make the set", () => send(fields), attributes);
+    return [sentencesPanel(preview, set), sendFaults.element, h("div", { class: "row" }, launch)];
+  }
+
+  function startOver() {
+    name.value = "";
+    intake.change(BLANK);
+  }
+
+  const preview = (fields, options) => post("v1/reference-sets/preview", withNamesOnly(fields), options);
+  const intake = intakePanel(draft, { isSet: true, preview, describe, startOver, signal });
   return [
-    heading("New reference set", { back: { href: "#/sets", label: "Reference sets" } }),
-    dropZone(
-      "Drop the model recordings here",
-      HINT,
-      (files) => setFiles(merged(values.files, files)),
-      faults,
-    ),
-    chosen,
-    field(
-      "Name (optional)",
-      textInput(values.name, (name) => update({ name }), { maxlength: 200, dir: "auto" }),
-    ),
+    set
+      ? heading("Add or replace recordings", {
+          about: "Earlier results keep the recordings that they were scored against.",
+          back: { href: `#/sets/${id}`, label: setTitle(set) },
+        })
+      : heading("New reference set", { back: { href: "#/sets", label: "Reference sets" } }),
+    dropZone("Drop the model recordings here", HINT, intake.add, faults),
     faults.element,
-    h(
-      "div",
-      { class: "row" },
-      action("Make the set", create, { faults, class: "primary" }),
-      button("Start over", () => setFiles([]), { class: "quiet" }),
-    ),
+    !set && field("Name (optional)", name),
+    intake.element,
   ];
 }

@@ -9,11 +9,23 @@ import { gradeTable } from "../grade-table.js";
 import { keptGradebook, readGradebook } from "../gradebook.js";
 import { cancelButton, deleteButton, follow, rowsEnded, stateBadge } from "../jobs.js";
 import { layTrail, returnTo } from "../places.js";
+import { nameList } from "../preview.js";
 import { inGradebook, needsCheck, readRows } from "../rows.js";
 import { sortableTable } from "../table.js";
 import { addressSettings, searchBox, tabs } from "../tabs.js";
 import { faultBox, heading, notice } from "../widgets.js";
-import { count, date, finder, jobTitle, MISSING_RULES, moment, number, setTitle, someOf } from "../words.js";
+import {
+  count,
+  date,
+  finder,
+  jobTitle,
+  MISSING_RULES,
+  moment,
+  number,
+  plainly,
+  setTitle,
+  someOf,
+} from "../words.js";
 
 // While a job runs, reading and drawing its rows takes at most about a quarter of the time.
 const REST_FOR_EACH_MS = 3;
@@ -123,7 +135,7 @@ export async function batchView(job, { query, signal, fail }) {
     fill(state, !now.finished_at && bar);
     if (!now.finished_at) return;
     fill(controls, deleteButton(now, { faults, onDone: () => go(returnTo("#/jobs")) }));
-    const takesWorksheet = now.profile === "speech" && !now.assignment;
+    const takesWorksheet = now.profile === "speech";
     fill(files, downloadsPanel(path, now.links, { takesWorksheet, signal }));
   }
 
@@ -161,12 +173,17 @@ export async function batchView(job, { query, signal, fail }) {
   keepUp().catch(fail);
 
   const about = `${moment(job.created_at)} · ${job.profile} profile · kept until ${date(job.expires_at)}`;
+  const unused = nameList(
+    job.unused.map(({ message }) => plainly(message)),
+    "upload",
+    "not used",
+  );
   const gradebookLink = h("a", { href: assignmentAddress(job.assignment) }, "Open its gradebook");
   return [
     heading(jobTitle(job), { about, aside: controls, back: { href: returnTo("#/jobs"), label: "Jobs" } }),
     faults.element,
     job.assignment && notice("good", "These recordings count in an assignment. ", gradebookLink),
-    h("div", { class: "stack tight" }, summary, h("p", { class: "muted small" }, models)),
+    h("div", { class: "stack tight" }, summary, h("p", { class: "muted small" }, models), unused),
     state,
     tables.element,
     files,
