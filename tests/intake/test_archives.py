@@ -137,7 +137,7 @@ KIM = "Kim_11_assignsubmission_file/"
 )
 def test_an_archive_with_everything_is_sorted(sheet, references, recordings, left_out):
     everything = [*left_out, *recordings, sheet, *references]
-    layout = sort_entries(everything, has_sheet=False, has_references=False)
+    layout = sort_entries(everything, has_sheet=False, has_set=False)
     assert everything[layout.sheet] == sheet
     assert [everything[index] for index in layout.references] == references
     assert [everything[index] for index in layout.recordings] == recordings
@@ -155,15 +155,15 @@ def test_an_archive_with_everything_is_sorted(sheet, references, recordings, lef
     ],
 )
 def test_with_references_at_hand_an_archive_gives_only_recordings(recordings, left_out):
-    layout = sort_entries([*recordings, *left_out], has_sheet=False, has_references=True)
+    layout = sort_entries([*recordings, *left_out], has_sheet=False, has_set=True)
     assert (layout.sheet, layout.references, layout.recordings) == (None, (), tuple(range(len(recordings))))
 
 
 def test_two_equally_likely_sheets_are_refused_unless_one_was_sent():
     everything = ["a.xlsx", "b.csv", "NS_wav/1.wav", "Students_wav/a.wav"]
     with pytest.raises(InputError, match=r"“a\.xlsx” and “b\.csv”"):
-        sort_entries(everything, has_sheet=False, has_references=False)
-    assert sort_entries(everything, has_sheet=True, has_references=False).sheet is None
+        sort_entries(everything, has_sheet=False, has_set=False)
+    assert sort_entries(everything, has_sheet=True, has_set=False).sheet is None
 
 
 def test_a_reference_sets_archive_holds_no_recordings():

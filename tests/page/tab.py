@@ -98,8 +98,18 @@ class Tab:
     def shows_figures(self):
         self.until("[...document.querySelectorAll('figure img')].filter((i) => i.naturalWidth).length === 2")
 
+    def tile(self, name):
+        """A score or a grade, by the start of its spoken name."""
+        return self.page.get_by_label(re.compile(f"^{re.escape(name)}, "))
+
+    def role_of(self, path):
+        listing = self.page.locator("details", has_text="see or change")
+        listing.evaluate("(details) => (details.open = true)")
+        listing.get_by_label("Find a file").fill(path)
+        return listing.get_by_label(f"Role of {path}", exact=True)
+
     def students(self):
-        return self.page.locator("tbody th")
+        return self.page.locator("tbody th > :first-child")
 
 
 def score_shown(score):

@@ -15,10 +15,6 @@ def lines(path):
     return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
-def tile(tab, name):
-    return tab.page.get_by_label(re.compile(f"^{re.escape(name)}, "))
-
-
 def test_a_teacher_goes_from_models_to_grades(tab):
     page = tab.page
     tab.open("/assignments")
@@ -63,13 +59,13 @@ def test_a_teacher_goes_from_models_to_grades(tab):
     assert bo.get(f"/v1/assignments/{made['id']}").status_code == 401
 
     tab.press("Gradebook")
-    expect(tile(tab, "Grade of José Silva")).to_have_text(score_shown(better / 2))
+    expect(tab.tile("Grade of José Silva")).to_have_text(score_shown(better / 2))
     tab.sees("best of 2")
     page.get_by_label("Find a learner").fill("jose")
     expect(tab.students()).to_have_text(["José Silva"])
-    tile(tab, "José Silva, sentence 1").click()
+    tab.tile("José Silva, sentence 1").click()
     tab.sees("as the best of 2 attempts")
-    expect(tile(tab, "Attempt 1")).to_have_text(score_shown(worse))
+    expect(tab.tile("Attempt 1")).to_have_text(score_shown(worse))
     tab.press("Play attempt")
     tab.until("document.querySelector('audio').currentTime > 0")
     tab.press("Change the score or comment")
@@ -79,27 +75,27 @@ def test_a_teacher_goes_from_models_to_grades(tab):
     tab.confirm("Save")
     tab.sees(f"You gave this sentence 80. Intona: {score_shown(better)}.")
     tab.link("Week 1").click()
-    expect(tile(tab, "José Silva, sentence 1")).to_be_focused()
+    expect(tab.tile("José Silva, sentence 1")).to_be_focused()
     expect(tab.students()).to_have_text(["José Silva"])
-    expect(tile(tab, "Grade of José Silva")).to_have_text(f"40Intona: {score_shown(better / 2)}")
+    expect(tab.tile("Grade of José Silva")).to_have_text(f"40Intona: {score_shown(better / 2)}")
 
     page.get_by_label("Find a learner").fill("")
-    tile(tab, "Grade of =Bo, the second").click()
+    tab.tile("Grade of =Bo, the second").click()
     page.get_by_label("Your grade").fill("12.5")
     page.keyboard.press("Enter")
-    expect(tile(tab, "Grade of =Bo, the second")).to_contain_text("13Intona")
+    expect(tab.tile("Grade of =Bo, the second")).to_contain_text("13Intona")
     grades = tab.download("Grades").read_text()
     assert "12.5" in grades and "Much better." in grades
-    tile(tab, "Grade of =Bo, the second").click()
+    tab.tile("Grade of =Bo, the second").click()
     tab.confirm("Undo mine")
-    expect(tile(tab, "Grade of =Bo, the second")).to_have_text(score_shown(second / 2))
+    expect(tab.tile("Grade of =Bo, the second")).to_have_text(score_shown(second / 2))
 
     tab.link("Edit").click()
     expect(page.get_by_label("Due")).to_have_value("2099-01-02T09:30")
     page.get_by_label("A sentence that is not recorded").select_option("hold")
     tab.press("Save")
     tab.sees("No score for sentence “2”.")
-    expect(tile(tab, "Grade of José Silva")).to_contain_text("Held")
+    expect(tab.tile("Grade of José Silva")).to_contain_text("Held")
 
     tab.press("Delete Week 1")
     tab.confirm("Delete")
@@ -113,15 +109,15 @@ def test_flagged_attempts_are_accepted_moved_and_removed_in_the_order_of_their_l
     week.attempt("bo", 1, 1)
     week.attempt("cy", 1, 2, sent_no="1")
     tab.open(f"/assignments/{week.id}")
-    expect(tile(tab, "ana, sentence 1")).to_have_text("Flagged")
+    expect(tab.tile("ana, sentence 1")).to_have_text("Flagged")
     tab.sees("1 flagged")
     tab.press("To check")
     expect(tab.students()).to_have_text(["cy", "bo", "ana"])
     tab.sees("Duplicate")
-    tile(tab, "cy, sentence 1").click()
+    tab.tile("cy, sentence 1").click()
 
+    tab.shows_figures()
     tab.press("Move")
-    tab.page.get_by_role("dialog").get_by_label("Sentence").first.wait_for()
     tab.page.get_by_role("combobox", name=re.compile("^Learner")).select_option("ana")
     tab.page.get_by_role("combobox", name=re.compile("^Sentence")).select_option("2")
     tab.sees("scored again")
@@ -158,7 +154,7 @@ def test_a_course_shows_progress_and_a_learner_can_be_erased(tab):
     tab.open("/assignments")
     tab.sees("Week 2")
     tab.link("EN/101").click()
-    expect(tile(tab, "a/1, Week 1")).to_contain_text(f"{score_shown(worse)} → {score_shown(better)}")
+    expect(tab.tile("a/1, Week 1")).to_contain_text(f"{score_shown(worse)} → {score_shown(better)}")
     expect(tab.page.get_by_label("Hardest sentences").locator("tbody tr").first).to_contain_text("umbrella")
     tab.sees("Hardest sentences")
 

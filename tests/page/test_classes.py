@@ -24,7 +24,7 @@ def test_the_example_class_runs_through_to_a_pair_and_the_downloads(tab):
     tab.sees("12 rows ready")
     tab.press("Start the analysis")
     rows = tab.api.rows(tab.shown_job())
-    expect(tab.page.locator(".mark")).to_have_text([score_shown(row["score"]) for row in rows])
+    expect(tab.page.locator("a.mark")).to_have_text([score_shown(row["score"]) for row in rows])
 
     tab.link(re.compile("^S03, sentence 2,")).click()
     tab.is_titled("Where did you leave the yellow umbrella?")
@@ -50,8 +50,8 @@ def test_a_dropped_folder_shows_what_is_missing_and_takes_it_later(tab, tmp_path
     tab.open("/class")
     tab.drop(ZONE, folder)
     tab.sees("11 of 12 rows ready")
-    tab.sees("120 recordings that no row names")
-    expect(tab.page.locator("tbody tr").first).to_contain_text("S02_Sent03.wav")
+    tab.sees(re.compile(r"^12\d not used"))
+    expect(tab.page.get_by_label("Matches").locator("tbody tr").first).to_contain_text("S02_Sent03.wav")
 
     tab.choose("Choose files", late)
     tab.page.get_by_label("Name").fill("Week 3")
@@ -64,7 +64,7 @@ def test_a_dropped_folder_shows_what_is_missing_and_takes_it_later(tab, tmp_path
     expect(tab.students()).to_have_text(["S01", "S02", "S03"])
     tab.link("Run a class").click()
     tab.is_titled("Run a class")
-    expect(tab.page.get_by_text("What was found")).to_have_count(0)
+    expect(tab.page.get_by_text("What was found")).to_be_hidden()
 
 
 @pytest.mark.parametrize("beside", ["the models", "a late recording"])
@@ -83,15 +83,17 @@ def test_a_set_made_on_the_page_grades_an_lms_download(tab, tmp_path):
     tab.open("/sets")
     tab.link("New set").click()
     tab.choose("Choose a folder", EXAMPLES)
-    tab.press("Make the set")
-    tab.is_alerted("several folders")
+    tab.sees("4 sentences")
+    tab.sees("is a student's recording")
     tab.press("Start over")
     tab.drop("Drop the model recordings", EXAMPLES / "NS_wav", example_class()["sheet"], tmp_path / "9.wav")
-    tab.sees("NS_wav/4.wav")
+    tab.sees("5 sentences")
     tab.page.get_by_label("Name").fill("Term 1")
     tab.press("Make the set")
     tab.is_alerted("9.wav")
+    tab.role_of("9.wav")
     tab.press("Remove 9.wav")
+    tab.sees("4 sentences")
     tab.press("Make the set")
     tab.sees("I never knew you were a runner.")
 
@@ -104,7 +106,16 @@ def test_a_set_made_on_the_page_grades_an_lms_download(tab, tmp_path):
     tab.sees("The names are from Moodle")
     tab.press("Start the analysis")
     expect(tab.students()).to_have_text(["Min Kim (11)", "Min Kim (12)"])
-    assert "Participant 12,Min Kim" in tab.download("Grades").read_text()
+    tab.sees("Models: the reference set Term 1")
+    worksheet = tmp_path / "Grades-Week 1.csv"
+    header = "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed,Last modified (grade)"
+    worksheet.write_text(f"{header}\nParticipant 11,Min Kim,Submitted,,10.00,Yes,-\n")
+    tab.page.get_by_text("Grades for Moodle or Canvas").click()
+    tab.choose("Choose the worksheet", worksheet)
+    tab.sees("your worksheet, with 1 grade. It leaves out 1 student")
+    (line,) = csv.DictReader(tab.download("Grades").read_text("utf-8-sig").splitlines())
+    scores = {row["lms_id"]: row["score"] for row in tab.api.rows(tab.shown_job())}
+    assert float(line["Grade"]) == pytest.approx(scores["11"] / 10, abs=0.01)
 
 
 def test_a_guessed_encoding_can_be_corrected(tab, tmp_path):
@@ -113,7 +124,7 @@ def test_a_guessed_encoding_can_be_corrected(tab, tmp_path):
     tab.expects_refusals = True
     tab.open("/class")
     tab.choose("Choose files", [MODEL, SPOKEN])
-    tab.sees("There is no sheet yet")
+    tab.sees("Add a sheet, or choose a reference set")
     tab.choose("Choose files", listed)
     tab.page.get_by_label("Text encoding").select_option("cp1252")
     tab.sees("김민수".encode("cp949").decode("cp1252"))
@@ -153,19 +164,29 @@ def test_the_table_counts_as_the_grades_do_and_keeps_its_order_on_reload(tab):
         "1,Abe,S01_Sent03.wav",
     )
     tab.open(f"/jobs/{tab.api.run('/v1/batches', **example)['id']}")
-    grades = list(csv.DictReader(tab.download("Grades").read_text("utf-8-sig").splitlines()))
-    expect(tab.students()).to_have_text([line["Student"] for line in grades])
-    means = [score_shown(float(line["Mean score"])) if line["Mean score"] else "–" for line in grades]
-    expect(tab.page.locator("td.mean strong")).to_have_text(means)
+    _, ann, _ = tab.api.get(f"/v1/jobs/{tab.shown_job()['id']}/gradebook").json()["results"]
+    expect(tab.students()).to_have_text(["Abe", "Ann", "Bo"])
+    expect(tab.page.locator(".mark.grade")).to_have_text(["Held", score_shown(ann["grade"]), "Held"])
     tab.sees("best of 2")
+    tab.sees("No score for sentence “2”.")
 
-    tab.press("Mean")
+    tab.tile("Grade of Bo").click()
+    tab.page.get_by_label("Your grade").fill("1")
+    tab.confirm("Save")
+    expect(tab.tile("Grade of Bo")).to_have_text("1Intona: –")
+    tab.press("Grade")
     expect(tab.students()).to_have_text(["Bo", "Ann", "Abe"])
-    tab.press("Mean")
+    tab.press("Grade")
     tab.page.reload()
     expect(tab.students()).to_have_text(["Ann", "Bo", "Abe"])
-    tab.press("To check (2)")
-    expect(tab.page.locator(".mark")).to_have_text(["No file", "Other sentence"])
+    tab.press("To check (3)")
+    expect(tab.page.locator("a.mark")).to_have_text([re.compile(r"^\d+$"), "No file", "Other sentence"])
+    tab.sees("One of 2 recordings of this sentence")
+    tab.tile("Ann, sentence 1").click()
+    tab.sees("Another attempt counts")
+    tab.link("Next row").click()
+    tab.is_alerted("lost.wav")
+    tab.page.get_by_role("link", name="Class of 6 rows").click()
     tab.link(re.compile("^Bo, sentence 2")).click()
     tab.is_alerted("lost.wav")
 
@@ -176,7 +197,7 @@ def test_ten_thousand_rows_sort_and_search_with_few_drawn(tab):
     job = tab.api.run("/v1/batches", sheet=sheet(*lines), references=MODEL, recordings=SPOKEN)
     tab.open(f"/jobs/{job['id']}")
     tab.sees("1–50 of 200 students")
-    assert tab.page.locator(".mark").count() <= 2000
+    assert tab.page.locator("a.mark").count() <= 2000
     tab.press("1")
     expect(tab.students().first).to_have_text("P200")
     tab.page.get_by_label("Next sentences").click()

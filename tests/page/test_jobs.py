@@ -21,12 +21,12 @@ def test_waiting_jobs_can_be_canceled_and_the_rest_fill_in(new_tab, service, tmp
         tab.sees("Canceled")
         assert alone.api.job(unwanted)["status"] == "canceled"
         tab.link("Wanted").click()
-        expect(tab.page.locator(".mark")).to_have_text(["Waiting"] * 12)
+        expect(tab.page.locator("a.mark")).to_have_text(["Waiting"] * 12)
         expect(tab.page.get_by_role("progressbar")).to_be_visible()
         tab.press("Student")
 
         with intona("worker", tmp_path, concurrency=1):
-            expect(tab.page.locator(".mark")).to_have_text([re.compile(r"^\d+$")] * 12)
+            expect(tab.page.locator("a.mark")).to_have_text([re.compile(r"^\d+$")] * 12)
             expect(tab.button("Report")).to_be_visible()
             expect(tab.button("Student")).to_be_focused()
             pair_tab.sees("out of 100")

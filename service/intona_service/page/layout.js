@@ -86,14 +86,8 @@ export function fieldsOf(files, roles, { set }) {
   };
 }
 
-/** A preview needs only the names of recordings, but a ZIP's name does not say what it holds. */
+/** A preview needs only the names of the recordings. */
 export function withNamesOnly({ references, recordings, ...fields }) {
-  const names = (files) => files.filter((each) => !isZip(each)).map(({ path }) => path);
-  return {
-    ...fields,
-    references: references.filter(isZip),
-    recordings: recordings.filter(isZip),
-    reference_names: names(references),
-    recording_names: names(recordings),
-  };
+  const names = (files) => files.map(({ path }) => path);
+  return { ...fields, reference_names: names(references), recording_names: names(recordings) };
 }

@@ -9,6 +9,7 @@ from intona.errors import ErrorCode, InputError
 from intona.intake.files import NamedFile, Source, with_companions
 from intona.intake.hints import labels_in_name
 from intona.intake.layout import sort_entries, sort_reference_entries
+from intona.intake.matching import LabelIndex
 from intona.intake.names import split_path
 from intona.intake.nested import Unpacker
 from intona.intake.planning import Plan, PlannedRow, plan_batch
@@ -20,7 +21,7 @@ from intona.intake.references import (
     unmatched_rows,
 )
 from intona.intake.refusals import missing_field, over_limit
-from intona.intake.sorting import Given, Roles, SheetFinder, sort_files
+from intona.intake.sorting import Given, Roles, SheetFinder, Sorted, sort_files
 from intona.intake.students import find_students, without_audio
 from intona.intake.unused import Reason, Unused, unsupported, unused
 from intona.learners import with_learners
@@ -39,6 +40,7 @@ __all__ = [
     "sort_folder",
 ]
 
+_NOT_HANDED_IN = (Reason.REPLACED, Reason.OTHER_MODELS, Reason.OLD_OUTPUT, Reason.LEFT_OUT)
 _NO_RECORDING = "Add at least one recording."
 
 
@@ -88,10 +90,13 @@ def gather_batch(given: Given, reference_set: Models | None, options: Options, l
     """Raises InputError where the batch as a whole cannot be planned."""
     if reference_set and given.references:
         raise missing_field("reference_set", "Send either a reference set or references.")
-    has_references = bool(reference_set or given.references)
-    sort = partial(sort_entries, has_sheet=given.sheet is not None, has_references=has_references)
+    labels = [each.label for each in loose_references([file.name for file in given.references])]
+    sort = partial(
+        sort_entries, has_sheet=given.sheet is not None, has_set=bool(reference_set), loose_labels=labels
+    )
     finder = SheetFinder(options.encoding, limits, needs_audio_file=True)
     files = sort_files(given, sort, finder, Unpacker(options.encoding, limits), options.roles)
+    files = _without_replaced_models(files, given.references)
     if files.sheet is None and not reference_set:
         advice = "Add a sheet, or choose a reference set to recognise the sentences by."
         raise finder.refusal or missing_field("sheet", advice)
@@ -109,17 +114,29 @@ def gather_batch(given: Given, reference_set: Models | None, options: Options, l
     unlisted = [*(() if reference_set else plan.unused_references), *plan.unused_recordings]
     absent = without_audio(
         [split_path(source.audio.name) for source in files.recordings],
-        [
-            split_path(each.name)
-            for each in files.unused
-            if each.reason not in (Reason.REPLACED, Reason.OLD_OUTPUT, Reason.LEFT_OUT)
-        ],
+        [split_path(each.name) for each in files.unused if each.reason not in _NOT_HANDED_IN],
         labels=[reference.label for reference in models.references],
         pattern=options.student_pattern,
     )
     left = (*files.unused, *(unused(name, Reason.NOT_IN_SHEET) for name in unlisted))
     plan = replace(plan, unused=left, without_audio=tuple(absent))
     return _completed(Work(plan, models, files.recordings, files.encoding, files.sheet_name), options)
+
+
+def _without_replaced_models(files: Sorted, loose: Sequence[NamedFile]) -> Sorted:
+    """A model that was sent separately takes the place of the archive's for the same sentence."""
+    sent = set(map(id, loose))
+    labelled = loose_references([source.audio.name for source in files.references])
+    pairs = [(source, each.label) for source, each in zip(files.references, labelled, strict=True)]
+    newer = LabelIndex(label for source, label in pairs if id(source.audio) in sent)
+    old = {
+        id(source): source for source, label in pairs if id(source.audio) not in sent and newer.find(label)
+    }
+    return replace(
+        files,
+        references=[source for source in files.references if id(source) not in old],
+        unused=files.unused + [unused(f.name, Reason.REPLACED) for each in old.values() for f in each.files],
+    )
 
 
 def _nothing_usable(field: str, left: Sequence[Unused]) -> InputError:
@@ -200,7 +217,7 @@ def sort_folder(files: Sequence[NamedFile], *, has_set: bool) -> Given:
         [file.name for file in files],
         lambda index: finder.is_sheet(files[index]),
         has_sheet=False,
-        has_references=has_set,
+        has_set=has_set,
     )
 
     def with_their_files(indices: Sequence[int]) -> list[NamedFile]:

@@ -1,11 +1,12 @@
 """What in an archive is the sheet, what is a reference, and what is a recording."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from intona.errors import InputError
 from intona.intake.downloads import find_submitters
+from intona.intake.matching import LabelIndex
 from intona.intake.names import (
     NUMBERED,
     RECORDING_FOLDERS,
@@ -55,9 +56,14 @@ def is_table(path: Parts) -> bool:
 
 
 def sort_entries(
-    names: Sequence[str], is_sheet: IsSheet = lambda _: True, *, has_sheet: bool, has_references: bool
+    names: Sequence[str],
+    is_sheet: IsSheet = lambda _: True,
+    *,
+    has_sheet: bool,
+    has_set: bool,
+    loose_labels: Collection[str] = (),
 ) -> Layout:
-    """Sort a batch's archive. What the request brought outside the archive is not looked for in it."""
+    """Sort a batch's archive. Models that came beside it, with `loose_labels`, add to its own."""
     paths, audio = _paths_and_audio(names)
     submitters = find_submitters(list(paths.values()))
     submitted = {index for index, submitter in zip(paths, submitters, strict=True) if submitter}
@@ -65,17 +71,25 @@ def sort_entries(
     references = [index for index in audio if roles[index] == "reference"]
     if len(references) == len(audio) and not any(keyword(f) == "nswav" for i in audio for f in paths[i]):
         references = []  # only a wrapping folder that happens to be called "Models"
-    if not references and not has_references:
+    if not references and not has_set:
         references = _unmarked_references(paths, roles)
+        if loose_labels and not _adds_sentences([paths[index] for index in references], loose_labels):
+            references = []
     recordings = sorted(set(audio) - set(references))
 
     sheet = None
     if not has_sheet:
-        # With references at hand a batch needs no sheet, and one in a student's folder is homework.
+        # With a set a batch needs no sheet, and one in a student's folder is homework.
         own = {index: path for index, path in paths.items() if index not in submitted}
-        top = shared_folders(list(paths.values())) if has_references else None
+        top = shared_folders(list(paths.values())) if has_set or loose_labels else None
         sheet = _find_sheet(own, is_sheet, deepest=top)
-    return Layout(sheet, () if has_references else tuple(references), tuple(recordings))
+    return Layout(sheet, () if has_set else tuple(references), tuple(recordings))
+
+
+def _adds_sentences(paths: Sequence[Parts], labels: Collection[str]) -> bool:
+    """Where models were sent, files that only look like models must be needed, or they are a student's."""
+    stems, index = [stem(path[-1]).strip() for path in paths], LabelIndex(labels)
+    return all(map(NUMBERED.fullmatch, stems)) and not all(map(index.find, stems))
 
 
 def sort_reference_entries(

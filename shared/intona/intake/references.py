@@ -67,7 +67,10 @@ def find_label(sent_no: str, labels: Sequence[str]) -> str:
 def plan_reference_set(names: Sequence[str], sheet: Sheet | None, *, from_archive: bool) -> list[Reference]:
     """A Reference for each name, in order, with its sentence where the sheet gives one."""
     paths = [split_path(name) for name in names]
-    labels = _folder_labels(paths, sheet) if from_archive else [_stem_label(path) for path in paths]
+    labels = list(map(_stem_label, paths))
+    # A loose file's own name is its label, unless files in different folders have it.
+    if from_archive or len({(path[:-1], _stem_label(path)) for path in paths}) > len(set(labels)):
+        labels = _folder_labels(paths, sheet)
     references = [Reference(label, name) for label, name in zip(labels, names, strict=True)]
     if sheet is None:
         return references

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from intona.errors import InputError
 from intona.intake.files import NamedFile, NameOnly, Source, with_companions
 from intona.intake.layout import IsSheet, Layout, is_old_output, is_table, may_be_audio
-from intona.intake.names import extension, is_junk, keyword, quoted, split_path, stem
+from intona.intake.names import extension, is_junk, keyword, split_path, stem
 from intona.intake.nested import Unpacker
 from intona.intake.refusals import over_limit
 from intona.intake.sheets import Sheet, read_sheet
@@ -95,13 +95,10 @@ def sort_files(
     inside = unpacker.opened(given.unsorted)
     loose_names = {file.name for file in (*given.references, *given.recordings)}
     gone = {name: unused(name, Reason.LEFT_OUT) for name in roles.leave_out}
-    gone |= {
-        name: Unused(name, Reason.REPLACED, f"{quoted([name])} is replaced by the file sent separately.")
-        for name in loose_names
-    }
+    gone |= {name: unused(name, Reason.REPLACED) for name in loose_names}
     unsorted = [file for file in inside if file.name not in gone]
     layout = _layout(unsorted, sort, finder, roles, has_sheet=given.sheet is not None)
-    everything = [*unsorted, *given.others]
+    everything = [*unsorted, *(file for file in given.others if not is_junk(split_path(file.name)))]
 
     def sources(loose: Sequence[NamedFile], indices: Sequence[int]) -> list[Source]:
         wanted = unpacker.opened([file for file in loose if not is_junk(split_path(file.name)[-1:])])
@@ -156,7 +153,7 @@ def _reason(name: str, layout: Layout) -> Reason:
     if is_old_output(path):
         return Reason.OLD_OUTPUT
     if may_be_audio(path):
-        return Reason.NOT_A_MODEL if layout.is_set else Reason.REPLACED
+        return Reason.NOT_A_MODEL if layout.is_set else Reason.OTHER_MODELS
     if is_table(path):
         return Reason.NOT_THE_SHEET
     return Reason.TEXTS if extension(path[-1]) == "txt" else Reason.NOT_AUDIO

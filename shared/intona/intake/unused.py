@@ -30,7 +30,8 @@ class Reason(StrEnum):
     NOT_THE_SHEET = "not_the_sheet"  # earlier results, an LMS's table, or a second sheet
     OLD_OUTPUT = "old_output"
     UNSUPPORTED = "unsupported"  # it must be unpacked or exported first
-    REPLACED = "replaced"  # a model, where others were given; or a file that is there twice
+    REPLACED = "replaced"  # by a file that was sent separately; or a file that is there twice
+    OTHER_MODELS = "other_models"  # a model, where a reference set is used
     NOT_A_MODEL = "not_a_model"  # a student's recording among a set's files
     LEFT_OUT = "left_out"  # by the user
     NOT_IN_SHEET = "not_in_sheet"
@@ -50,7 +51,8 @@ _BECAUSE = {
     Reason.TEXTS: "is a text file. To give the sentences, use a sheet with the columns Sent_NO and Sentence.",
     Reason.NOT_THE_SHEET: "is a table, but not the sheet that lists the sentences.",
     Reason.OLD_OUTPUT: "belongs to earlier results.",
-    Reason.REPLACED: "is a model, but the reference set or the models given separately are used.",
+    Reason.REPLACED: "is replaced by the file sent separately.",
+    Reason.OTHER_MODELS: "is a model, but the reference set's are used.",
     Reason.NOT_A_MODEL: "is a student's recording, not a model.",
     Reason.LEFT_OUT: "was left out on request.",
     Reason.NOT_IN_SHEET: "is in no row of the sheet.",

@@ -58,13 +58,12 @@ async function readSources(signal) {
 
 function whoseModels(source, { unused }, listed, useOwn) {
   const own = listed.filter(({ role }) => role === "reference").length;
-  const isModel = ({ reason, message }) => reason === "replaced" && message.includes("is a model");
-  const ignored = unused.filter(isModel).map(({ name }) => name);
+  const ignored = unused.filter(({ reason }) => reason === "other_models").map(({ name }) => name);
   const used = source
     ? ["The models are from ", h("strong", { dir: "auto" }, source.label), "."]
     : `The models are ${count(own, "file")} of your own.`;
   if (!ignored.length) return h("p", {}, used);
-  const instead = source && button("Use these instead", useOwn, { class: "small" });
+  const instead = button("Use these instead", useOwn, { class: "small" });
   const text = h(
     "p",
     {},
