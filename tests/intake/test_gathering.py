@@ -10,7 +10,7 @@ from intona.intake.files import NameOnly
 from intona.intake.gathering import Given, Models, Options, gather_batch, gather_set
 from intona.intake.preview import preview, preview_set
 from intona.intake.references import Reference
-from intona.intake.sorting import Given, Roles
+from intona.intake.sorting import Roles
 from intona.limits import Limits
 from tests.intake.files import zipped
 

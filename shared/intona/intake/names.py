@@ -7,7 +7,7 @@ from collections.abc import Sequence
 Parts = tuple[str, ...]
 
 # The dot in an id such as 1.10 or 2.3a starts no extension.
-_EXTENSION = re.compile(r"(?<=.)\.(?:[a-z][a-z0-9]{1,8}|3g[a-z0-9]{1,2})\s*$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?<=.)\.(?:[a-z][a-z0-9]{1,8}|3g[a-z0-9]{1,2}|7z)\s*$", re.IGNORECASE)
 # Spaces go, except between digits: "S1 1" is not "S11".
 _STRAY_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
