@@ -84,8 +84,7 @@ def test_a_teacher_goes_from_models_to_grades(tab):
     page.get_by_label("Your grade").fill("12.5")
     page.keyboard.press("Enter")
     expect(tab.tile("Grade of =Bo, the second")).to_contain_text("13Intona")
-    grades = tab.download("Grades").read_text()
-    assert "12.5" in grades and "Much better." in grades
+    assert [float(line["Mean score"]) for line in lines(tab.download("Grades"))] == [12.5, 40]
     tab.tile("Grade of =Bo, the second").click()
     tab.confirm("Undo mine")
     expect(tab.tile("Grade of =Bo, the second")).to_have_text(score_shown(second / 2))
@@ -138,6 +137,7 @@ def test_flagged_attempts_are_accepted_moved_and_removed_in_the_order_of_their_l
 
     tab.link("Previous attempt").click()
     tab.sees("bo · Sentence 1")
+    tab.shows_figures()
     tab.press("Remove this attempt")
     tab.confirm("Remove")
     expect(tab.button("To check")).to_have_attribute("aria-pressed", "true")

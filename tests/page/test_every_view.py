@@ -1,9 +1,11 @@
 """What must hold wherever one is: text stays text, a phone fits, a keyboard does, a prefix works."""
 
 import re
+from urllib.parse import quote
 
 from playwright.sync_api import expect
 
+from tests.assignments import Assignment
 from tests.page.tab import MODEL, SPOKEN, sheet
 from tests.processes import example_class
 
@@ -18,6 +20,9 @@ def test_hostile_text_stays_text_and_no_view_is_wider_than_a_phone(new_tab, api,
     listed.write_bytes(sheet(*rows, header=f"Sent_NO,Student,Audio_File,Sentence,{MARKUP}")[1])
     job = api.run("/v1/batches", name=MARKUP, sheet=listed, references=MODEL, recordings=recording)
     made = api.submit("/v1/reference-sets", name=MARKUP, references=recording)
+    week = Assignment(api, title=MARKUP, course=MARKUP, reference_set=made["id"])
+    attempt = week.attempt(MARKUP, 1, 1, sent_no=MARKUP)
+    week.call("PUT", "gradebook", MARKUP, MARKUP, comment=MARKUP)
     tab = new_tab(api, viewport={"width": 320, "height": 640})
 
     def check():
@@ -29,6 +34,12 @@ def test_hostile_text_stays_text_and_no_view_is_wider_than_a_phone(new_tab, api,
         tab.page.goto("about:blank")
         tab.open(address)
 
+    work = f"/assignments/{week.id}"
+    shown = ["", "/edit", f"/attempts/{attempt['id']}", "?show=attempts", "?show=hardest", "?show=links"]
+    people = [f"/{kind}/{quote(MARKUP, safe='')}" for kind in ("courses", "learners")]
+    for address in ["/assignments", *(work + each for each in shown), *people]:
+        visit(address)
+        check()
     batch = f"/jobs/{job['id']}"
     for address in [batch, f"{batch}?show=rows", f"{batch}/rows/1", "/sets", f"/sets/{made['id']}", "/jobs"]:
         visit(address)

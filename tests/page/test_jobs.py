@@ -101,3 +101,48 @@ def test_a_tab_outlasts_its_links_and_an_outage(new_tab, second_api):
     second_api.start()
     tab.sees("Class of 12 rows")
     expect(tab.page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_click_is_not_lost_while_the_list_is_kept_up(new_tab, tmp_path):
+    with intona("api", tmp_path) as alone:
+        wait_for(alone.api.is_ready)
+        alone.api.submit("/v1/batches", name="Waiting class", **example_class())
+        tab = new_tab(alone.api)
+        tab.open("/jobs")
+        tab.link("Waiting class").hover()
+        tab.page.mouse.down()
+        with tab.page.expect_response("**/v1/jobs?*"):
+            pass
+        tab.page.wait_for_timeout(300)
+        tab.page.mouse.up()
+        tab.is_titled("Waiting class")
+
+
+def test_the_list_searches_filters_tells_a_wrong_sentence_and_keeps_its_place(new_tab, api):
+    for number in range(14):
+        api.submit("/v1/comparisons", name=f"José {number}", **example_pair())
+    api.run("/v1/comparisons", name="Wrong", **example_pair("S01_Sent03.wav"))
+    api.run("/v1/batches", name="José's class", **example_class())
+    tab = new_tab(api, viewport={"width": 900, "height": 400})
+    entries = tab.page.locator(".entries li")
+    tab.open("/jobs")
+    expect(entries.filter(has_text="Wrong").locator(".badge")).to_have_text("Other sentence")
+    tab.page.get_by_label("Find a job").fill("jose")
+    expect(entries).to_have_count(15)
+    tab.page.get_by_label("Kind").select_option("comparison")
+    expect(entries).to_have_count(14)
+
+    tab.link("José 1").click()
+    tab.shows_figures()
+    tab.page.go_back()
+    expect(tab.link("José 1")).to_be_focused()
+    tab.press("Delete José 1")
+    tab.confirm("Delete")
+    expect(entries).to_have_count(13)
+    expect(tab.link("José 2")).to_be_in_viewport()
+    tab.link("José 2").click()
+    tab.shows_figures()
+    tab.press("Delete José 2")
+    tab.confirm("Delete")
+    expect(entries).to_have_count(12)
+    expect(tab.link("José 3")).to_be_in_viewport()

@@ -8,6 +8,7 @@ from intona_shared.settings import Settings
 from intona_shared.store.database import Database
 from intona_shared.store.keys import list_keys, revoke_key
 from tests.page.tab import MODEL
+from tests.processes import Api, wait_for
 
 
 @pytest.fixture
@@ -30,6 +31,8 @@ def test_a_link_signs_in_one_browser_and_leaves_no_token_behind(new_tab, api, da
     with first.page.expect_response("**/sign-in") as refusal:
         first.page.goto(link)
     assert refusal.value.status == 401
+    first.sees(f"This browser is still signed in as {api.owner}")
+    first.press(f"Continue as {api.owner}")
     first.link("Jobs").click()
     first.sees("No jobs yet")
 
@@ -74,3 +77,40 @@ def test_a_revoked_key_leads_back_to_signing_in(tab, database):
     tab.link("Jobs").click()
     tab.is_titled("Sign in")
     tab.sees("expired or was revoked")
+
+
+def held_key(tab):
+    return Api(tab.api.url, tab.page.evaluate("localStorage.getItem('intona-key:/')"))
+
+
+def test_drafts_are_their_owners_and_a_links_key_ends_with_its_use(new_tab, api, new_owner, database):
+    tab, other = new_tab(api, signed_in=False), new_owner()
+    tab.page.goto(sign_in_link(database, api.url, api.owner))
+    tab.sees(f"Signed in as {api.owner}")
+    first_key = held_key(tab)
+    tab.choose("Choose a file for the model", MODEL)
+    tab.waits_for_draft(MODEL.name)
+
+    tab.page.goto(sign_in_link(database, api.url, other.owner))
+    tab.sees(f"Signed in as {other.owner}")
+    tab.sees("Drop the recording to imitate")
+    wait_for(lambda: first_key.get("/v1/me").status_code == 401)
+
+    tab.page.goto(sign_in_link(database, api.url, api.owner))
+    tab.sees(MODEL.name)
+    last_key = held_key(tab)
+    assert last_key.get("/v1/me").ok
+    tab.press("Sign out")
+    wait_for(lambda: last_key.get("/v1/me").status_code == 401)
+
+
+def test_an_expired_key_loses_no_draft(tab, database):
+    tab.expects_refusals = True
+    tab.open("/try")
+    tab.choose("Choose a file for the model", MODEL)
+    (record,) = [key for key in list_keys(database) if key.owner == tab.api.owner]
+    revoke_key(database, record.id)
+    tab.link("Jobs").click()
+    tab.is_titled("Sign in")
+    tab.page.goto(sign_in_link(database, tab.api.url, tab.api.owner))
+    tab.sees(MODEL.name)

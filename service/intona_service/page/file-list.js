@@ -119,7 +119,7 @@ export function fileList({ isSet, edits }) {
     placeholder: "Find a file",
     "aria-label": "Find a file",
   });
-  const details = h("details", {}, summary, h("div", { class: "stack tight" }, search, table.element));
+  const details = h("details", {}, summary, h("div", { class: "stack tight" }, h("div", { class: "row" }, search), table.element));
 
   function show(newListed, { opens }) {
     listed = newListed;

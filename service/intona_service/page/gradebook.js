@@ -50,7 +50,7 @@ function overrideDialog(title, { what, ours, theirs, comment, note }, save, onDo
   const fields = [
     note && h("p", {}, note),
     field(`Your ${what}`, figure, `${ourFigure} Leave this empty to keep it so.`),
-    field("Comment", words, "The learner sees it, and it goes into the grades for your LMS."),
+    field("Comment", words, "The learner sees it on the practice page, and in Moodle."),
   ];
   const typed = () => ({ grade: figure.value ? Number(figure.value) : null, comment: words.value.trim() });
   const undo = (theirs !== null || comment) && ["Undo mine", () => save({ grade: null, comment: null })];
