@@ -91,7 +91,7 @@ def test_a_teacher_goes_from_models_to_grades(tab):
 
     tab.link("Edit").click()
     expect(page.get_by_label("Due")).to_have_value("2099-01-02T09:30")
-    page.get_by_label("A sentence that is not recorded").select_option("hold")
+    page.get_by_label("Rule for the grade").select_option("hold")
     tab.press("Save")
     tab.sees("No score for sentence “2”.")
     expect(tab.tile("Grade of José Silva")).to_contain_text("Held")

@@ -151,7 +151,7 @@ def test_a_set_is_previewed_heard_and_edited(tab, tmp_path):
     tab.sees("2 sentences")
     tab.sees("no model matches Sent_NO “9”")
     tab.press("Make the set")
-    tab.button("Listen to 2.wav").first.click()
+    tab.press("Listen to unit/male/2.wav")
     tab.until("document.querySelector('audio').currentTime > 0")
     tab.press("Edit the text of 2")
     tab.page.get_by_role("dialog").get_by_role("textbox").fill("Two.")

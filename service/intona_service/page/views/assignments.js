@@ -103,7 +103,7 @@ function ruleFields(start, changes) {
       input("max_attempts", start.max_attempts, Number, { type: "number", min: 1, max: 1000 }),
       "The best one counts.",
     ),
-    field("A sentence that is not recorded", choice("missing", [...MISSING_RULES])),
+    field("Rule for the grade", choice("missing", [...MISSING_RULES])),
     field("Language of the feedback", choice("feedback_language", [["", "The learner’s own"], ...languages])),
   ];
 }

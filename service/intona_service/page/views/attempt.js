@@ -9,7 +9,7 @@ import { stepLinks } from "../listing.js";
 import { markingPanel } from "../marking.js";
 import { lookOfRow, markTile } from "../marks.js";
 import { neighbours, replaceStop, returnTo } from "../places.js";
-import { action, field, heading, notice, select } from "../widgets.js";
+import { action, field, heading, select } from "../widgets.js";
 import { date, moment } from "../words.js";
 import { analysing } from "./job.js";
 import { pairResult, pairTitle } from "./pair.js";
@@ -55,11 +55,6 @@ function otherAttempts(attempts, shown) {
   return attempts.length > 1 && h("div", { class: "row tiles" }, label, attempts.toReversed().map(tile));
 }
 
-function audioNote({ audio_expires_at: until }) {
-  if (until) return h("p", { class: "muted small" }, `Its audio is kept until ${date(until)}.`);
-  return notice("caution", "Its audio is no longer kept. The score and the feedback stay.");
-}
-
 export async function attemptView({ id, attempt: attemptId, signal, fail, refresh }) {
   const path = `v1/assignments/${id}`;
   const address = attemptAddress(id, attemptId);
@@ -103,13 +98,13 @@ export async function attemptView({ id, attempt: attemptId, signal, fail, refres
     learner && [h("bdi", {}, learner.shownName), " · "],
     label && ["Sentence ", h("bdi", {}, label), " · "],
     moment(attempt.created_at),
+    attempt.audio_expires_at && ` · audio kept until ${date(attempt.audio_expires_at)}`,
   ];
   const job = { id: attempt.job, kind: "comparison" };
   return [
     heading(pairTitle(attempt), { about, back, aside: stepLinks(steps, "attempt") }),
     !isWaiting && markingPanel({ path, learner, row: attempt, id: attemptId, more }),
     otherAttempts(siblings.items, attempt),
-    audioNote(attempt),
     isWaiting ? analysing() : pairResult(job, attempt, attempt.position, signal),
   ];
 }

@@ -105,7 +105,7 @@ export async function classView({ query, signal }) {
       field("Name (optional)", name, "Heads the grade column in Canvas."),
       field("Models", models, "With a set or an assignment, no sheet is needed."),
       !source()?.fields.assignment && [
-        field("A sentence that is not recorded", missing),
+        field("Rule for the grade", missing),
         profileField(values.profile, (profile) => update({ profile })),
       ],
     );

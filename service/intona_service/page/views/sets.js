@@ -79,8 +79,9 @@ function takeButtons(path, player, { faults, signal }) {
         await play(references.find((each) => each.label === label).audio[index]);
       }
       const listen = () => play(audio[index]).catch(withFreshLink);
-      const attributes = { faults, class: "quiet take", "aria-label": `Listen to ${baseName(file)}` };
-      return action([icon("play"), h("bdi", {}, baseName(file))], listen, attributes);
+      const name = new Set(files.map(baseName)).size < files.length ? file : baseName(file);
+      const attributes = { faults, class: "quiet take", "aria-label": `Listen to ${name}` };
+      return action([icon("play"), h("bdi", {}, name)], listen, attributes);
     });
 }
 
