@@ -117,7 +117,7 @@ def test_a_late_students_folder_joins_the_others_in_an_assignment(tab, tmp_path)
 
 def test_students_in_doubt_are_settled_by_a_choice(tab, tmp_path):
     made = tab.api.submit("/v1/reference-sets", references=MODEL)
-    names = ["Kim_Minsu_1.wav", "Kim_Jisoo_1.wav", "Lee_final.wav", "Lee_draft.wav"]
+    names = ["Kim_Minsu.wav", "Kim_Jisoo.wav", "Lee_Ana.wav", "Lee_Bo.wav"]
     tab.open(f"/class?set={made['id']}")
     tab.choose("Choose files", [shutil.copy(SPOKEN, tmp_path / name) for name in names])
     tab.sees("do not settle who is who")
