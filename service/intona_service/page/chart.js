@@ -1,11 +1,14 @@
-// Draws both melodies, the spans that feedback points to, and the cursor.
+// Draws both melodies, the words, the spans that feedback points to, and the cursor.
 
 import { fill, h, svg } from "./dom.js";
+import { say } from "./phrases.js";
+import { leastWidth, spread, toneOf, wordStrip } from "./word-strip.js";
 
 const MARGIN = { left: 34, right: 10, top: 30, bottom: 26 };
 const LEAST_PIXELS_A_SECOND = 80; // a long recording scrolls
 const SILENCE_SHOWN = 0.15; // seconds on each side of the speech
 const LEAST_REACH = { semitones: 4, "z-score": 2 }; // so that a flat melody looks flat
+const WORD_BAR = 5; // pixels, on the time axis
 const STEPS = [0.1, 0.2, 0.5, 1, 2, 4, 6, 12, 24];
 
 function ticks([low, high], most) {
@@ -52,14 +55,32 @@ function axes({ seconds, pitch }, { x, y, width, height }) {
       svg("line", { class: "grid", x1: MARGIN.left, x2: width - MARGIN.right, y1: y(value), y2: y(value) }),
       svg("text", { class: "pitch", x: MARGIN.left - 8, y: y(value) + 4 }, `${value > 0 ? "+" : ""}${value}`),
     ]),
-    ticks(seconds, width / 70).map((value) => svg("text", { x: x(value), y: height - 6 }, `${value} s`)),
+    ticks(seconds, width / 70).map((value) =>
+      svg("text", { x: x(value), y: height - 6 }, say("seconds", { seconds: value })),
+    ),
   ];
 }
 
-/** `spans` are `{number, start, end}`. A click calls `onSpan(span)`, or `onMoment(seconds)` outside them. */
-export function melodyChart(melodies, spans, { onSpan, onMoment, signal }) {
-  const range = extents(melodies, spans);
-  const element = h("div", { class: "chart" });
+/** A bar on the time axis for as long as the word lasts, and a ribbon from there down to its letters. */
+function wordMark(word, [left, right], [textLeft, textRight], height) {
+  const top = height - MARGIN.bottom;
+  const corners = [left + 1, top, right - 1, top, textRight - 1, height, textLeft + 1, height];
+  return svg(
+    "g",
+    { class: `word-mark ${word.score === null ? "" : toneOf(word.score)}` },
+    svg("polygon", { points: corners.join(" ") }),
+    svg("rect", { x: left + 1, width: Math.max(right - left - 2, 1), y: top, height: WORD_BAR }),
+  );
+}
+
+/**
+ * `spans` and `words` have `start` and `end` on the attempt's clock, and a span has a `number`.
+ * A click calls `onSpan(span)`, `onWord(word)`, or `onMoment(seconds)` outside them.
+ */
+export function melodyChart(melodies, { spans, words, onSpan, onWord, onMoment, signal }) {
+  const range = extents(melodies, [...spans, ...words]);
+  const [plot, strip] = [h("div"), wordStrip(words, onWord)];
+  const element = h("div", { class: "chart" }, plot, strip);
   const cursor = svg("line", { class: "cursor", y1: MARGIN.top, visibility: "hidden" });
   let x = null;
 
@@ -84,20 +105,19 @@ export function melodyChart(melodies, spans, { onSpan, onMoment, signal }) {
   }
 
   function draw(room) {
-    const width = Math.floor(Math.max(room, (range.seconds[1] - range.seconds[0]) * LEAST_PIXELS_A_SECOND));
+    const seconds = range.seconds[1] - range.seconds[0];
+    const width = Math.floor(Math.max(room, seconds * LEAST_PIXELS_A_SECOND, leastWidth(strip)));
     const height = room < 500 ? 230 : 290;
     const across = [MARGIN.left, width - MARGIN.right];
     const y = scale(range.pitch, [height - MARGIN.bottom, MARGIN.top]);
     x = scale(range.seconds, across);
     cursor.setAttribute("y2", height - MARGIN.bottom);
+    const times = words.map(({ start, end }) => [x(start), x(end)]);
+    const places = spread(strip, times, width);
     const drawing = svg(
       "svg",
-      {
-        width,
-        height,
-        role: "img",
-        "aria-label": "Pitch over time: the model as a band, the attempt as a line",
-      },
+      { width, height, role: "img", "aria-label": say("chart") },
+      words.map((word, index) => word.student && wordMark(word, times[index], places[index], height)),
       spans.map((span) => spanMark(span, height)),
       axes(range, { x, y, width, height }),
       ["model", "attempt"].map((who) =>
@@ -108,7 +128,7 @@ export function melodyChart(melodies, spans, { onSpan, onMoment, signal }) {
     drawing.addEventListener("click", ({ clientX }) => {
       onMoment(scale(across, range.seconds)(clientX - drawing.getBoundingClientRect().left));
     });
-    fill(element, drawing);
+    fill(plot, drawing);
   }
 
   /** Seconds on the attempt's clock, or null to hide it. */

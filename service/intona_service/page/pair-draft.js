@@ -2,15 +2,31 @@
 
 import { go } from "./address.js";
 import { ownLink, readFile } from "./api.js";
+import { confirmed } from "./dialogs.js";
 import { openDraft } from "./drafts.js";
-import { readRow } from "./jobs.js";
+import { readJob, readRow } from "./jobs.js";
 
 const BLANK = { model: null, attempt: null, sentence: "", profile: "speech", lastJob: null };
 
 export const openPairDraft = () => openDraft("pair", BLANK);
 
-export async function tryWith(values) {
-  await (await openPairDraft()).update({ ...BLANK, ...values });
+/** An attempt that was sent stays in the form until it is known to have a result, since the model may be at fault. */
+export async function releaseScoredAttempt(signal) {
+  const { values, update } = await openPairDraft();
+  if (!values.attempt || !values.lastJob) return;
+  const job = await readJob(values.lastJob.id, { signal }).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+  if (!job || job.result?.status === "succeeded") await update({ attempt: null });
+}
+
+export async function tryWith(changes) {
+  const { values, update } = await openPairDraft();
+  if (values.attempt?.recorded && !values.lastJob) {
+    const consequence = "“Try a pair” holds a recording that was never compared.";
+    if (!(await confirmed("Discard your recording?", consequence, { yes: "Discard", no: "Keep it" }))) return;
+  }
+  await update({ ...BLANK, ...changes });
   go("#/try");
 }
 
@@ -25,8 +41,8 @@ async function modelOf(job, position, signal) {
 export async function tryAgain(job, row, position, signal) {
   const { values, update } = await openPairDraft();
   if (values.lastJob?.id === job.id) {
-    await update({ attempt: null, profile: job.profile });
-    return go(values.lastJob.recorded ? "#/try?record=1" : "#/try");
+    await update({ profile: job.profile });
+    return go(values.lastJob.recorded && !row.error ? "#/try?record=1" : "#/try");
   }
   const model = await modelOf(job, position, signal);
   return tryWith({ model, sentence: row.sentence ?? "", profile: job.profile });

@@ -1,56 +1,68 @@
-// Plays parts of the two recordings, one after another.
+// Plays parts of recordings, one after another. Only one player sounds at a time.
 
-import { pause } from "./api.js";
 import { h } from "./dom.js";
+import { controllerUnder, pause } from "./signals.js";
+import { excerpt } from "./sounds.js";
 
 const GAP_MS = 300;
+const FOLLOW_MS = 15;
+
+let turn = new AbortController();
+let quietUntil = AbortSignal.abort();
+
+/** Stop all sound on the page, and let none start until `signal` aborts. */
+export function keepQuiet(signal) {
+  quietUntil = signal;
+  turn.abort();
+  for (const element of document.querySelectorAll("audio")) element.pause();
+  // An element's own controls, or a headset's button, can start it too.
+  document.addEventListener("play", ({ target }) => target.pause(), { capture: true, signal });
+}
 
 /**
- * `sounds` maps each speaker to a Blob: whole files, since a link would expire in a tab left open.
- * `onMove(who, seconds)` follows the playing, and gets null when it stops.
+ * `sounds` maps each speaker to a function from `soundAt`.
+ * `onMove(part, seconds)` follows the playing. Seconds are null while the sound is fetched, and the part at the end.
  */
 export function createPlayer(sounds, { onMove, signal }) {
-  // One element for both, because phones let only the one that a tap started go on playing.
+  // One element for all, because phones let only the one that a tap started go on playing.
   const element = h("audio", { hidden: true });
-  const urls = new Map(Object.entries(sounds).map(([who, blob]) => [who, URL.createObjectURL(blob)]));
-  let turn = new AbortController();
 
-  function stop() {
-    turn.abort();
-    element.pause();
-    onMove(null);
-  }
-
-  async function playPart({ who, start = 0, end = Infinity }, stopped) {
-    element.src = urls.get(who);
-    element.currentTime = Math.max(0, start);
+  async function playPart(part, stopped) {
+    const { who, end = Infinity } = part;
+    const start = Math.max(0, part.start ?? 0);
+    onMove(part, null);
+    const bytes = await sounds[who]();
+    stopped.throwIfAborted();
+    URL.revokeObjectURL(element.src);
+    element.src = URL.createObjectURL(excerpt(bytes, start, end));
     await element.play();
-    // A timer, since animation frames stop in a hidden tab and the part would run on.
-    while (!element.paused && element.currentTime < end) {
-      onMove(who, element.currentTime);
-      await pause(15, stopped);
+    while (!element.paused && !element.ended) {
+      stopped.throwIfAborted();
+      onMove(part, start + element.currentTime);
+      await pause(FOLLOW_MS, stopped);
     }
-    element.pause();
   }
 
   /** Each part is `{who, start, end}`, in seconds of that speaker's file. */
   async function play(parts) {
-    stop();
-    turn = new AbortController();
-    const stopped = turn.signal;
+    if (!quietUntil.aborted) return;
+    turn.abort();
+    const mine = (turn = controllerUnder(signal));
+    mine.signal.addEventListener("abort", () => {
+      element.pause();
+      onMove(null, null);
+    });
+    element.load(); // within the tap, which is over by the time a sound has been fetched
     try {
       for (const [index, part] of parts.entries()) {
-        if (index) await pause(GAP_MS, stopped);
-        await playPart(part, stopped);
+        if (index) await pause(GAP_MS, mine.signal);
+        await playPart(part, mine.signal);
       }
     } finally {
-      if (!stopped.aborted) stop();
+      mine.abort();
     }
   }
 
-  signal.addEventListener("abort", () => {
-    stop();
-    urls.forEach((url) => URL.revokeObjectURL(url));
-  });
-  return { element, play, stop };
+  signal.addEventListener("abort", () => URL.revokeObjectURL(element.src));
+  return { element, play, stop: () => turn.abort() };
 }

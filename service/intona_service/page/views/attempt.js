@@ -100,11 +100,11 @@ export async function attemptView({ id, attempt: attemptId, signal, fail, refres
     moment(attempt.created_at),
     attempt.audio_expires_at && ` · audio kept until ${date(attempt.audio_expires_at)}`,
   ];
-  const job = { id: attempt.job, kind: "comparison" };
+  const freshRow = () => read(`${path}/attempts/${attemptId}`, { signal });
   return [
     heading(pairTitle(attempt), { about, back, aside: stepLinks(steps, "attempt") }),
     !isWaiting && markingPanel({ path, learner, row: attempt, id: attemptId, more }),
     otherAttempts(siblings.items, attempt),
-    isWaiting ? analysing() : pairResult(job, attempt, attempt.position, signal),
+    isWaiting ? analysing() : pairResult(attempt, { freshRow, signal }),
   ];
 }

@@ -34,7 +34,8 @@ function singleView(job, { signal, fail, refresh }) {
       action("Try again", () => tryAgain(job, row, 0, signal), { faults, class: "primary" }),
   ];
   const about = [job.name, moment(job.created_at)].filter(Boolean).join(" · ");
-  return [heading(pairTitle(row), { about, aside }), faults.element, pairResult(job, row, 0, signal)];
+  const result = pairResult(row, { freshRow: () => readRow(job.id, 0, signal), signal });
+  return [heading(pairTitle(row), { about, aside }), faults.element, result];
 }
 
 export async function jobView(visit) {
@@ -99,6 +100,6 @@ export async function rowView({ id, position: digits, signal, fail, refresh }) {
     heading(pairTitle(row), { about, aside, back }),
     faults.element,
     marks,
-    isWaiting ? analysing() : pairResult(job, row, position, signal),
+    isWaiting ? analysing() : pairResult(row, { freshRow: () => readRow(id, position, signal), signal }),
   ];
 }

@@ -3,9 +3,8 @@
 import { ownLink } from "../api.js";
 import { fill, h } from "../dom.js";
 import { download } from "../downloads.js";
-import { readRow } from "../jobs.js";
-import { listeningPanel } from "../listening.js";
-import { action, emptyState, faultBox, icon, notice, waiting } from "../widgets.js";
+import { resultCard } from "../result.js";
+import { action, emptyState, faultBox, icon, notice } from "../widgets.js";
 import { baseName, whyNoMark } from "../words.js";
 
 const FIGURES = [
@@ -32,11 +31,9 @@ function facts(pairs) {
   return h("dl", { class: "facts" }, shown.map(entry));
 }
 
-function verdict(row) {
-  const big = (value, unit) => h("p", { class: "score" }, h("strong", {}, value), " ", h("span", {}, unit));
-  if (row.score !== null) return big(Math.round(row.score), "out of 100");
-  if (row.profile === "classic") return big(row.dtw.normalized.toFixed(2), "normalized DTW; lower is closer");
-  return h("p", { class: "score" }, h("strong", { class: "none" }, "No score"), " ", "for another sentence");
+function pointsLost(parts) {
+  const lost = Object.entries(parts ?? {}).filter(([, points]) => Math.round(points));
+  return lost.map(([part, points]) => `${part.replace("_", " ")} ${Math.round(points)}`).join(", ");
 }
 
 function measures(row) {
@@ -50,6 +47,7 @@ function measures(row) {
     h("summary", {}, "Measures and files"),
     facts([
       ...measured,
+      ["Points lost", pointsLost(row.measures?.points_lost)],
       ["Model’s file", row.reference_file],
       ["Attempt’s file", row.audio_file],
       ...Object.entries(row.extra),
@@ -59,11 +57,11 @@ function measures(row) {
   );
 }
 
-function figures(job, row, position, signal) {
+function figures(row, freshRow, signal) {
   const faults = faultBox();
   const figure = ([link, name, compared]) => {
     const { distance, normalized } = row[name.toLowerCase()];
-    const freshLink = async () => (await readRow(job.id, position, signal)).links[link];
+    const freshLink = async () => (await freshRow()).links[link];
     const image = h("img", {
       src: ownLink(row.links[link]),
       alt: `${name} figure: the warping path and its cost`,
@@ -75,7 +73,7 @@ function figures(job, row, position, signal) {
     const caption = h("figcaption", {}, h("div", {}, h("h2", {}, name), numbers), save);
     return h("figure", { class: "card plot" }, caption, image);
   };
-  return [FIGURES.map(figure), faults.element];
+  return [FIGURES.filter(([link]) => row.links[link]).map(figure), faults.element];
 }
 
 function recognition(row) {
@@ -92,22 +90,20 @@ function recognition(row) {
   );
 }
 
-/** What to show for a row that has ended. */
-export function pairResult(job, row, position, signal) {
+/** What to show for a row that has ended. `freshRow()` reads it again, for links that have not expired. */
+export function pairResult(row, { freshRow, signal }) {
   if (row.error) return notice("fault", h("strong", {}, whyNoMark(row)), h("p", {}, row.error.message));
   if (row.status === "canceled")
     return emptyState("Canceled", h("p", {}, "This recording was not analysed."));
-  if (job.kind === "recognition") return recognition(row);
+  if (row.label && !row.dtw && !row.measures) return recognition(row);
 
   const faults = faultBox();
-  const panel = h("div", { class: "listening" }, waiting("Fetching the melodies…"));
+  const cautions = row.flags.map((flag) => flag.message);
+  const { element, loaded } = resultCard(row, { cautions, freshRow, faults, signal });
   const plots = h("div", { class: "stack" });
-  listeningPanel(row, { faults, signal })
-    .then((content) => fill(panel, content))
-    .catch((error) => (fill(panel), faults.show(error)))
-    // The workers draw the figures, so they are asked for after what the listener is waiting for.
-    .then(() => signal.aborted || fill(plots, figures(job, row, position, signal)));
-  return [h("section", { class: "card result" }, verdict(row), panel), faults.element, measures(row), plots];
+  // The workers draw the figures, so they are asked for after what the listener is waiting for.
+  loaded.then(() => signal.aborted || fill(plots, figures(row, freshRow, signal)));
+  return [element, faults.element, measures(row), plots];
 }
 
 export const pairTitle = (row) => row.sentence || baseName(row.audio_file ?? "") || `Row ${row.row}`;

@@ -1,12 +1,13 @@
 // Try a pair: a model, and an attempt from a file or the microphone.
 
 import { amendQuery, go, jobAddress } from "../address.js";
-import { post } from "../api.js";
+import { post, read } from "../api.js";
 import { acceptDrops, chooseButton } from "../choosing.js";
 import { fill, h } from "../dom.js";
 import { examplePair } from "../example.js";
-import { openPairDraft } from "../pair-draft.js";
-import { startRecording } from "../recorder.js";
+import { openPairDraft, releaseScoredAttempt } from "../pair-draft.js";
+import { say } from "../phrases.js";
+import { liveLevel, startRecording } from "../recorder.js";
 import { action, faultBox, field, heading, icon, profileField, textInput } from "../widgets.js";
 import { baseName } from "../words.js";
 
@@ -48,19 +49,11 @@ function slot({ title, hint, label, extra, onFile, faults, signal }) {
   return { element: acceptDrops(element, take, faults), body, show };
 }
 
-function liveLevel(recording) {
-  const began = performance.now();
-  const clock = h("span");
-  const meter = h("progress", { max: 1, "aria-label": "Microphone level" });
-  const timer = setInterval(() => {
-    clock.textContent = ` ${Math.floor((performance.now() - began) / 1000)} s`;
-    meter.value = recording.level();
-  }, 60);
-  recording.finished.then(() => clearInterval(timer));
-  return [h("p", { class: "recording" }, h("span", { role: "status" }, "Recording"), clock), meter];
-}
-
 export async function tryView({ query, signal }) {
+  const [{ max_audio_seconds: limit }] = await Promise.all([
+    read("v1/me", { signal }),
+    releaseScoredAttempt(signal),
+  ]);
   const { values, update } = await openPairDraft();
   const faults = faultBox();
   const recordLabel = h("span", { class: "with-icon" }, icon("microphone"), "Record");
@@ -91,6 +84,7 @@ export async function tryView({ query, signal }) {
 
   function choose(role, value) {
     faults.clear();
+    if (role === "attempt") recording?.cancel(); // what is shown is what is sent
     // The old sentence would be a wrong title for a new model.
     if (role === "model" && values.model) sentence.value = "";
     update({ [role]: value, sentence: sentence.value, lastJob: null });
@@ -99,8 +93,7 @@ export async function tryView({ query, signal }) {
 
   async function toggleRecording() {
     if (recording) return recording.stop();
-    for (const player of document.querySelectorAll("audio")) player.pause();
-    recording = await startRecording(signal);
+    recording = await startRecording(signal, limit);
     fill(recordLabel, icon("stop"), values.model ? "Stop and compare" : "Stop");
     record.classList.add("danger");
     record.focus();
@@ -110,18 +103,17 @@ export async function tryView({ query, signal }) {
       if (signal.aborted) return;
       fill(recordLabel, icon("microphone"), "Record");
       record.classList.remove("danger");
+      if (!attempt) return;
       choose("attempt", attempt);
-      if (values.model) compare.click();
+      if (attempt.wasCut) faults.show(new Error(say("stoppedAtLimit", { seconds: limit })));
+      else if (values.model) compare.click();
     });
   }
 
-  async function submit(name) {
-    const { model, attempt, profile, idempotencyKey } = values;
+  function submit({ model, attempt, sentence: text, profile, name, idempotencyKey }) {
     const reference = model.file ? { reference: model } : { reference_set: model.set, sent_no: model.label };
-    const fields = { ...reference, student: attempt, sentence: values.sentence.trim(), profile, name };
-    const job = await post("v1/comparisons", fields, { idempotencyKey, signal });
-    await update({ attempt: null, lastJob: { id: job.id, recorded: attempt.recorded } });
-    go(jobAddress(job.id));
+    const fields = { ...reference, student: attempt, sentence: text.trim(), profile, name };
+    return post("v1/comparisons", fields, { idempotencyKey, signal });
   }
 
   async function compareChosen() {
@@ -129,21 +121,19 @@ export async function tryView({ query, signal }) {
     await recording?.finished;
     if (!values.model) throw new Error("Choose the model recording first.");
     if (!values.attempt) throw new Error("Record the attempt, or choose a file for it.");
-    await submit();
+    const { recorded } = values.attempt;
+    const { id } = await submit(values);
+    await update({ lastJob: { id, recorded } });
+    go(jobAddress(id));
   }
 
+  // It leaves the form as it is.
   async function compareExample() {
-    update(await examplePair(signal));
-    showAll();
-    await submit("Example, with synthetic voices");
+    const example = { ...(await examplePair(signal)), name: "Example, with synthetic voices" };
+    go(jobAddress((await submit({ ...example, profile: values.profile })).id));
   }
 
-  function showAll() {
-    sentence.value = values.sentence;
-    for (const [role, each] of Object.entries(slots)) each.show(values[role]);
-  }
-
-  showAll();
+  for (const [role, each] of Object.entries(slots)) each.show(values[role]);
   if (query.has("record")) {
     amendQuery({ record: null }); // a reload must not switch the microphone on
     record.click();
