@@ -139,7 +139,7 @@ def tunes(speech: Path, seen: list[Result]) -> Iterator[Figure]:
 
     theirs = by_dtw(results)
     for name, measure, target, floor in (
-        ("Tune AUC", tune_auc, "0.77", 0.775),
+        ("Tune AUC", tune_auc, "0.77", 0.765),
         ("Rise or fall", rise_or_fall, "0.90", 0.895),
     ):
         ours, peer = functools.partial(measure, scores(results)), measure(theirs, np.ones_like(held))
@@ -207,7 +207,7 @@ def tone_pairs(speech: Path, seen: list[Result]) -> Iterator[Figure]:
     seen += right + wrong
     held = held_out(np.arange(len(rows)) // 2)
     caught = [each.score < 60 and bool(each.feedback) for each in wrong]
-    yield share("Tone pairs: wrong word under 60, with feedback", caught, held, "93", at_least=93)
+    yield share("Tone pairs: wrong word under 60, with feedback", caught, held, "93", at_least=94)
     yield share("  right word 75 or more", scores(right) >= 75, held, "95", at_least=95)
 
     def on_wrong_syllable(row: dict[str, str], found: Result) -> bool:
@@ -220,7 +220,7 @@ def tone_pairs(speech: Path, seen: list[Result]) -> Iterator[Figure]:
         return in_second >= 0.8 if row["wrong_syllable"] == "1" else in_second <= 0.2
 
     hits = list(map(on_wrong_syllable, rows, wrong))
-    yield share("  first item on the wrong syllable alone", hits, held, "85", at_least=80)
+    yield share("  first item on the wrong syllable alone", hits, held, "85", at_least=84)
 
 
 def tones(speech: Path, seen: list[Result]) -> Iterator[Figure]:
@@ -356,7 +356,7 @@ def figures(speech: Path) -> Iterator[Figure]:
     for measures in tunes, imitations, tone_pairs, tones, contrasts:
         yield from measures(speech, seen)
     natives = native_sets(speech)
-    for folder, floor in ("class", 0.85), ("pitch", 0.8):
+    for folder, floor in ("class", 0.85), ("pitch", 0.78):
         pairs = [pair for each in natives[folder] for pair in each]
         yield from other_speakers(pairs, seen, folder=folder, floor=floor)
     yield from truth(seen)

@@ -118,7 +118,7 @@ def test_a_dip_is_pointed_out_but_costs_less_than_a_peak_as_large():
     dip, peak = (compare(woman(melody=changed(STATEMENT, 5, height))) for height in (-9, 7))
     assert kinds(dip) == ["too_low"]
     assert middle_in_syllables(dip.feedback[0]) == pytest.approx(5, abs=0.5)
-    assert peak.score < dip.score < 98
+    assert peak.score < dip.score < compare(woman()).score
 
 
 def test_a_steady_slide_scores_under_a_rough_imitation_and_is_told_why():

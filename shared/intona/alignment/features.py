@@ -61,6 +61,7 @@ _LAST_FRAME_SHARE = 0.6
 _CREAK_DB = -24  # the faintest, against the loud vowels
 _HISS_BANDS = _EDGES_HZ[1:-1] > 2500
 _CREAK_HISS_SHARE = 0.15  # of a frame's power in those bands; a fricative has more
+_OVER_CREAK_HISS = (_HISS_BANDS - _CREAK_HISS_SHARE).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     sounds, weights = describe(power[frames])
     semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
     salience *= _steadiness(contour).take(moments[frames], mode="clip")
-    dull = plain[frames] @ _HISS_BANDS < _CREAK_HISS_SHARE * plain[frames].sum(axis=1)
+    dull = (plain @ _OVER_CREAK_HISS)[frames] < 0
     return Features(
         sounds,
         weights,
@@ -128,8 +129,9 @@ def times(features: Features) -> Float64:
 
 def pauses(features: Features) -> Float64:
     """Start and end in seconds of each silence inside the speech, shaped (pauses, 2)."""
-    before = np.flatnonzero(np.diff(features.frames) * STEP > PAUSE_SECONDS)
-    return times(features)[np.column_stack((before, before + 1))]
+    frames = features.frames
+    before = ((frames[1:] - frames[:-1]) * STEP > PAUSE_SECONDS).nonzero()[0]
+    return times(features).take(before[:, None] + (0, 1))
 
 
 def runs(mask: Mask) -> NDArray[np.intp]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from intona.alignment.features import STEP, Features
 from intona.arrays import Float32, Float64
+from intona.jit import kernel
 
 # Lengths are in frames of voice at the model's pace.
 _CLEAR_SALIENCE = 0.1
@@ -60,9 +61,10 @@ def final_movement(features: Features) -> float | None:
     return max(moves, key=abs)
 
 
+@kernel()
 def _movement(semitones: Float32, weight: Float32) -> float:
     """Semitones from the start of a stretch to its end, by the line that fits it best."""
     share = weight.astype(np.float64)
     share /= share.sum()
     position = np.cumsum(share) - share / 2 - 0.5
-    return float(share @ (position * semitones) / (share @ position**2 + _TINY))
+    return float((share * position * semitones).sum() / ((share * position**2).sum() + _TINY))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,13 +27,13 @@ class _Weights(NamedTuple):
     slight: float  # multiplies the movements that are too small to hear
 
 
-_SENTENCE = _Weights(movement=0.7, steps=0.45, heights=0.2, ending=1.5, worst_place=0.8, slight=1)
+_SENTENCE = _Weights(movement=0.65, steps=0.52, heights=0.2, ending=1.75, worst_place=0.8, slight=1)
 # In a word every movement is a tone, and there is no room for steps. Even a level tone wavers.
 _WORD = _Weights(movement=1.75, steps=0, heights=0.55, ending=2.25, worst_place=3.5, slight=3)
 
-_LOW_KNEE_SEMITONES = 1.5  # below the mean, where more depth starts to count for less
+_LOW_KNEE_SEMITONES = 1  # below the mean, where more depth starts to count for less
 _GLIDE_REACH, _GLIDE_SEMITONES = 2, 0.75  # frames to each side, and the change over them that is clear
-_STEP_REACH, _STEP_SEMITONES = 15, 4
+_STEP_REACH, _STEP_SEMITONES = 15, 4.0
 _SLIGHT_DIRECTION, _SLIGHT_HEIGHT = 0.075, 0.15  # mean squares that neither agree nor disagree
 _STILL_MOTION = 0.05  # of a voice that does not move
 _DULLER_WEIGHT, _LIVELIER_WEIGHT = 0.55, 0.4  # moving less than the model, and moving more
@@ -94,19 +95,20 @@ class Faults:
 
     @property
     def score(self) -> float:
-        return self.completeness * float(self._shares @ [each.parts.score for each in self.sentences])
+        return self.completeness * float(self.shares @ [each.parts.score for each in self.sentences])
 
     @property
     def points_lost(self) -> PointsLost:
         """What a sentence loses is its score times its burdens, so each burden has its share."""
         lost = np.zeros(len(Parts._fields))
-        for share, each in zip(self._shares, self.sentences, strict=True):
+        for share, each in zip(self.shares, self.sentences, strict=True):
             lost += each.parts.burdens * (self.completeness * share * each.parts.score)
         points = {name: round(value, 1) for name, value in zip(Parts._fields, lost.tolist(), strict=True)}
         return PointsLost(**points, left_out=round(FULL_SCORE * (1 - self.completeness), 1))
 
-    @property
-    def _shares(self) -> Float64:
+    @cached_property
+    def shares(self) -> Float64:
+        """Of the score, for each sentence."""
         sizes = np.array([max(each.size, 1) for each in self.sentences])
         return np.asarray(sizes / sizes.sum())
 

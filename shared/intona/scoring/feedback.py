@@ -15,13 +15,15 @@ from intona.scoring.melody import Melodies, moments
 from intona.scoring.places import wrong_places
 
 GOOD_SCORE = 80  # a lower one always comes with a reason
+_REASONED_SCORE = 85  # a lower one is told of its worst place, however slight
 _CLOSE_SCORE, _CLOSE_SEVERITY = 90, 1.75  # a close imitation is told only of a place that is so bad
-_PERFECT_SCORE = 98
+_PERFECT_SCORE = 99.5
 _SENTENCE_ITEMS, _SECONDS_PER_EXTRA_ITEM = 2, 5  # places in the melody that are pointed out
 _MOST_ITEMS = 12
 
 _SLIGHT_VARIANCE = 0.1  # of a pitch that hardly moves
 _FLAT_RATIO, _EXAGGERATED_RATIO = 0.5, 2.2  # of the ranges
+_SEEN_RATIO = 1.5  # by which they must differ over all of each voice
 _EVEN_RATIO, _BUSY_RATIO = 0.45, 1.5  # of the movement within syllables
 _OPPOSITE_CORRELATION = -0.5
 _EXTRA_PAUSE_SECONDS = 0.6  # beyond the model's own pause
@@ -66,9 +68,8 @@ def _melody(faults: Faults, room: int) -> list[Finding]:
     # Beside a fault of the whole melody, one example is enough.
     most = min(room - 1 if whole or faults.melodies.is_word else room, _MOST_ITEMS)
     noted = 1 if lowest < _CLOSE_SCORE else _CLOSE_SEVERITY
-    least = 0 if faults.score < GOOD_SCORE else noted
-    places = wrong_places(faults, most=most, least_severity=least, barred=barred)
-    places[1:] = [place for place in places[1:] if place.severity >= noted]
+    needs_one = faults.score < _REASONED_SCORE
+    places = wrong_places(faults, most=most, least_severity=noted, needs_one=needs_one, barred=barred)
     if not whole:
         return places
     return [
@@ -78,10 +79,7 @@ def _melody(faults: Faults, room: int) -> list[Finding]:
 
 
 def _whole_melody(faults: Faults) -> Kind | None:
-    sizes = [max(sentence.size, 1) for sentence in faults.sentences]
-    coverage, motion_ratio = np.average(
-        [(sentence.coverage, sentence.motion_ratio) for sentence in faults.sentences], axis=0, weights=sizes
-    )
+    coverage, motion_ratio = faults.shares @ [(each.coverage, each.motion_ratio) for each in faults.sentences]
     if coverage < LEAST_COVERAGE:
         return Kind.LITTLE_VOICE
     if faults.melodies.is_word:
@@ -89,15 +87,28 @@ def _whole_melody(faults: Faults) -> Kind | None:
     model, attempt, shared = moments(faults.melodies)
     model, attempt = model + _SLIGHT_VARIANCE, attempt + _SLIGHT_VARIANCE
     range_ratio = math.sqrt(attempt / model)
-    if range_ratio < _FLAT_RATIO and motion_ratio < 1:
+    # A reader sees each voice whole, also where the other has no pitch to compare.
+    seen_ratio = _spread(faults.melodies.student) / _spread(faults.melodies.reference)
+    if range_ratio < _FLAT_RATIO and seen_ratio < 1 / _SEEN_RATIO and motion_ratio < 1:
         return Kind.FLAT
-    if shared / math.sqrt(model * attempt) < _OPPOSITE_CORRELATION:
+    if shared / math.sqrt(model * attempt) < _OPPOSITE_CORRELATION and _mostly_opposed(faults.melodies):
         return Kind.OPPOSITE_MELODY
     if motion_ratio < _EVEN_RATIO:
         return Kind.TOO_EVEN
-    if range_ratio > _EXAGGERATED_RATIO and motion_ratio > _BUSY_RATIO:
+    if range_ratio > _EXAGGERATED_RATIO and seen_ratio > _SEEN_RATIO and motion_ratio > _BUSY_RATIO:
         return Kind.EXAGGERATED
     return None
+
+
+def _spread(features: Features) -> float:
+    voiced = features.semitones[features.salience > 0]
+    return math.sqrt((float(voiced.var()) if len(voiced) else 0) + _SLIGHT_VARIANCE)
+
+
+def _mostly_opposed(melodies: Melodies) -> bool:
+    """One wrong ending can turn a correlation, but not the direction of most moments."""
+    together = np.sign(np.diff(melodies.model) * np.diff(melodies.attempt))
+    return bool(melodies.weight[1:] @ together < 0)
 
 
 def _incomplete(melodies: Melodies, reference: Features) -> Iterator[Finding]:

@@ -25,6 +25,7 @@ _LONGEST_FRAMES = 25  # a longer place is cut down to its worst part
 _ENDING_FRAMES = (15, 25, 8, 12)  # of voice: the stretches in which the last movement is looked for
 _NOTED_PEAK_SHARE = 0.75  # of the gap that is noted alone; the movement to and from a peak adds the rest
 _SPREAD_SHARE = 0.4  # of its height, down to which a peak reaches
+_PAUSE_FRAMES = int(PAUSE_SECONDS / STEP)
 _PLACES_TRIED = 6  # for each item that is wanted
 
 _MOVE_SEMITONES = 2  # the least rise or fall
@@ -75,15 +76,20 @@ class _Stretch:
 
 
 def wrong_places(
-    faults: Faults, *, most: int, least_severity: float, barred: Collection[Kind]
+    faults: Faults, *, most: int, least_severity: float, needs_one: bool, barred: Collection[Kind]
 ) -> list[Finding]:
-    """Up to `most` places that do not overlap, worst first. None is described by a kind in `barred`."""
+    """Up to `most` places that do not overlap, worst first. None is described by a kind in `barred`.
+
+    With `needs_one`, the first is given however slight it is.
+    """
     melodies = faults.melodies
     places = sorted(_places(faults), key=lambda place: -place.severity)
     found: list[tuple[_Stretch, _Stretch, Finding]] = []
     for place in places[: _PLACES_TRIED * most + len(_ENDING_FRAMES)]:
-        if place.severity < least_severity or len(found) == most:
+        if len(found) == most or (place.severity < least_severity and (found or not needs_one)):
             break
+        if any(_overlap(place, ours) for ours, _, _ in found):
+            continue
         model = _stretch(melodies.reference, place.first, place.last)
         attempt = model and _stretch(melodies.student, *_students_frames(melodies, place, model))
         if not model or not attempt:
@@ -136,15 +142,18 @@ def _students_frames(melodies: Melodies, place: _Place, model: _Stretch) -> tupl
     return round(melodies.matching[model.first]), round(melodies.matching[last])
 
 
-def _overlap(one: _Stretch, other: _Stretch) -> bool:
+def _overlap(one: _Place | _Stretch, other: _Stretch) -> bool:
     return one.first <= other.last and other.first <= one.last
 
 
 def _stretch(features: Features, first: int, last: int) -> _Stretch | None:
     """The voice between two frames, on the longer side of any pause. None if it is too short to judge."""
     voiced = first + np.flatnonzero(features.salience[first : last + 1])
-    pauses = np.flatnonzero(np.diff(features.frames[voiced]) * STEP > PAUSE_SECONDS)
-    if len(pauses):
+    if (
+        len(voiced)
+        and features.frames[voiced[-1]] - features.frames[voiced[0]] >= len(voiced) + _PAUSE_FRAMES
+    ):
+        pauses = np.flatnonzero(np.diff(features.frames[voiced]) > _PAUSE_FRAMES)
         voiced = max(np.split(voiced, pauses + 1), key=len)
     if len(voiced) < _FEWEST_VOICED_FRAMES:
         return None
@@ -183,7 +192,7 @@ def _true_kinds(melodies: Melodies, model: _Stretch, attempt: _Stretch, *, is_en
     if direction:
         yield direction
     share = attempt.move / model.move if model.course in ("rise", "fall") else 1
-    is_weak = 0 < share < _WEAK_SHARE and abs(model.move - attempt.move) >= _WEAK_SEMITONES
+    is_weak = -_WEAK_SHARE / 2 < share < _WEAK_SHARE and abs(model.move - attempt.move) >= _WEAK_SEMITONES
     if is_weak and np.ptp(attempt.pitch) < _WEAK_SHARE * np.ptp(model.pitch):
         yield Kind.WEAK_RISE if model.move > 0 else Kind.WEAK_FALL
     if is_ending:
