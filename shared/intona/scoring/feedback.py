@@ -16,7 +16,7 @@ from intona.scoring.places import wrong_places
 
 GOOD_SCORE = 80  # a lower one always comes with a reason
 _REASONED_SCORE = 85  # a lower one is told of its worst place, however slight
-_CLOSE_SCORE, _CLOSE_SEVERITY = 90, 1.75  # a close imitation is told only of a place that is so bad
+_CLOSE_SCORE, _CLOSE_SEVERITY = 90, 1.5  # a close imitation is told only of a place that is so bad
 _PERFECT_SCORE = 99.5
 _SENTENCE_ITEMS, _SECONDS_PER_EXTRA_ITEM = 2, 5  # places in the melody that are pointed out
 _MOST_ITEMS = 12
