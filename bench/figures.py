@@ -71,7 +71,7 @@ def pyplot_feedback(row: Row, detail: Detail) -> bytes:
     overlay, items = detail.overlay, row.feedback[: feedback.MOST_NOTES]
     assert overlay is not None
     spans = [(item.start, item.end) for item in items if item.start is not None and item.end is not None]
-    close_ups = feedback.count_close_ups(row, detail)
+    close_ups = feedback.layout_of(row, detail).close_ups
     notes = "\n".join(textwrap.fill(item.message, 115) for item in items) or "No single place stands out."
     chart_inches, notes_inches = 8 if close_ups else 5.5, 0.37 * len(notes.splitlines())
     mosaic: Any = [["all"] * close_ups, list(range(close_ups))] if close_ups else [["all"]]
@@ -172,7 +172,9 @@ def measure_both(kind: Kind, row: Row, detail: Detail) -> tuple[float, ...]:
     row = replace(row, sent_no=f"{row.sent_no} {kind}")
     ours = partial(render, kind, row, detail)
     if kind == "feedback":
-        if feedback.count_close_ups(row, detail):  # each number of close-ups has a figure of its own to warm
+        if feedback.layout_of(
+            row, detail
+        ).close_ups:  # each number of close-ups has a figure of its own to warm
             wordless = tuple(replace(item, message="") for item in row.feedback)
             render(kind, replace(row, sentence=None, sent_no=None, feedback=wordless), detail)
         return measure(ours) + measure(partial(pyplot_feedback, row, detail))

@@ -37,5 +37,7 @@ def large_class(rows, *, distinct=None):
 
 
 def numbers(rows):
-    """Rows without their links, which differ from one read to the next."""
-    return [{field: value for field, value in row.items() if field != "links"} for row in rows]
+    """Rows without their links, which differ from one read to the next, and their place in a job."""
+    return [
+        {field: value for field, value in row.items() if field not in ("links", "position")} for row in rows
+    ]

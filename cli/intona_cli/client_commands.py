@@ -16,6 +16,7 @@ from intona_cli.options import (
     connect,
     encoding_option,
     json_option,
+    language_option,
     missing_option,
     name_option,
     plain_errors,
@@ -32,6 +33,10 @@ reference_range_option = click.option(
     "--reference-pitch-range", metavar="LOW-HIGH", help="The same for models."
 )
 assignment_option = click.option("--assignment", help="The id of one at the service, in place of references.")
+feedback_language_option = click.option(
+    "--feedback-language", help="The learner's: en, es, ja, ko or zh.  [default: en, or the assignment's]"
+)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 SET_HELP = "A folder or ZIP of references or, with --url, a set's id."
 
 
@@ -49,7 +54,11 @@ def _one_row(url: str | None, given: AttemptArguments, *, only_recognize: bool =
 @click.argument("files", nargs=-1, required=True, type=FILE, metavar="[REFERENCE] STUDENT")
 @click.option("--reference-set", help=f"In place of REFERENCE. {SET_HELP}")
 @click.option("--sent-no", help="The sentence's label in the set. Recognised if absent.")
-@click.option("--sentence", help="The text.")
+@click.option("--sentence", help="The text, whose words the feedback names.")
+@language_option
+@feedback_language_option
+@click.option("--save-corrected", type=NEW_FILE, help="Write the learner's voice with the model's melody.")
+@click.option("--save-textgrid", type=NEW_FILE, help="Write the words and the feedback, for Praat.")
 @assignment_option
 @click.option("--learner", help="Whose attempt it is.")
 @profile_option
@@ -61,8 +70,10 @@ def _one_row(url: str | None, given: AttemptArguments, *, only_recognize: bool =
 def compare(files: tuple[Path, ...], as_json: bool, url: str | None, **options: Any) -> None:
     """Compare one recording with a model. Exits with 1 if it could not be analysed.
 
-    A PitchTier beside either file replaces its tracked pitch.
+    A PitchTier beside either file replaces its tracked pitch. A TextGrid beside REFERENCE gives its words.
     """
+    if options["profile"] == "classic" and (options["save_corrected"] or options["save_textgrid"]):
+        raise click.UsageError("--save-corrected and --save-textgrid need the speech profile.")
     if len(files) != (1 if options["reference_set"] or options["assignment"] else 2):
         raise click.UsageError("Give REFERENCE and STUDENT, or STUDENT with --reference-set or --assignment.")
     reference = files[0] if len(files) == 2 else None
@@ -98,6 +109,8 @@ def recognize(recording: Path, reference_set: str, as_json: bool, url: str | Non
 @click.option("--worksheet", type=FILE, help="Moodle's grading worksheet or Canvas's export, for grades.csv.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be matched, missing and unused.")
 @click.option("--figures/--no-figures", default=True, show_default=True)
+@language_option
+@feedback_language_option
 @profile_option
 @range_option
 @reference_range_option

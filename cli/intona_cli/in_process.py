@@ -6,7 +6,8 @@ from typing import Any
 
 from intona.intake.gathering import Options, gather_attempt
 from intona.intake.preview import preview as describe
-from intona.local import Session, as_options, as_profile, as_source
+from intona.local import Session, as_languages, as_options, as_profile, as_source
+from intona.single import Comparison
 from intona_cli import printing
 from intona_cli.arguments import AttemptArguments, BatchArguments, BatchSummary, Choices, Refused
 from intona_shared.settings import load_settings
@@ -24,8 +25,13 @@ def compare(given: AttemptArguments, *, only_recognize: bool = False) -> Any:
         work = gather_attempt(
             student, model, options, sent_no=given.sent_no, sentence=given.sentence, learner=given.learner
         )
-        outcome = session.runner(work, as_profile(given.profile)).outcome(0, only_recognize=only_recognize)
-    return outcome.row.to_dict() | {"links": {}}
+        languages = as_languages(given.language, given.feedback_language)
+        runner = session.runner(work, as_profile(given.profile), languages)
+        result = Comparison.of(runner.outcome(0, only_recognize=only_recognize), runner.student(0))
+    row: Any = result.to_dict() | {"links": {}}
+    for link, path in given.files_wanted(row).items():
+        path.write_bytes(result.textgrid() if link == "textgrid" else result.corrected_audio())
+    return row
 
 
 def preview(given: BatchArguments) -> Any:
@@ -47,6 +53,8 @@ def batch(given: BatchArguments) -> BatchSummary:
     results = intona.batch(
         given.source,
         reference_set=_set_path(given),
+        language=given.language,
+        feedback_language=given.feedback_language,
         profile=given.profile,
         pitch_range=given.pitch_range,
         reference_pitch_range=given.reference_pitch_range,
@@ -70,6 +78,7 @@ def batch(given: BatchArguments) -> BatchSummary:
     if given.profile == "speech":
         skipped = make_grade_file(results.gradebook, worksheet, lms=results.lms, title=given.name).skipped
     notes = printing.notes(map(vars, results.unused), map(vars, skipped))
+    notes += printing.texts_without_words(row.to_dict() for row in rows if row.words_problem)
     failures = [row.to_dict() for row in rows if row.error]
     return BatchSummary(len(rows), failures, rows[0].algorithm_version, folder, notes)
 

@@ -26,19 +26,36 @@ def _advice(item: Any) -> str:
     return f"  - {span}{item['message']}"
 
 
+def _words(row: Any) -> list[str]:
+    if not row["words"]:
+        return texts_without_words([row])
+    scored = (
+        word["text"] + ("" if word["score"] is None else f" {word['score']:.0f}") for word in row["words"]
+    )
+    return [f"Words ({row['language']}{', guessed' * row['language_guessed']}): {', '.join(scored)}"]
+
+
+def texts_without_words(rows: Iterable[Any]) -> list[str]:
+    """Once for each sentence."""
+    found = ((row["sent_no"], row["words_problem"]["message"]) for row in rows if row["words_problem"])
+    return [lines(f"Sentence {sent_no}: {message}") for sent_no, message in dict.fromkeys(found)]
+
+
 def comparison(row: Any) -> str:
     if row["status"] != "succeeded":
         return lines(_error(row))
     flagged = {flag["message"]: flag["code"] for flag in row["flags"]}
+    rhythm = "" if row["rhythm"] is None else f", rhythm {row['rhythm']}"
     verdict = {
         None: [],
         False: ["No score: this is another sentence."],
-        True: [f"Score {row['score']} of 100" + (", flagged" if flagged else "")],
+        True: [f"Score {row['score']} of 100{rhythm}" + (", flagged" if flagged else "")],
     }
     return lines(
         *verdict[row["sentence_match"]],
         *(f"  ! {message} ({code})" for message, code in flagged.items()),
         *(_advice(item) for item in row["feedback"] if item["message"] not in flagged),
+        *_words(row),
         *(
             f"{m.upper():5} {row[m]['distance']:.3f} (normalized {row[m]['normalized']:.3f})"
             for m in ("dtw", "ddtw")

@@ -12,13 +12,14 @@ import click
 
 from intona.export.output import OUTPUT_FOLDER, output_tables, replacing_output
 from intona.intake.disk import beside_sheet, is_zip, named, set_folder, with_neighbours
-from intona.intake.files import CHUNK_BYTES, files_under
+from intona.intake.files import CHUNK_BYTES, Source, files_under, with_companions
 from intona.intake.gathering import sort_folder
 from intona_cli import printing
 from intona_cli.arguments import AttemptArguments, BatchArguments, BatchSummary, Choices, Refused
 from intona_cli.client import Client, Fields, progress_bar
 
 DRAWING_POLL_SECONDS = 0.2
+_COMPARING_FIELDS = ("assignment", "profile", "pitch_range", "language", "feedback_language")
 _NAME_FIELDS = {"references": "reference_names", "recordings": "recording_names"}
 
 
@@ -63,19 +64,30 @@ def compare(client: Client, given: AttemptArguments, *, only_recognize: bool = F
     route = "/v1/recognitions" if only_recognize else "/v1/comparisons"
     fields: Fields = [("recording", named(given.student))]
     if not only_recognize:
-        models = with_neighbours(given.reference) if given.reference else []
+        student = _source(given.student)
         fields = [
-            *zip(("student", "pitch_tier"), with_neighbours(given.student), strict=False),
-            *zip(("reference", "reference_pitch_tier"), models, strict=False),
-            ("sent_no", given.sent_no),
-            ("sentence", given.sentence),
-            ("assignment", given.assignment),
-            ("learner", given.learner),
-            ("profile", given.profile),
-            ("pitch_range", given.pitch_range),
+            ("student", student.audio),
+            ("pitch_tier", student.pitch_tier),
+            *_named(given, "sent_no", "sentence", "learner", *_COMPARING_FIELDS),
+        ]
+    if given.reference:
+        reference = _source(given.reference)
+        fields = [
+            *fields,
+            ("reference", reference.audio),
+            ("reference_pitch_tier", reference.pitch_tier),
+            ("reference_textgrid", reference.textgrid),
         ]
     with _model_fields(client, given) as model:
-        return client.finish(client.post(route, [*fields, *model], wait=1))["result"]
+        row = client.finish(client.post(route, [*fields, *model], wait=1))["result"]
+    for link, path in given.files_wanted(row).items():
+        path.write_bytes(client.call("GET", row["links"][link], patient=True).content)
+    return row
+
+
+def _source(path: Path) -> Source:
+    audio, *beside = with_neighbours(path)
+    return with_companions([audio], beside)[0]
 
 
 def _named(given: Choices, *names: str) -> Fields:
@@ -114,18 +126,12 @@ def preview(client: Client, given: BatchArguments) -> Any:
 
 
 def batch(client: Client, given: BatchArguments) -> BatchSummary:
-    options = _named(
-        given, "assignment", "encoding", "profile", "name", "pitch_range", "missing", "student_pattern"
-    )
+    options = _named(given, *_COMPARING_FIELDS, "encoding", "name", "missing", "student_pattern")
     options = [*options, ("worksheet", named(given.worksheet) if given.worksheet else None)]
     with _model_fields(client, given) as model:
         job = client.finish(client.post("/v1/batches", [*_batch_files(given), *model, *options]))
         counts = job["counts"]
-        rows = (
-            client.pages(f"/v1/jobs/{job['id']}/results?limit=1000")
-            if counts["succeeded"] < counts["total"]
-            else ()
-        )
+        rows = list(client.pages(f"/v1/jobs/{job['id']}/results?limit=1000"))
         failures = [row for row in rows if row["status"] != "succeeded"]
         with replacing_output(given.out) as (staging, folder):
             if given.figures:
@@ -139,7 +145,7 @@ def batch(client: Client, given: BatchArguments) -> BatchSummary:
         if "grades" in job["links"]
         else []
     )
-    notes = printing.notes(job["unused"], skipped)
+    notes = printing.notes(job["unused"], skipped) + printing.texts_without_words(rows)
     return BatchSummary(counts["total"], failures, job["algorithm_version"], folder, notes)
 
 

@@ -3,6 +3,7 @@
 from marshmallow import Schema, fields
 
 from intona.gradebook import LearnerGrade, Missing, SentenceSummary
+from intona.hard_words import HardWord
 from intona_service.record_schemas import schema_of
 from intona_service.schemas import RowSchema, always, list_of, names, next_page, one_of, or_null
 from intona_shared.lti.records import Sending
@@ -87,6 +88,7 @@ class JobGradebookPageSchema(GradebookPageSchema):
 class SummarySchema(Schema):
     learners = always(fields.Integer)
     sentences = list_of(schema_of(SentenceSummary), "The whole class's figures.")
+    words = list_of(schema_of(HardWord), "The words that the class finds hardest, worst first.")
 
 
 class AttemptSchema(RowSchema):

@@ -17,6 +17,7 @@ from intona.intake.gathering import (
     gather_set,
     require_audio,
 )
+from intona.intake.names import is_junk, split_path
 from intona.intake.patterns import check_pattern
 from intona.intake.references import Reference
 from intona.intake.refusals import missing_field, over_limit
@@ -73,7 +74,7 @@ def single_contents(form: Form, recording: Upload, pack: Pack) -> Contents:
     if assignment:
         model, sent_no = assigned_models(assignment), _assigned_sentence(form, assignment)
     elif "reference" in form:
-        model = Source(form["reference"], form.get("reference_pitch_tier"))
+        model = Source(form["reference"], form.get("reference_pitch_tier"), form.get("reference_textgrid"))
     else:
         model = _owned_models(form["reference_set"], needs_takes=sent_no is not None)
     student = Source(recording, form.get("pitch_tier"))
@@ -160,11 +161,17 @@ def plan_set(form: Form) -> Models:
 
 
 def set_contents(models: Models, pack: Pack, *, first: int = 0, pack_name: str = FIRST_PACK) -> Contents:
-    """Takes for a set, from the position `first` on, and a row for checking each."""
+    """Takes for a set, from the position `first` on, and a row for checking each by its label's first."""
     takes = _takes(models, range(len(models.sources)), pack)
     takes = [replace(take, position=first + take.position, pack=pack_name) for take in takes]
+    firsts = {take.label: take.position for take in reversed(takes)}
     rows = [
-        StoredRow(index, new_row(Entry(audio_file=take.name), Profile.SPEECH), take.audio, [take.position])
+        StoredRow(
+            index,
+            new_row(Entry(audio_file=take.name), Profile.SPEECH),
+            take.audio,
+            [take.position, firsts[take.label]],
+        )
         for index, take in enumerate(takes)
     ]
     return Contents(rows, takes, models.encoding, unused=models.unused)
@@ -197,7 +204,7 @@ def _given(form: Form) -> Given:
         references=loose("references", "reference_names"),
         recordings=loose("recordings", "recording_names"),
         unsorted=archive.entries if archive else (),
-        others=loose("others", "other_names"),
+        others=[NameOnly(name) for name in form.get("other_names", []) if not is_junk(split_path(name))],
         names_encoding=archive.encoding if archive else None,
     )
 
@@ -215,11 +222,12 @@ def _models(set_id: str) -> Models:
     )
 
 
-def _packed(source: Source, pack: Pack) -> tuple[Extent, Extent | None]:
-    def extent(file: NamedFile) -> Extent:
-        return file.extent if isinstance(file, Upload) else pack.append(file.chunks())
+def _extent(file: NamedFile, pack: Pack) -> Extent:
+    return file.extent if isinstance(file, Upload) else pack.append(file.chunks())
 
-    return extent(source.audio), extent(source.pitch_tier) if source.pitch_tier else None
+
+def _packed(source: Source, pack: Pack) -> tuple[Extent, Extent | None]:
+    return _extent(source.audio, pack), _extent(source.pitch_tier, pack) if source.pitch_tier else None
 
 
 def _takes(models: Models, positions: Collection[int], pack: Pack) -> list[StoredTake]:
@@ -238,6 +246,7 @@ def _takes(models: Models, positions: Collection[int], pack: Pack) -> list[Store
                     model.pitch_range,
                     tier_name,
                     tier,
+                    textgrid=_extent(source.textgrid, pack) if source.textgrid else None,
                 )
             )
     return takes

@@ -1,5 +1,6 @@
 """What each route accepts."""
 
+from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ from intona.errors import InputError
 from intona.gradebook import Missing
 from intona.pitch_range import parse_pitch_range
 from intona.results import Profile
+from intona.words.tags import parse_language
 from intona_service.context import backend
 from intona_service.uploads import Upload
 from intona_shared.outgoing import refusal
@@ -69,11 +71,22 @@ def learner_field(**options: Any) -> fields.String:
     )
 
 
+class _ParsedText(fields.String):
+    """Text that the library checks, and puts in its usual spelling."""
+
+    def __init__(self, parse: Callable[[str], object], description: str, **options: Any) -> None:
+        super().__init__(metadata={"description": description}, **options)
+        self._parse = parse
+
+    def _deserialize(self, *arguments: Any, **options: Any) -> str:
+        try:
+            return str(self._parse(super()._deserialize(*arguments, **options)))
+        except InputError as error:
+            raise ValidationError(error.message) from None
+
+
 def language_field(description: str, **options: Any) -> fields.String:
-    tag = validate.Regexp(
-        r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*\Z", error="Must be a BCP 47 tag, such as en-GB or zh."
-    )
-    return text_field(description, longest=40, checks=(tag,), **options)
+    return _ParsedText(parse_language, description, **options)
 
 
 def missing_field(default: str) -> fields.String:
@@ -93,15 +106,8 @@ def _encoding() -> fields.String:
     )
 
 
-class PitchRangeField(fields.String):
-    def __init__(self, whose: str) -> None:
-        super().__init__(metadata={"description": f"The Hz in which to seek {whose} pitch, such as 75-300."})
-
-    def _deserialize(self, *arguments: Any, **options: Any) -> str:
-        try:
-            return str(parse_pitch_range(super()._deserialize(*arguments, **options)))
-        except InputError as error:
-            raise ValidationError(error.message) from None
+def _pitch_range(whose: str) -> fields.String:
+    return _ParsedText(parse_pitch_range, f"The Hz in which to seek {whose} pitch, such as 75-300.")
 
 
 def _names(description: str) -> fields.List[str]:
@@ -134,16 +140,20 @@ class JobForm(Schema):
     webhook_url = text_field(
         "Gets a signed POST when the job ends.", longest=2000, checks=(PRINTABLE, _may_be_called)
     )
+    feedback_language = language_field(
+        "The learner's: en, es, ja, ko or zh. Any other gives English. By default, the assignment's."
+    )
 
 
 class ComparingForm(JobForm):
-    pitch_range = PitchRangeField("a student's")
-    reference_pitch_range = PitchRangeField("a model's")
+    language = language_field("Of the sentences, such as en-GB or zh. By default the set's, or a guess.")
+    pitch_range = _pitch_range("a student's")
+    reference_pitch_range = _pitch_range("a model's")
     assignment = text_field("The id of an assignment, in place of references. The results count in it.")
 
     @validates_schema
     def leaves_a_set_alone(self, form: dict[str, Any], **_: Any) -> None:
-        for name in ("reference_pitch_range", "reference_pitch_tier"):
+        for name in ("reference_pitch_range", "reference_pitch_tier", "reference_textgrid"):
             if name in form and form.keys() & {"reference_set", "assignment"}:
                 raise ValidationError("A reference set takes this when it is made.", name)
 
@@ -163,10 +173,11 @@ class ComparisonForm(ComparingForm):
     reference = File("The model recording. Or give `reference_set` and `sent_no`.")
     reference_set = _reference_set()
     sent_no = text_field("The label of the sentence in the reference set. Recognised if absent.")
-    sentence = text_field("The text, for titles and reports.", longest=10_000)
+    sentence = text_field("The text, whose words the feedback names.", longest=10_000)
     learner = learner_field()
     pitch_tier = File("A Praat PitchTier that replaces the student's tracked pitch.")
     reference_pitch_tier = File("The same for `reference`.")
+    reference_textgrid = File("A Praat TextGrid that gives the words of `reference`, and their times.")
 
     @validates_schema
     def has_one_reference(self, form: dict[str, Any], **_: Any) -> None:
@@ -176,7 +187,9 @@ class ComparisonForm(ComparingForm):
 
 class BatchForm(ComparingForm, SortingForm):
     sheet = File("xlsx, xls, ods, CSV or TSV with Sent_NO and Audio_File. Optional with a reference set.")
-    references = _repeated(File(), "Model recordings, each named for its Sent_NO, and any PitchTiers.")
+    references = _repeated(
+        File(), "Model recordings, each named for its Sent_NO, and any PitchTiers and TextGrids."
+    )
     recordings = _repeated(File(), "Learners' recordings, and any PitchTiers with their stems.")
     archive = File("A ZIP that holds any of the three, or an LMS's download.")
     reference_set = _reference_set()
@@ -191,6 +204,8 @@ class PreviewForm(SortingForm):
     sheet = File("As for a batch.")
     reference_names = _names("The names that `references` would have.")
     recording_names = _names("The names that `recordings` would have.")
+    references = _repeated(File(), "ZIPs among the models, whose names do not say what they hold.")
+    recordings = _repeated(File(), "The same among the recordings.")
     archive = File("A ZIP. Only its names and its sheet are read.")
     reference_set = _reference_set()
     assignment = text_field("The id of an assignment, in place of references.")
@@ -211,7 +226,7 @@ class TakesForm(SortingForm):
     references = _repeated(File(), "Model recordings. The stem of a name is its label.")
     archive = File("A ZIP of model recordings. A folder named for a label holds several takes.")
     sheet = File("Sent_NO and Sentence, for the texts.")
-    pitch_range = PitchRangeField("the models'")
+    pitch_range = _pitch_range("the models'")
 
 
 class ReferenceSetForm(TakesForm):
@@ -221,6 +236,7 @@ class ReferenceSetForm(TakesForm):
 
 class SetPreviewForm(SortingForm):
     sheet = File("As for a set.")
+    references = _repeated(File(), "ZIPs among the models, whose names do not say what they hold.")
     reference_names = _names("The names that `references` would have.")
     archive = File("A ZIP. Only its names and its sheet are read.")
 

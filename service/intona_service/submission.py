@@ -17,6 +17,7 @@ from sqlalchemy.exc import IntegrityError
 from intona.errors import InputError
 from intona.gradebook import Missing
 from intona.intake.refusals import over_limit
+from intona.results import in_languages
 from intona_service.access import caller, owner
 from intona_service.context import backend, base_url, note_job
 from intona_service.routing import Form, header
@@ -27,6 +28,7 @@ from intona_shared.records import Job, JobKind, ReferenceSet, WebhookState, new_
 from intona_shared.store.admission import Contents, admit_job
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.jobs import find_by_idempotency_key, find_job, waiting_rows
+from intona_shared.store.reference_sets import find_set
 from intona_shared.store.removal import reserve_blobs
 
 IDEMPOTENCY_KEY = header("Idempotency-Key", "A repeat with the same content returns what the first made.")
@@ -89,9 +91,20 @@ def submit(
     kind: JobKind, form: Form, pack: Pack, contents: Contents, *, idempotency: Idempotency | None = None
 ) -> Job:
     job = _new_job(kind, form, contents)
+    contents = _in_languages(contents, form, job.reference_set)
     if idempotency:
         job = replace(job, idempotency_key=idempotency.key, fingerprint=idempotency.fingerprint)
     return _store(job, pack, contents, job.id, pack_key(job.id))
+
+
+def _in_languages(contents: Contents, form: Form, set_id: str | None) -> Contents:
+    """The request's, or else the set's and the assignment's as they are now."""
+    language, assignment = form.get("language"), contents.assignment
+    if language is None and set_id and (found := find_set(backend().database, set_id)):
+        language = found.language
+    theirs = form.get("feedback_language") or (assignment.feedback_language if assignment else None)
+    rows = [replace(row, result=in_languages(row.result, language, theirs)) for row in contents.rows]
+    return replace(contents, rows=rows)
 
 
 def submit_check(set_id: str, pack: Pack, contents: Contents) -> Job:

@@ -18,9 +18,9 @@ from intona.intake.gathering import require_audio
 from intona.intake.unused import Unused
 from intona.intake.worksheets import read_worksheet
 from intona.limits import Limits
-from intona.local import AnyPath, ReferencesLike, Runner, Session, as_options, as_profile
+from intona.local import AnyPath, ReferencesLike, Runner, Session, as_languages, as_options, as_profile
 from intona.parallel import map_on_cores
-from intona.results import Lms, Profile, failed, new_row
+from intona.results import Lms, Profile, failed
 from intona.screening.duplicates import find_duplicates, flag_duplicate
 from intona.single import DEFAULT_LIMITS, Comparison
 from intona.workflow import Outcome, after_exception
@@ -92,7 +92,7 @@ class Batch:
         folder : path
             Where ``DTW_Output/`` goes.
         figures : bool
-            False writes only the tables, without each row's figures and PitchTiers.
+            False writes only the tables, without each row's figures, PitchTiers and TextGrids.
         name : str, optional
             The assignment's title, which heads the grade column for Canvas.
         worksheet : path, optional
@@ -131,6 +131,8 @@ def batch(
     path: AnyPath,
     *,
     reference_set: ReferencesLike | None = None,
+    language: str | None = None,
+    feedback_language: str | None = None,
     profile: str = "speech",
     pitch_range: str | None = None,
     reference_pitch_range: str | None = None,
@@ -151,6 +153,9 @@ def batch(
         recordings, as an LMS's download does, and their sentences are then recognised.
     reference_set : path, list of paths, or dict, optional
         The models, in place of ``NS_wav/``, in any form that `recognize` takes.
+    language, feedback_language : str, optional
+        As for `compare`. The texts come from the sheet's Sentence column, or from a TextGrid beside
+        each model.
     profile : {"speech", "classic"}
         As for `compare`.
     pitch_range, reference_pitch_range : str, optional
@@ -185,20 +190,19 @@ def batch(
     >>> study.rows.groupby("student")["score"].mean()
     >>> study.save("results")
     """
-    chosen = as_profile(profile)
+    chosen, languages = as_profile(profile), as_languages(language, feedback_language)
     options = as_options(pitch_range, reference_pitch_range, encoding, student_pattern)
     if missing not in list(Missing):
         raise InputError("invalid_field", f"`missing` is hold, zero or ignore, not “{missing}”.", "missing")
     with Session(limits) as session:
         work = require_audio(session.plan(Path(path), reference_set, options))
-        runner, positions = session.runner(work, chosen), range(len(work.plan.rows))
+        runner, positions = session.runner(work, chosen, languages), range(len(work.plan.rows))
         outcomes = map_on_cores(
             partial(_outcome, runner), positions, processes=processes, if_crashed=partial(_crashed, runner)
         )
         ended = list(_shown(outcomes, len(positions), "Analysing", " rows", progress))
-    comparisons = tuple(
-        map(Comparison.of, _with_copies_flagged(ended) if chosen == Profile.SPEECH else ended)
-    )
+    ended = _with_copies_flagged(ended) if chosen == Profile.SPEECH else ended
+    comparisons = tuple(Comparison.of(each, runner.student(at)) for at, each in enumerate(ended))
     plan = work.plan
     absent = tuple(Learner(each.learner, each.student, each.lms_id) for each in plan.without_audio)
     return Batch(
@@ -239,11 +243,11 @@ def _outcome(runner: Runner, position: int) -> Outcome:
     try:
         return runner.outcome(position)
     except Exception:
-        return after_exception(new_row(runner.work.plan.rows[position], runner.profile))
+        return after_exception(runner.row(position))
 
 
 def _crashed(runner: Runner, position: int) -> Outcome:
-    row = new_row(runner.work.plan.rows[position], runner.profile)
+    row = runner.row(position)
     message = f"The analysis of “{row.audio_file}” crashed. Save it and its reference again as WAV."
     return Outcome(failed(row, ErrorCode.ANALYSIS_FAILED, message))
 

@@ -17,15 +17,16 @@ from intona.audio.decoding import Audio, decode, from_samples
 from intona.errors import AudioError, ErrorCode, InputError
 from intona.intake.archives import open_archive
 from intona.intake.disk import beside_sheet, is_zip, set_folder, with_neighbours
-from intona.intake.files import DiskFile, NamedFile, Source, files_under
+from intona.intake.files import DiskFile, NamedFile, Source, files_under, with_companions
 from intona.intake.gathering import Given, Models, Options, Work, gather_batch, gather_set
 from intona.intake.patterns import check_pattern
 from intona.intake.references import Reference
 from intona.limits import Limits
 from intona.pitch_range import parse_pitch_range
 from intona.recordings import AnalysisCache, Companion, Recording
-from intona.results import Entry, Profile, new_row
+from intona.results import Entry, Profile, Row, in_languages, new_row
 from intona.warmup import warm_up
+from intona.words.tags import parse_language
 from intona.workflow import Outcome, References, Take, check_take, evaluate
 
 AnyPath = str | os.PathLike[str]
@@ -70,16 +71,31 @@ def as_options(
     )
 
 
-def as_source(audio: AudioLike, name: str, pitch_tier: AnyPath | BinaryIO | None = None) -> Source:
-    """`name` is for audio that has none of its own. A path brings the PitchTier that lies beside it."""
-    tier = None if pitch_tier is None else _as_file(pitch_tier, f"{name}.PitchTier")
+@dataclass(frozen=True)
+class Languages:
+    sentence: str | None = None
+    feedback: str | None = None
+
+
+def as_languages(language: str | None, feedback_language: str | None) -> Languages:
+    return Languages(*(tag and parse_language(tag) for tag in (language, feedback_language)))
+
+
+def as_source(
+    audio: AudioLike,
+    name: str,
+    pitch_tier: AnyPath | BinaryIO | None = None,
+    textgrid: AnyPath | BinaryIO | None = None,
+) -> Source:
+    """`name` is for audio that has none of its own. A path brings the Praat files that lie beside it."""
     file = _as_file(audio, name)
-    if isinstance(file, DiskFile) and tier is None:
-        audio_file, *beside = with_neighbours(file.path)
-        tiers = [each for each in beside if each.path.suffix.lower() == ".pitchtier"]
-        grids = [each for each in beside if each not in tiers]
-        return Source(audio_file, next(iter(tiers), None), next(iter(grids), None))
-    return Source(file, tier)
+    beside = with_neighbours(file.path)[1:] if isinstance(file, DiskFile) else []
+    (found,) = with_companions([file], beside)
+    return Source(
+        file,
+        found.pitch_tier if pitch_tier is None else _as_file(pitch_tier, f"{name}.PitchTier"),
+        found.textgrid if textgrid is None else _as_file(textgrid, f"{name}.TextGrid"),
+    )
 
 
 def _as_file(given: AudioLike, name: str) -> NamedFile:
@@ -152,18 +168,25 @@ class Session:
         models = replace(models, sources=[self._on_disk(source) for source in models.sources])
         warm_up(Profile.SPEECH)
         blank = new_row(Entry(), Profile.SPEECH)
-        errors = [check_take(blank, take, self.cache).row.error for take in _takes(models, self.limits)]
+        takes = _takes(models, self.limits)
+        firsts = {take.label: take for take in reversed(takes)}
+        errors = [check_take(blank, take, firsts[take.label], self.cache).row.error for take in takes]
         if messages := [error.message for error in errors if error]:
             raise InputError("unusable_references", " ".join(messages), "references")
         return models
 
-    def runner(self, work: Work, profile: Profile) -> "Runner":
+    def runner(self, work: Work, profile: Profile, languages: Languages) -> "Runner":
         used = {row.recording for row in work.plan.rows if not row.error}
         recordings = {i: self._on_disk(source) for i, source in enumerate(work.recordings) if i in used}
         models = replace(work.models, sources=[self._on_disk(source) for source in work.models.sources])
         warm_up(profile)
         return Runner(
-            replace(work, models=models, recordings=()), recordings, profile, self.limits, self.cache
+            replace(work, models=models, recordings=()),
+            recordings,
+            profile,
+            languages,
+            self.limits,
+            self.cache,
         )
 
     def _on_disk(self, source: Source) -> Source:
@@ -192,18 +215,28 @@ class Runner:
     work: Work
     recordings: Mapping[int, Source]
     profile: Profile
+    languages: Languages
     limits: Limits
     cache: AnalysisCache
 
     def outcome(self, position: int, *, only_recognize: bool = False) -> Outcome:
-        planned = self.work.plan.rows[position]
-        row = new_row(planned, self.profile)
-        if planned.error or planned.recording is None:
+        planned, row = self.work.plan.rows[position], self.row(position)
+        if (student := self.student(position)) is None:
             return Outcome(row)
-        student = as_recording(self.recordings[planned.recording], row.pitch_range, self.limits)
         positions = self.work.takes_for(planned)
         references = self._all if positions is None else References([self._all.takes[at] for at in positions])
         return evaluate(row, student, references, self.cache, only_recognize=only_recognize)
+
+    def row(self, position: int) -> Row:
+        """With no result yet."""
+        row = new_row(self.work.plan.rows[position], self.profile)
+        return in_languages(row, self.languages.sentence, self.languages.feedback)
+
+    def student(self, position: int) -> Recording | None:
+        planned = self.work.plan.rows[position]
+        if planned.error or planned.recording is None:
+            return None
+        return as_recording(self.recordings[planned.recording], planned.pitch_range, self.limits)
 
     @cached_property
     def _all(self) -> References:
@@ -231,9 +264,12 @@ def _takes(models: Models, limits: Limits) -> list[Take]:
 
 
 def as_recording(source: Source, pitch_range: str | None, limits: Limits) -> Recording:
-    audio, tier = source.audio, source.pitch_tier
-    companion = Companion(tier.name, _identity(tier), partial(_read_tier, tier)) if tier else None
-    return Recording(audio.name, _identity(audio), partial(_decode, audio, limits), pitch_range, companion)
+    audio = source.audio
+    tier, grid = (
+        Companion(file.name, _identity(file), partial(_read_companion, file)) if file else None
+        for file in (source.pitch_tier, source.textgrid)
+    )
+    return Recording(audio.name, _identity(audio), partial(_decode, audio, limits), pitch_range, tier, grid)
 
 
 def _identity(file: NamedFile) -> str:
@@ -259,7 +295,7 @@ def _decode(file: NamedFile, limits: Limits) -> Audio:
         return decode(opened, max_seconds=limits.max_audio_seconds)
 
 
-def _read_tier(file: NamedFile) -> bytes:
+def _read_companion(file: NamedFile) -> bytes:
     try:
         return b"".join(file.chunks())
     except OSError as error:

@@ -32,6 +32,12 @@ class FeedbackKind(StrEnum):
     FAST = "fast"
     INCOMPLETE = "incomplete"
     SKIPPED = "skipped"
+    MISSING_WORD = "missing_word"
+    STRESSED = "stressed"
+    UNSTRESSED = "unstressed"
+    DRAWN_OUT = "drawn_out"
+    BROKEN_OFF = "broken_off"
+    WELL_DONE = "well_done"
     EXTRA_SPEECH = "extra_speech"
     OTHER_SENTENCE = "other_sentence"
     # Only in rows stored by speech-1. They are flags now.
@@ -86,3 +92,4 @@ class Feedback:
     message: str
     reference_start: Annotated[float | None, "The same place in the model's file, where it has one."] = None
     reference_end: float | None = None
+    words: Annotated[tuple[int, ...], "The words that it names, as indexes into the row's `words`."] = ()

@@ -1,7 +1,8 @@
 """Recordings as the workflow takes them, and a cache that analyses each distinct one once."""
 
+import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, is_dataclass
 from functools import cache, partial
 
@@ -14,8 +15,11 @@ from intona.errors import AudioError, ErrorCode, InputError
 from intona.pitch_range import parse_pitch_range
 from intona.praat import read_pitch_tier
 from intona.results import Profile
+from intona.warmup import warm_up_for_words
+from intona.words.records import Placement
 
 CACHE_BYTES = 256 << 20
+CACHED_PLACEMENTS = 4096
 
 Stage = Callable[[str], AbstractContextManager[object]]
 
@@ -38,6 +42,7 @@ class Recording:
     decode: Callable[[], Audio]
     pitch_range: str | None = None
     pitch_tier: Companion | None = None
+    textgrid: Companion | None = None  # gives a model's words, and is no part of its analysis
 
     @property
     def key(self) -> str:
@@ -68,8 +73,9 @@ def _size(known: Analysis | AudioError) -> int:
 class AnalysisCache:
     """Analyses in memory, and optionally in a store behind it.
 
-    `load` gives those that the store has, and `save` is told of each new one. `stage` is entered around
-    each step of the work, with the step's name.
+    `load` gives those that the store has, and `save` is told of each new one. `load_words` and
+    `save_words` do the same for a model's words. `stage` is entered around each step of the work, with the
+    step's name.
     """
 
     def __init__(
@@ -77,9 +83,13 @@ class AnalysisCache:
         *,
         load: Callable[[Profile, Collection[str]], Mapping[str, Analysis]] = lambda *_: {},
         save: Callable[[Profile, str, Analysis], object] = lambda *_: None,
+        load_words: Callable[[str], Placement | None] = lambda _: None,
+        save_words: Callable[[str, Placement], object] = lambda *_: None,
         stage: Stage = nullcontext,
     ) -> None:
         self._load, self._save, self.stage = load, save, stage
+        self._load_words, self._save_words = load_words, save_words
+        self._placements: LRUCache[str, Placement] = LRUCache(CACHED_PLACEMENTS)
         self._known: LRUCache[tuple[Profile, str], Analysis | AudioError] = LRUCache(CACHE_BYTES, _size)
         self._looked_up: set[tuple[Profile, str]] = set()
 
@@ -105,11 +115,36 @@ class AnalysisCache:
             raise known
         return known
 
+    def placement(self, model: Recording, text: str | None, language: str | None) -> Placement | None:
+        """The words of a model that could be analysed. None if it has neither a text nor a TextGrid."""
+        if not (text or model.textgrid):
+            return None
+        warm_up_for_words()
+        given = ascii((text, language, model.textgrid.identity if model.textgrid else None))
+        key = f"{model.key}/words/{hashlib.sha256(given.encode()).hexdigest()}"
+        placement = self._placements.get(key) or self._load_words(key)
+        if placement is None:
+            from intona.words.placing import place_words
+
+            analysis = self.analysis(Profile.SPEECH, model)
+            with self.stage("words"):
+                placement = place_words(text, analysis, language=language, textgrid=_textgrid_of(model))
+            self._save_words(key, placement)
+        self._placements[key] = placement
+        return placement
+
     def _analyse(self, profile: Profile, recording: Recording) -> Analysis:
         with self.stage("decode"):
             run = _analyser(profile, recording)
         with self.stage(f"analyse_{profile}"):
             return run()
+
+
+def _textgrid_of(model: Recording) -> bytes | None:
+    """One that cannot be opened is reported as damaged, and fails no row."""
+    with suppress(AudioError):
+        return model.textgrid.read() if model.textgrid else None
+    return b""
 
 
 def listener(recording: Recording) -> Callable[[Mask], Analysis]:

@@ -13,7 +13,9 @@ import msgspec
 
 from intona.errors import ErrorCode
 from intona.flags import Flag
-from intona.measures import Feedback, Measures
+from intona.measures import Feedback, Measures, Span
+from intona.wording.translation import ENGLISH, feedback_language_for
+from intona.words.records import Problem
 
 Lms = Literal["moodle", "canvas"]
 
@@ -53,6 +55,22 @@ class Candidate:
     distance: Annotated[float, "0 for the same recording, about 1 for unrelated speech."]
 
 
+@dataclass(frozen=True)
+class ScoredWord:
+    """A word, a character of Chinese, or a mora of kana."""
+
+    text: str
+    score: Annotated[float | None, "0 to 100, on the scale of the row's score. Null if it was not said."]
+    reference: Span
+    student: Annotated[Span | None, "Null for a word that was left out."]
+
+
+@dataclass(frozen=True)
+class WordsProblem:
+    code: Problem
+    message: Annotated[str, "For the teacher: the fault is in the text or the TextGrid, not the attempt."]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """What is known of a row before any analysis."""
@@ -89,7 +107,13 @@ class Row(Entry):
     reference_pitch_tier_file: Annotated[str | None, "As `pitch_tier_file`, for the model."] = None
     score: Annotated[float | None, "0 to 100. Null under `classic`, and for another sentence."] = None
     sentence_match: bool | None = None
+    rhythm: Annotated[float | None, "0 to 100, beside the score and no part of it."] = None
     feedback: Annotated[tuple[Feedback, ...], "Worst first."] = ()
+    feedback_language: Annotated[str, "Of the feedback, the flags and the figure's labels."] = ENGLISH
+    words: Annotated[tuple[ScoredWord, ...] | None, "Null without a text, or without a score."] = None
+    words_problem: Annotated[WordsProblem | None, "Why a text or a TextGrid gave no words."] = None
+    language: Annotated[str | None, "Of the sentence, as a BCP 47 tag."] = None
+    language_guessed: bool = False
     dtw: Distance | None = None
     ddtw: Distance | None = None
     measures: Measures | None = None
@@ -121,6 +145,11 @@ def new_row(entry: Entry, profile: Profile) -> Row:
     return Row(
         **entry_fields(entry), status=status, profile=profile, algorithm_version=ALGORITHM_VERSIONS[profile]
     )
+
+
+def in_languages(row: Row, language: str | None, feedback_language: str | None) -> Row:
+    """A row that has no result yet, with the language of its sentence and the one that its learner reads."""
+    return replace(row, language=language, feedback_language=feedback_language_for(feedback_language))
 
 
 def failed(row: Row, code: ErrorCode, message: str) -> Row:

@@ -1,5 +1,6 @@
 """The public calls that take one recording: `compare`, `recognize` and `pitch`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, BinaryIO, Literal, overload
@@ -11,38 +12,42 @@ from intona.limits import Limits
 from intona.local import (
     AnyPath,
     AudioLike,
+    Languages,
     ReferencesLike,
     Session,
+    as_languages,
     as_options,
     as_profile,
     as_recording,
     as_source,
 )
-from intona.recordings import AnalysisCache, blaming
+from intona.recordings import AnalysisCache, Recording, blaming
 from intona.results import Candidate, Profile, Row
-from intona.warmup import warm_up
-from intona.workflow import Outcome
+from intona.warmup import warm_up, warm_up_correction
+from intona.workflow import STUDENT, Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
 DEFAULT_LIMITS = Limits()
+_SAME_LENGTH_SECONDS = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Row):
     """A row, with the curves behind it.
 
-    It has the fields of the HTTP API's row, such as ``score``, ``dtw.distance``, ``measures`` and
+    It has the fields of the HTTP API's row, such as ``score``, ``dtw.distance``, ``words`` and
     ``feedback``. ``to_dict()`` gives them as that JSON.
     """
 
     detail: Detail | None = field(default=None, repr=False, compare=False)
+    recording: Recording | None = field(default=None, repr=False, compare=False)  # the student's
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Comparison":
-        return cls(**vars(outcome.row), detail=outcome.detail)
+    def of(cls, outcome: Outcome, recording: Recording | None = None) -> "Comparison":
+        return cls(**vars(outcome.row), detail=outcome.detail, recording=recording)
 
     def contours(self) -> "DataFrame":
         """The student's pitch, frame by frame, beside the model's at the matching moment.
@@ -75,6 +80,43 @@ class Comparison(Row):
         if kind is not None and kind not in kinds:
             raise ValueError(f"The {self.profile} profile draws {' or '.join(kinds)}, not {kind!r}.")
         return draw(kind or ("feedback" if self.profile == Profile.SPEECH else "dtw"), self, self._curves())
+
+    def textgrid(self) -> bytes:
+        """A Praat TextGrid on the student's clock, with the tiers "words" and "feedback"."""
+        from intona.export.files import make_row_file
+
+        return make_row_file("textgrid", self, self._curves())
+
+    def corrected_audio(self, student: AudioLike | None = None) -> bytes:
+        """The student's own voice with the model's melody, as a WAV file.
+
+        Parameters
+        ----------
+        student : path, binary file, or (samples, rate), optional
+            The recording that was compared. It is read again, so give it if it has moved, or came in a ZIP.
+
+        Raises
+        ------
+        ValueError
+            If the row has no score.
+        InputError
+            If the recording cannot be read, or is not the one that was compared.
+        """
+        from intona.correction.voice import corrected_audio
+
+        detail, recording = self._curves(), self.recording
+        if student is not None:
+            limits = replace(DEFAULT_LIMITS, max_audio_seconds=math.ceil(detail.student.duration))
+            recording = as_recording(as_source(student, "student"), None, limits)
+        if self.score is None or recording is None:
+            raise ValueError("Only an attempt that has a score has a corrected voice.")
+        with blaming(STUDENT, recording):
+            audio = recording.decode()
+        if abs(audio.duration - detail.student.duration) > _SAME_LENGTH_SECONDS:
+            message = f"“{recording.name}” is not the recording that was compared: its length differs."
+            raise InputError("invalid_field", message, "student")
+        warm_up_correction()
+        return corrected_audio(audio, detail)
 
     def _curves(self) -> Detail:
         _raise_if_failed(self)
@@ -116,11 +158,14 @@ def compare(
     student: AudioLike,
     *,
     sentence: str | None = None,
+    language: str | None = None,
+    feedback_language: str | None = None,
     profile: str = "speech",
     pitch_range: str | None = None,
     reference_pitch_range: str | None = None,
     pitch_tier: AnyPath | BinaryIO | None = None,
     reference_pitch_tier: AnyPath | BinaryIO | None = None,
+    reference_textgrid: AnyPath | BinaryIO | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Comparison:
     """Tell how closely a student's intonation follows a model recording of the same words.
@@ -131,7 +176,11 @@ def compare(
         Any ordinary audio or video file, or samples shaped (n,), (channels, n) or (n, channels)
         with their rate in Hz.
     sentence : str, optional
-        The text.
+        The text. With it the result has ``words``, and the feedback names them.
+    language : str, optional
+        Of the text, as a BCP 47 tag such as "en-GB" or "zh". Guessed by default.
+    feedback_language : str, optional
+        The learner's: "en", "es", "ja", "ko" or "zh". Any other gives English.
     profile : {"speech", "classic"}
         "speech" gives a score, feedback and both distances. "classic" gives only the distances,
         exactly as ``librosa.pyin`` [1]_ and dtaidistance compute them.
@@ -141,6 +190,8 @@ def compare(
     pitch_tier, reference_pitch_tier : path or binary file, optional
         A Praat PitchTier that replaces the tracked pitch. By default, the one beside the recording
         that has its stem, if there is one.
+    reference_textgrid : path or binary file, optional
+        A Praat TextGrid that gives the model's words and their times. By default, the one beside it.
     limits : intona.limits.Limits, optional
         Raise ``max_audio_seconds`` to take recordings longer than five minutes.
 
@@ -167,14 +218,15 @@ def compare(
     """
     work = gather_attempt(
         as_source(student, "student", pitch_tier),
-        as_source(reference, "reference", reference_pitch_tier),
+        as_source(reference, "reference", reference_pitch_tier, reference_textgrid),
         as_options(pitch_range, reference_pitch_range),
         sentence=sentence,
     )
     with Session(limits) as session:
-        outcome = session.runner(work, as_profile(profile)).outcome(0)
+        runner = session.runner(work, as_profile(profile), as_languages(language, feedback_language))
+        outcome = runner.outcome(0)
     _raise_if_failed(outcome.row)
-    return Comparison.of(outcome)
+    return Comparison.of(outcome, runner.student(0))
 
 
 def recognize(
@@ -210,7 +262,7 @@ def recognize(
         work = gather_attempt(
             as_source(recording, "recording"), session.reference_set(references, options), options
         )
-        row = session.runner(work, Profile.SPEECH).outcome(0, only_recognize=True).row
+        row = session.runner(work, Profile.SPEECH, Languages()).outcome(0, only_recognize=True).row
     _raise_if_failed(row)
     return Recognition(row.candidates[0].label, bool(row.matched), row.candidates)
 

@@ -1,6 +1,7 @@
 """Compiles the kernels, or loads them from disk, by running every kind of work once."""
 
 import functools
+from contextlib import AbstractContextManager
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -10,11 +11,13 @@ from intona.alignment.warping import cost_surface, standardize
 from intona.analysis import analyse, compare
 from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE
+from intona.correction.voice import corrected_audio
+from intona.detail import Detail
 from intona.locks import file_lock
 from intona.results import Profile
 from intona.screening.copies import find_playback
 from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint
-from intona.screening.isolation import trace_in
+from intona.screening.isolation import features_of, trace_in
 from intona.screening.strays import find_strays
 from intona.stored import analysis_bytes, load_analysis
 
@@ -26,13 +29,15 @@ def _glide() -> Audio:
     return Audio(samples[None].astype(np.float32), SPEECH_RATE)
 
 
+def _compiling() -> AbstractContextManager[object]:
+    """Processes that fill a cold numba cache together can corrupt it."""
+    return file_lock(user_cache_path("intona", ensure_exists=True) / "compile.lock")
+
+
 @functools.cache
 def warm_up(profile: Profile) -> None:
-    """Call before any analysis, and before forking.
-
-    Processes that fill a cold numba cache together can corrupt it, so this holds a lock.
-    """
-    with file_lock(user_cache_path("intona", ensure_exists=True) / "compile.lock"):
+    """Call before any analysis, and before forking."""
+    with _compiling():
         analysis = analyse(_glide(), profile)
         kept = load_analysis(analysis_bytes(analysis))
         compare(kept, analysis)
@@ -47,6 +52,31 @@ def warm_up(profile: Profile) -> None:
         find_copies_of(twice[0] or b"", twice)
 
 
+@functools.cache
+def warm_up_for_words() -> None:
+    """Call before placing or carrying words. It stands apart so that work without a text loads no eSpeak."""
+    from intona.words.warmup import warm_up_words
+
+    with _compiling():
+        warm_up_words(features_of(analyse(_glide(), Profile.SPEECH)))
+
+
+@functools.cache
+def warm_up_correction() -> None:
+    """Call before making a corrected voice."""
+    with _compiling():
+        analysis = analyse(_glide(), Profile.SPEECH)
+        assessment = compare(analysis, analysis).assessment
+        assert assessment is not None
+        corrected_audio(_glide(), Detail(analysis.contour, analysis.contour, assessment.overlay))
+
+
+def warm_up_everything() -> None:
+    for profile in Profile:
+        warm_up(profile)
+    warm_up_for_words()
+    warm_up_correction()
+
+
 if __name__ == "__main__":
-    for each in Profile:
-        warm_up(each)
+    warm_up_everything()

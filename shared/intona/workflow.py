@@ -1,20 +1,27 @@
 """From a row and its recordings to its result. The library's calls and the worker both come through here."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from intona.alignment.excerpts import match_excerpts
 from intona.alignment.features import Features
 from intona.alignment.recognition import Recognition, Template, recognize
 from intona.alignment.warping import Warp
 from intona.analysis import Analysis, compare, require_melody, require_speech
 from intona.detail import Detail
 from intona.errors import ErrorCode, InputError
+from intona.explaining import explained
+from intona.recognizing import labelled, refusal, several_sentences
 from intona.recordings import AnalysisCache, Recording, blaming, listener
 from intona.results import ALGORITHM_VERSIONS, Distance, Profile, Row, RowStatus, failed
 from intona.screening.duplicates import fingerprint
 from intona.screening.flagging import feedback_of, flags_of
 from intona.screening.isolation import Reading, features_of, isolate
+from intona.wording.messages import RECORDING_ERRORS
+from intona.wording.translation import ENGLISH, say
 
 STUDENT, REFERENCE = "student's recording", "reference"
 _LABELS_RETRIED = 3
@@ -48,6 +55,11 @@ class References:
             ]
         return self._templates
 
+    @cached_property
+    def texts(self) -> dict[str, str | None]:
+        """By label."""
+        return {take.label: take.sentence for take in reversed(self.takes)}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -71,23 +83,53 @@ def evaluate(
     takes = references.takes
     try:
         if row.sent_no is None:
-            row = _recognized(row, student, references, cache)
+            row, several = _recognized(row, student, references, cache)
             if only_recognize:
                 return Outcome(replace(row, status=RowStatus.SUCCEEDED))
-            _require_match(row)
+            if not row.matched:
+                raise refusal(row, several)
             takes = [take for take in takes if take.label == row.label]
         return _compared(row, student, takes, cache)
     except InputError as error:
         return Outcome(failed(row, ErrorCode(error.code), error.message))
 
 
-def check_take(row: Row, take: Take, cache: AnalysisCache) -> Outcome:
-    """End the row by whether the take can serve in a reference set."""
+def check_take(row: Row, take: Take, first: Take, cache: AnalysisCache) -> Outcome:
+    """End the row by whether the take can serve in a reference set, beside the `first` of its label."""
     try:
-        _speech(REFERENCE, take.recording, cache)
+        _require_same_words(take, first, cache)
     except InputError as error:
         return Outcome(failed(row, ErrorCode(error.code), error.message))
     return Outcome(replace(row, status=RowStatus.SUCCEEDED))
+
+
+def _require_same_words(take: Take, first: Take, cache: AnalysisCache) -> None:
+    ours = _speech(REFERENCE, take.recording, cache)
+    try:
+        theirs = _speech(REFERENCE, first.recording, cache)
+    except InputError:
+        return  # its own row says so
+    if ours is theirs or any(
+        match_excerpts(*pair).is_same_sentence for pair in ((theirs, ours), (ours, theirs))
+    ):
+        return
+    message = (
+        f"“{take.recording.name}” and “{first.recording.name}” are takes of the label “{take.label}”, "
+        "but do not say the same words. Give each sentence a label of its own."
+    )
+    raise InputError(ErrorCode.AMBIGUOUS_FILE, message)
+
+
+@contextmanager
+def _told_to_the_learner(row: Row) -> Iterator[None]:
+    """What is wrong with their own recording, in their own language."""
+    try:
+        yield
+    except InputError as error:
+        message = RECORDING_ERRORS.get(ErrorCode(error.code))
+        if message is None or row.feedback_language == ENGLISH:
+            raise
+        raise InputError(error.code, say(message, row.feedback_language, file=row.audio_file)) from None
 
 
 def after_exception(row: Row) -> Outcome:
@@ -109,18 +151,21 @@ def _speech(role: str, recording: Recording, cache: AnalysisCache) -> Features:
         return require_speech(cache.analysis(Profile.SPEECH, recording))
 
 
-def _recognized(row: Row, student: Recording, references: References, cache: AnalysisCache) -> Row:
-    """Recognition listens as `speech` does, under either profile."""
-    templates, features = references.templates(cache), _speech(STUDENT, student, cache)
+def _recognized(
+    row: Row, student: Recording, references: References, cache: AnalysisCache
+) -> tuple[Row, list[str]]:
+    """Also its sentences' labels, if it holds several. Recognition always listens as `speech` does."""
+    templates = references.templates(cache)
+    with _told_to_the_learner(row):
+        features = _speech(STUDENT, student, cache)
     with cache.stage("recognize"):
         found = recognize(features, templates)
+        several = several_sentences(found, features, templates, references.texts)
+    if several:
+        return replace(row, label=found.label, matched=False, candidates=found.candidates), several
     if not found.matched:
         found = _recognized_among_strays(found, student, references, cache)
-    row = replace(row, label=found.label, matched=found.matched, candidates=found.candidates)
-    if not found.matched:
-        return row
-    text = next(take.sentence for take in references.takes if take.label == found.label)
-    return replace(row, sent_no=found.label, sentence=row.sentence or text)
+    return labelled(row, found, features, templates, references.texts), []
 
 
 def _recognized_among_strays(
@@ -137,15 +182,6 @@ def _recognized_among_strays(
     return found
 
 
-def _require_match(row: Row) -> None:
-    if not row.matched:
-        message = (
-            f"The {STUDENT} “{row.audio_file}” is none of the reference set's sentences; "
-            f"the nearest is “{row.label}”. Check that it holds one whole sentence of the set."
-        )
-        raise InputError(ErrorCode.UNRECOGNIZED, message)
-
-
 def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: AnalysisCache) -> Outcome:
     cache.prefetch(row.profile, [student, *(take.recording for take in takes)])
     usable, errors = [], []
@@ -156,7 +192,7 @@ def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: Analys
             errors.append(error)
     if not usable:
         raise errors[0]
-    with blaming(STUDENT, student):
+    with _told_to_the_learner(row), blaming(STUDENT, student):
         whole = cache.analysis(row.profile, student)
         reading = _reading(student, [model for _, model in usable], cache) if whole.features else None
         attempt = reading.analysis if reading else whole
@@ -181,14 +217,10 @@ def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: Analys
     if assessment and reading:
         flags = flags_of(reading, whole, is_scored=assessment.sentence_match)
         notes = feedback_of(reading, whole, flags) if assessment.sentence_match else ()
-        row = replace(
-            row,
-            flags=(*row.flags, *flags),
-            sentence_match=assessment.sentence_match,
-            score=assessment.score,
-            measures=assessment.measures,
-            feedback=(*assessment.feedback, *notes),
-        )
+        placement = cache.placement(reference, row.sentence or take.sentence, row.language)
+        excerpts = reading.excerpts[[each for each, _ in usable].index(take)]
+        with cache.stage("explain"):
+            row = explained(replace(row, flags=(*row.flags, *flags)), assessment, excerpts, placement, notes)
     overlay = assessment.overlay if assessment else None
     return Outcome(row, Detail(model.contour, attempt.contour, overlay), take.position, fingerprint(attempt))
 

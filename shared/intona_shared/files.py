@@ -18,14 +18,17 @@ ROW_FILES = {
     "contours": "contours.json",
     "pitch_tier": "student.PitchTier",
     "reference_pitch_tier": "reference.PitchTier",
+    "textgrid": "student.TextGrid",
     "reference_audio": "reference.wav",
     "student_audio": "student.wav",
+    "corrected_audio": "corrected.wav",
 }
 LINK_OF_FILE = {name: link for link, name in (JOB_FILES | ROW_FILES).items()}
 MEDIA_TYPES = {
     ".csv": "text/csv; charset=utf-8",
     ".json": "application/json",
     ".PitchTier": "text/plain; charset=utf-8",
+    ".TextGrid": "text/plain; charset=utf-8",
     ".png": "image/png",
     ".wav": "audio/wav",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -43,7 +46,8 @@ def row_files(job: Job, row: StoredRow) -> dict[str, str]:
         is_audible = row.result.error and row.result.error.code == ErrorCode.UNRECOGNIZED
         return {"student_audio": row_file(row.position, "student_audio")} if is_audible else {}
     offered = ["student_audio"] if job.kind == JobKind.RECOGNITION else for_profile(ROW_FILES, job.profile)
-    return {link: row_file(row.position, link) for link in offered}
+    unscored = ("corrected_audio",) if row.result.score is None else ()
+    return {link: row_file(row.position, link) for link in offered if link not in unscored}
 
 
 def row_file(position: int, link: str) -> str:

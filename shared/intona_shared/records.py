@@ -116,6 +116,7 @@ class StoredTake:
     pitch_tier_file: str | None = None
     pitch_tier: Extent | None = None
     pack: str = FIRST_PACK  # a take that was added to a set later lies in a pack of its own
+    textgrid: Extent | None = None
 
 
 @dataclass(frozen=True)

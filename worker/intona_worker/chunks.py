@@ -9,6 +9,7 @@ from intona.analysis import Analysis
 from intona.recordings import AnalysisCache
 from intona.results import ALGORITHM_VERSIONS, Profile, RowStatus
 from intona.stored import analysis_bytes, detail_bytes, load_analysis
+from intona.words.records import Placement, load_placement, placement_bytes
 from intona.workflow import Outcome, References, after_exception, check_take, evaluate
 from intona_shared.records import JobKind, RowOutcome, StoredAnalysis, StoredRow, Task
 from intona_shared.store.analyses import find_analyses
@@ -39,7 +40,8 @@ def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[
     def outcome(row: StoredRow) -> Outcome:
         try:
             if is_check:
-                return check_take(row.result, takes[(row.takes or [])[0]], cache)
+                own = [takes[at] for at in row.takes or ()]
+                return check_take(row.result, own[0], own[-1], cache)
             references = References([takes[at] for at in row.takes]) if row.takes else whole_set()
             only_recognize = job.kind == JobKind.RECOGNITION
             return evaluate(
@@ -81,4 +83,16 @@ def _cache(context: TaskContext, student_keys: Container[str]) -> tuple[Analysis
         source_id = job.id if key in student_keys else job.references_id
         new.append(StoredAnalysis(source_id, key, ALGORITHM_VERSIONS[profile], analysis_bytes(analysis)))
 
-    return AnalysisCache(load=load, save=save, stage=context.stage), new
+    version = ALGORITHM_VERSIONS[Profile.SPEECH]
+
+    def load_words(key: str) -> Placement | None:
+        data = find_analyses(context.backend.database, job.owner, version, [key]).get(key)
+        return load_placement(data) if data else None
+
+    def save_words(key: str, placement: Placement) -> None:
+        new.append(StoredAnalysis(job.references_id, key, version, placement_bytes(placement)))
+
+    cache = AnalysisCache(
+        load=load, save=save, load_words=load_words, save_words=save_words, stage=context.stage
+    )
+    return cache, new

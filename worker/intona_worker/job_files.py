@@ -8,12 +8,14 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from intona.audio.signals import playable
+from intona.correction.voice import corrected_audio
 from intona.detail import Detail
 from intona.export.files import TableSource, make_row_file, make_table
 from intona.export.output import FIGURE_PLACES, OUTPUT_FOLDER, output_tables, row_places
 from intona.recordings import Recording
 from intona.results import Row
 from intona.stored import load_detail
+from intona.warmup import warm_up_correction
 from intona_shared.blobs import scratch_file
 from intona_shared.files import LINK_OF_FILE, OUTPUT, TAKES, row_file, row_files
 from intona_shared.records import JobKind, StoredRow, Task
@@ -72,8 +74,15 @@ def _row_file(context: TaskContext, row: StoredRow, link: str) -> bytes:
         assert row.closest_take is not None
         return _playable(context, read_takes(backend, job, [row.closest_take])[0].recording)
     stored = read_details(backend.database, job.id, row.position, row.position + 1)
+    detail = load_detail(stored[row.position])
+    if link == "corrected_audio":
+        with context.stage("decode"):
+            attempt = student_recording(backend, job, row).decode()
+        warm_up_correction()
+        with context.stage("correct"):
+            return corrected_audio(attempt, detail)
     with context.stage("figure" if link in FIGURE_PLACES else "contours"):
-        return make_row_file(link, row.result, load_detail(stored[row.position]))
+        return make_row_file(link, row.result, detail)
 
 
 def _all_rows(context: TaskContext) -> list[StoredRow]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import partial
 
 from intona.audio.decoding import Audio, decode
-from intona.praat import MAX_PITCH_TIER_BYTES
+from intona.praat import MAX_PITCH_TIER_BYTES, MAX_TEXTGRID_BYTES
 from intona.recordings import Companion, Recording
 from intona.workflow import Take
 from intona_shared.backend import Backend
@@ -16,6 +16,7 @@ from intona_shared.store.reference_sets import read_set_takes
 from intona_shared.store.rows import read_job_takes
 
 LARGEST_IN_MEMORY = 32 << 20
+_LARGEST_COMPANION = max(MAX_PITCH_TIER_BYTES, MAX_TEXTGRID_BYTES)
 
 
 def student_recording(backend: Backend, job: Job, row: StoredRow) -> Recording:
@@ -40,6 +41,7 @@ def read_takes(backend: Backend, job: Job, positions: Collection[int] | None = N
                 partial(_decode, backend, pack_key(source_id, take.pack), take.audio),
                 take.pitch_range,
                 _companion(backend, pack_key(source_id, take.pack), take.pitch_tier_file, take.pitch_tier),
+                _companion(backend, pack_key(source_id, take.pack), "TextGrid", take.textgrid),
             ),
         )
         for take in read(backend.database, source_id, positions)
@@ -49,7 +51,7 @@ def read_takes(backend: Backend, job: Job, positions: Collection[int] | None = N
 def _companion(backend: Backend, pack: str, name: str | None, extent: Extent | None) -> Companion | None:
     if name is None or extent is None:
         return None
-    size = min(extent.size, MAX_PITCH_TIER_BYTES + 1)  # enough for a larger one to be refused
+    size = min(extent.size, _LARGEST_COMPANION + 1)  # enough for a larger one to be refused
     chunks = partial(backend.blobs.read, pack, extent.offset, size)
     return Companion(name, extent.digest, lambda: b"".join(chunks()))
 

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Response
 
 from intona.gradebook import Gradebook, Learner, LearnerGrade, sort_key
+from intona.hard_words import hardest_words
 from intona_service.access import owned_assignment, owner
 from intona_service.assignment_forms import HistoryQuery
 from intona_service.assignment_schemas import CoursePageSchema, HistorySchema, SummarySchema
@@ -18,7 +19,7 @@ from intona_shared.errors import no_such
 from intona_shared.records import Assignment, RowKey
 from intona_shared.store import erasure
 from intona_shared.store.assignments import find_assignment, list_assignments
-from intona_shared.store.attempts import list_attempts
+from intona_shared.store.attempts import list_attempts, read_attempts
 from intona_shared.store.gradebooks import assignment_gradebook, read_grades
 
 routes = Routes(
@@ -31,7 +32,14 @@ def _gradebook(assignment: Assignment) -> Gradebook:
 
 
 def _summary(gradebook: Gradebook) -> dict[str, Any]:
-    return {"learners": len(gradebook.learners), "sentences": gradebook.sentences}
+    best = [
+        key
+        for grade in gradebook.learners
+        for sentence in grade.sentences
+        if sentence.our_mark is not None and (key := RowKey.of_attempt(sentence.attempt or ""))
+    ]
+    words = hardest_words(attempt.result for attempt in read_attempts(backend().database, best))
+    return {"learners": len(gradebook.learners), "sentences": gradebook.sentences, "words": words}
 
 
 def _progress(assignment: Assignment, grade: LearnerGrade) -> dict[str, Any]:
@@ -45,7 +53,7 @@ def _progress(assignment: Assignment, grade: LearnerGrade) -> dict[str, Any]:
 
 @routes.endpoint_at("GET", "/v1/assignments/<assignment_id>/summary", {200: SummarySchema})
 def read_summary(assignment_id: str) -> Response:
-    """Read how the whole class did on each sentence"""
+    """Read how the whole class did on each sentence, and its hardest words"""
     return json_response(_summary(_gradebook(owned_assignment(assignment_id))))
 
 

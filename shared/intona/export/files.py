@@ -10,6 +10,7 @@ from intona.export.grade_files import Handed, make_grade_file
 from intona.gradebook import Gradebook
 from intona.praat import pitch_tier_bytes
 from intona.results import Lms, Row
+from intona.words.textgrids import row_textgrid
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,8 @@ def make_table(link: str, source: TableSource) -> Iterable[bytes]:
             return contours.contours_csv(source.details)
         case "feedback_csv":
             return [tables.feedback_csv(rows)]
+        case "words_csv":
+            return [tables.words_csv(rows)]
         case "grades":
             return [
                 make_grade_file(
@@ -59,6 +62,8 @@ def make_row_file(link: str, row: Row, detail: Detail) -> bytes:
             return pitch_tier_bytes(detail.student)
         case "reference_pitch_tier":
             return pitch_tier_bytes(detail.reference)
+        case "textgrid":
+            return _textgrid(row, detail)
 
     from intona.export.figures import render  # so is Matplotlib
 
@@ -70,3 +75,13 @@ def make_row_file(link: str, row: Row, detail: Detail) -> bytes:
         case "feedback_plot":
             return render("feedback", row, detail)
     raise ValueError(f"A row has no file {link!r}.")
+
+
+def _textgrid(row: Row, detail: Detail) -> bytes:
+    words = [(word.student.start, word.student.end, word.text) for word in row.words or () if word.student]
+    feedback = [
+        (item.start, item.end, item.message)
+        for item in row.feedback
+        if item.start is not None and item.end is not None
+    ]
+    return row_textgrid(detail.student.duration, words, feedback)

@@ -19,6 +19,7 @@ TABLES = {
     "csv": "results.csv",
     "contours_csv": "contours.csv",
     "feedback_csv": "feedback.csv",
+    "words_csv": "words.csv",
     "grades": "grades.csv",
 }
 # In DTW_Output, where {} is the recording's stem.
@@ -27,9 +28,12 @@ FIGURE_PLACES = {
     "ddtw_plot": "Contours/DDTW_{}.png",
     "feedback_plot": "Feedback/Feedback_{}.png",
 }
-_STUDENT_PLACES = FIGURE_PLACES | {"pitch_tier": "PitchTiers/Students/{}.PitchTier"}
+_STUDENT_PLACES = FIGURE_PLACES | {
+    "pitch_tier": "PitchTiers/Students/{}.PitchTier",
+    "textgrid": "TextGrids/{}.TextGrid",
+}
 _MODEL_PLACES = {"reference_pitch_tier": "PitchTiers/Models/{}.PitchTier"}
-_NEED_A_SCORE = ("grades", "feedback_csv", "feedback_plot")
+_NEED_A_SCORE = ("grades", "feedback_csv", "feedback_plot", "textgrid", "corrected_audio", "words_csv")
 
 _UNFIT_FOR_A_FILE_NAME = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
 _LONGEST_STEM_BYTES = 180

@@ -7,6 +7,8 @@ from intona.export.columns import columns_of
 from intona.export.spreadsheet import Cell, ColourScale, Column, Spreadsheet, id_cell
 from intona.export.tables import extra_headings, failure
 from intona.gradebook import Gradebook, LearnerGrade, Summary, mark_of
+from intona.hard_words import best_attempts, hardest_words
+from intona.measures import FeedbackKind as Kind
 from intona.results import Profile, Row
 
 _RED, _YELLOW, _GREEN = "FFF4A09A", "FFFFF0A8", "FF8FD19E"
@@ -21,6 +23,7 @@ _SENT_NO = Column("Sent_NO", 11)
 _SENTENCE = Column("Sentence", 46, wrap=True)
 _RECORDING = Column("Audio_File", 28)
 _MEASURES = {
+    "rhythm": Column("Rhythm", 9, decimals=1),
     "correlation": Column("Contour correlation", 13, decimals=2),
     "error_semitones": Column("Error (semitones)", 14, decimals=2),
     "pitch_range_ratio": Column("Pitch range ratio", 13, decimals=2),
@@ -38,6 +41,28 @@ _REMEDIES: dict[str, str] = {
     ErrorCode.MISSING_REFERENCE: "Add the model",
     ErrorCode.MISSING_RECORDING: "Find or record it",
     ErrorCode.ANALYSIS_FAILED: "Submit it again",
+}
+
+# Each kind of feedback that can name a word.
+_FAULTS = {
+    Kind.RISE_FOR_FALL: "Rises where the model falls",
+    Kind.FALL_FOR_RISE: "Falls where the model rises",
+    Kind.EXTRA_RISE: "Rises where the model is level",
+    Kind.EXTRA_FALL: "Falls where the model is level",
+    Kind.MISSING_RISE: "Stays level where the model rises",
+    Kind.MISSING_FALL: "Stays level where the model falls",
+    Kind.WEAK_RISE: "Rises too little",
+    Kind.WEAK_FALL: "Falls too little",
+    Kind.EXTRA_ACCENT: "Peaks well above the model",
+    Kind.MISSING_ACCENT: "Stays under the model's peak",
+    Kind.TOO_HIGH: "Too high",
+    Kind.TOO_LOW: "Too low",
+    Kind.OTHER_TONE: "Takes another shape of pitch",
+    Kind.STRESSED: "Louder and longer than the model",
+    Kind.UNSTRESSED: "Fainter and shorter than the model",
+    Kind.DRAWN_OUT: "Drawn out",
+    **dict.fromkeys((Kind.BROKEN_OFF, Kind.LONG_PAUSE), "A pause in it or after it"),
+    **dict.fromkeys((Kind.MISSING_WORD, Kind.INCOMPLETE, Kind.SKIPPED), "Left out"),
 }
 
 _COUNTING = (
@@ -63,6 +88,8 @@ def report_workbook(rows: Sequence[Row], gradebook: Gradebook) -> bytes:
         report.add_grades()
     report.add_grid()
     report.add_sentences()
+    if any(row.words or row.words_problem for row in rows):
+        report.add_words(gradebook)
     report.add_students()
     report.add_record_again()
     notes = [_SCORE_NOTE if scored else _DISTANCE_NOTE, _COUNTING]
@@ -163,6 +190,30 @@ class _Report:
     def add_sentences(self) -> None:
         named = [([id_cell(each.sent_no), each.sentence], each) for each in self._sentences]
         self._add_summary("By sentence", [_SENT_NO, _SENTENCE], named, counted="Students")
+
+    def add_words(self, gradebook: Gradebook) -> None:
+        """Worst first. Then, once each, the sentences whose text gave no words."""
+        columns = [
+            *(_SENT_NO, Column("Word", 20), self._mean, Column("Students scored", 13, decimals=0)),
+            *(Column("Commonest fault", 50, wrap=True), _SENTENCE),
+        ]
+        texts = {row.sent_no: row.sentence for row in self._rows}
+        lines: list[list[Cell]] = [
+            [
+                *(id_cell(word.sent_no), word.text, word.mean, word.scored),
+                *(word.fault and _FAULTS[word.fault], texts[word.sent_no]),
+            ]
+            for word in hardest_words(best_attempts(self._rows, gradebook))
+        ]
+        problems = dict.fromkeys((row.sent_no, row.words_problem, row.sentence) for row in self._rows)
+        lines += [
+            [id_cell(sent_no), None, None, None, problem.message, text]
+            for sent_no, problem, text in problems
+            if problem
+        ]
+        mean = columns.index(self._mean)
+        coloured = self._colours, range(mean, mean + 1)
+        self.book.add_table("Hardest words", columns, lines, frozen_columns=2, coloured=coloured)
 
     def add_students(self) -> None:
         named = [(self._name(each.name or each.learner, each.lms_id), each) for each in self._students]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from intona.export.columns import FlatColumn, Value, columns_of
 from intona.measures import Feedback
-from intona.results import RECOGNITION_FIELDS, Row, RowStatus
+from intona.results import RECOGNITION_FIELDS, Row, RowStatus, ScoredWord
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,8 +20,8 @@ _FORMULA = re.compile(r"(?![-+]?[0-9.]+\Z)(?:\s*[-+=@＝＋－＠]|\t)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 _DTYPES = {bool: "boolean", int: "Int64", float: "float64", str: "string"}
-# What says whose attempt a line of feedback.csv belongs to.
-_FEEDBACK_KEYS = ("row", "sent_no", "audio_file", "student")
+# What says whose attempt a line of feedback.csv or words.csv belongs to.
+_ATTEMPT_KEYS = ("row", "sent_no", "audio_file", "student")
 
 
 def results_csv(rows: Sequence[Row]) -> bytes:
@@ -41,13 +41,22 @@ def results_frame(rows: Sequence[Row]) -> "pd.DataFrame":
 
 def feedback_csv(rows: Sequence[Row]) -> bytes:
     """A line for each item of feedback. `rank` is 1 for a row's worst."""
-    columns = columns_of(Feedback)
+    return _items_csv(rows, "feedback", Feedback, counter="rank", first=1)
+
+
+def words_csv(rows: Sequence[Row]) -> bytes:
+    """A line for each word. `word` counts from 0, as the `words` of feedback.csv do."""
+    return _items_csv(rows, "words", ScoredWord, counter="word", first=0)
+
+
+def _items_csv(rows: Sequence[Row], field: str, item_type: type, *, counter: str, first: int) -> bytes:
+    columns = columns_of(item_type)
     lines = (
-        [*(getattr(row, key) for key in _FEEDBACK_KEYS), rank, *(column.read(item) for column in columns)]
+        [*(getattr(row, key) for key in _ATTEMPT_KEYS), number, *(column.read(item) for column in columns)]
         for row in rows
-        for rank, item in enumerate(row.feedback, start=1)
+        for number, item in enumerate(getattr(row, field) or (), start=first)
     )
-    return write_csv([*_FEEDBACK_KEYS, "rank", *(column.name for column in columns)], lines)
+    return write_csv([*_ATTEMPT_KEYS, counter, *(column.name for column in columns)], lines)
 
 
 def _results(rows: Sequence[Row]) -> tuple[dict[str, type], Iterable[list[Value]]]:

@@ -17,10 +17,13 @@ from intona.flags import Flag, FlagCode
 from intona.jit import kernel
 from intona.results import Row
 from intona.tracking.contour import SEMITONES_PER_OCTAVE
+from intona.wording.translation import translatable, translate
 
 Bytes = NDArray[np.uint8]
 
-DUPLICATE = Flag(FlagCode.DUPLICATE, "The same recording was also handed in under another student's name.")
+DUPLICATE = Flag(
+    FlagCode.DUPLICATE, translatable("The same recording was also handed in under another student's name.")
+)
 
 _VERSION = 1
 _BANDS, _STEPS = 16, 192  # of the spectrum, and of 10 ms around the middle of the speech
@@ -102,7 +105,8 @@ def flag_duplicate(row: Row) -> Row:
     """The row with the flag, once. It names nobody, since a learner may read it."""
     if any(flag.code == FlagCode.DUPLICATE for flag in row.flags):
         return row
-    return replace(row, flags=(*row.flags, DUPLICATE))
+    flag = replace(DUPLICATE, message=translate(DUPLICATE.message, row.feedback_language))
+    return replace(row, flags=(*row.flags, flag))
 
 
 def _table(fingerprints: Sequence[bytes | None]) -> tuple[list[int], NDArray[Any]]:

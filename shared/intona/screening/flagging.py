@@ -10,36 +10,48 @@ from intona.flags import Flag, FlagCode
 from intona.measures import Feedback, FeedbackKind
 from intona.screening.isolation import Reading, features_of, frame_levels, trace_in
 from intona.screening.notes import NOTE_FRAMES, foreign_notes
+from intona.wording.translation import translatable
 
 MODEL_AUDIO = Flag(
     FlagCode.MODEL_AUDIO,
-    "The model's own recording is heard here, and no reading of yours could be scored apart from it. "
-    "Record it again while the model is not playing.",
+    translatable(
+        "The model's own recording is heard here, and no reading of yours could be scored apart from it. "
+        "Record it again while the model is not playing."
+    ),
 )
 OTHER_SOUND = Flag(
     FlagCode.OTHER_SOUND,
-    "Another sound, such as music or a second voice, runs into the sentence and may count as your melody. "
-    "Record it again somewhere quieter.",
+    translatable(
+        "Another sound, such as music or a second voice, runs into the sentence and may count as your "
+        "melody. Record it again somewhere quieter."
+    ),
 )
 NOISY = Flag(
-    FlagCode.NOISY, "There is too much noise or echo for a sure score. Record it again nearer the microphone."
+    FlagCode.NOISY,
+    translatable("There is too much noise or echo for a sure score. Record it again nearer the microphone."),
 )
 CLIPPED = Flag(
     FlagCode.CLIPPED,
-    "The recording is so loud that it is distorted. Record it again, farther from the microphone.",
+    translatable(
+        "The recording is so loud that it is distorted. Record it again, farther from the microphone."
+    ),
 )
 UNCLEAR_WORDS = Flag(
     FlagCode.UNCLEAR_WORDS,
-    "The words are hard to match with the model's, so the score is not sure. "
-    "Check that it is the right sentence.",
+    translatable(
+        "The words are hard to match with the model's, so the score is not sure. "
+        "Check that it is the right sentence."
+    ),
 )
 _ALSO_FEEDBACK = {
     FlagCode.CLIPPED: FeedbackKind.CLIPPED,
     FlagCode.NOISY: FeedbackKind.NOISY,
     FlagCode.UNCLEAR_WORDS: FeedbackKind.UNCLEAR_WORDS,
 }
-_MODEL_LEFT_OUT = "The model's recording plays here. It is left out of the score."
-_STRAY_LEFT_OUT = "Something other than the sentence is heard here. It is left out of the score."
+_MODEL_LEFT_OUT = translatable("The model's recording plays here. It is left out of the score.")
+_STRAY_LEFT_OUT = translatable(
+    "Something other than the sentence is heard here. It is left out of the score."
+)
 
 _NOISY_DB = -20  # against the loud vowels
 _CLIPPED_SHARE = 0.2  # of the samples in speech

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from intona.detail import Detail
 from intona.export.figures.chart import Chart
-from intona.export.figures.feedback import FeedbackChart, count_close_ups
+from intona.export.figures.feedback import FeedbackChart, layout_of
 from intona.export.figures.png import render_png
 from intona.export.figures.text import DPI
 from intona.export.figures.warp import WarpChart
@@ -49,7 +49,7 @@ def render(kind: Kind, row: Row, detail: Detail, *, format: Format = "png") -> b
 
 def _choose_chart(kind: Kind, row: Row, detail: Detail) -> tuple[type[Chart[Any]], Hashable]:
     if kind == "feedback":
-        return FeedbackChart, count_close_ups(row, detail)
+        return FeedbackChart, layout_of(row, detail)
     if kind in ("dtw", "ddtw"):
         return WarpChart, kind
     raise ValueError(f"A figure's kind is 'feedback', 'dtw' or 'ddtw', not {kind!r}.")

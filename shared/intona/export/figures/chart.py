@@ -18,6 +18,7 @@ from intona.arrays import Float64
 from intona.detail import Detail
 from intona.export.figures.text import DPI, Font, as_typed, shorten
 from intona.results import Row
+from intona.wording.translation import ENGLISH, say, translatable
 
 Limits = tuple[float, float]
 Layout = TypeVar("Layout")
@@ -122,12 +123,13 @@ class Chart(ABC, Generic[Layout]):
         self.write(*corner, line, SIGNATURE, ha="right", color="dimgray")
 
 
-def name_the_pair(row: Row, font: Font, *, width: float) -> str:
+def name_the_pair(row: Row, font: Font, *, width: float, language: str = ENGLISH) -> str:
     """The recording and its reference in `width` pixels. Each is cut alone, so neither hides the other."""
     recording = shorten(row.audio_file or "", font, width=NAME_SHARE * width)
     if row.sent_no is None:
         return recording
-    reference = shorten(f"against reference {row.sent_no}", font, width=REFERENCE_SHARE * width)
+    against = say(translatable("against reference {label}"), language, label=row.sent_no)
+    reference = shorten(against, font, width=REFERENCE_SHARE * width)
     return f"{recording} {reference}".lstrip()
 
 

@@ -4,21 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from intona.arrays import Float64
 from intona.detail import Detail, Overlay
 from intona.export.figures.chart import GRID, MARGIN, Box, Chart, Limits, limits_around, name_the_pair
-from intona.export.figures.text import Font, wrap
-from intona.measures import Feedback
+from intona.export.figures.text import Font, as_typed, wrap
+from intona.export.figures.word_strip import STRIP_HEIGHT, WORD_COLORS, plot_words
+from intona.measures import Feedback, FeedbackKind
 from intona.results import Row
+from intona.wording.translation import say, translatable
 
 LEFT, RIGHT = 130, 2050
-HEADING_LEFT, HEADING_WIDTH, HEADING_BASELINE, HEADING_LINE_HEIGHT = 50, 1560, 84, 52
+HEADING_LEFT, HEADING_WIDTH, HEADING_BASELINE, HEADING_LINE_HEIGHT = 50, 1400, 84, 52
 SCORE_BASELINE, SCORE_NOTE_BASELINE = 100, 145
+RHYTHM_RIGHT = RIGHT - 370
 MELODIES = Box(LEFT, 240, RIGHT, 700)
 OVERVIEW = Box(LEFT, 240, RIGHT, 560)
 CLOSE_UPS, CLOSE_UP_GAP = Box(LEFT, 740, RIGHT, 1080), 120
@@ -33,6 +38,7 @@ BADGE_SIZE, BADGE_SPACING, BADGE_RISE = (
 
 TITLE = Font(19, bold=True)
 SCORE = Font(40, bold=True)
+RHYTHM = Font(26)
 BODY = Font(15)
 SMALL = Font(13)
 BADGE = Font(12, bold=True)
@@ -47,8 +53,8 @@ class Melody:
 
 
 # The two lines differ in weight and lightness, so they stay apart in grey print and for colour-blind eyes.
-MODEL = Melody("Model, at your pace", "#a3c1da", 8, 1.6)
-STUDENT = Melody("You", "#b8321a", 2.5, 0.9)
+MODEL = Melody(translatable("Model, at your pace"), "#a3c1da", 8, 1.6)
+STUDENT = Melody(translatable("You"), "#b8321a", 2.5, 0.9)
 SPAN_FILL, SPAN_EDGE = "#fff1c9", "#8a6d1a"
 
 MOST_NOTES = 10
@@ -75,31 +81,41 @@ class Note:
     span: Span | None = None
 
 
-def count_close_ups(row: Row, detail: Detail) -> int:
-    """Long speech gets one for each of the worst spans, or one of its opening. Short speech needs none."""
-    start, end = _spoken_window(_overlay(detail), row.feedback)
+class Layout(NamedTuple):
+    close_ups: int
+    has_words: bool
+    language: str
+
+
+def layout_of(row: Row, detail: Detail) -> Layout:
+    """Long speech gets a close-up of each of the worst spans, or of its opening. Short speech needs none."""
+    start, end = _spoken_window(_overlay(detail), row)
     spans = sum(_span(item, number=0) is not None for item in row.feedback[:MOST_NOTES])
-    return min(max(spans, 1), MOST_CLOSE_UPS) if end - start > LONG_SECONDS else 0
+    close_ups = min(max(spans, 1), MOST_CLOSE_UPS) if end - start > LONG_SECONDS else 0
+    return Layout(close_ups, bool(row.words), row.feedback_language)
 
 
-class FeedbackChart(Chart[int]):
+class FeedbackChart(Chart[Layout]):
     """As tall as its feedback needs."""
 
-    fills = (SPAN_FILL, GRID, MODEL.color, STUDENT.color, SPAN_EDGE)
+    fills = (SPAN_FILL, GRID, MODEL.color, STUDENT.color, SPAN_EDGE, *WORD_COLORS)
     edges = (
-        ("black", "white"),
+        *product(["black"], ("white", *WORD_COLORS)),
         *product((MODEL.color, STUDENT.color, SPAN_EDGE), ("white", SPAN_FILL)),
         (MODEL.color, STUDENT.color),
     )
 
-    def __init__(self, close_ups: int) -> None:
-        super().__init__(close_ups)
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        close_ups = layout.close_ups
         self.clock = _minutes if close_ups else _seconds
         self.melodies = self._add_time_axes(OVERVIEW if close_ups else MELODIES, "melodies")
         keys = [
             Line2D([], [], color=line.color, lw=line.width, label=line.label) for line in (MODEL, STUDENT)
         ]
-        self.melodies.legend(handles=keys, loc="upper right", ncols=2, fontsize=SMALL.size, framealpha=1)
+        labels = [self._say(line.label) for line in (MODEL, STUDENT)]
+        font = as_typed("".join(labels), SMALL)["fontproperties"]
+        self.melodies.legend(keys, labels, loc="upper right", ncols=2, prop=font, framealpha=1)
         self.close_ups = []
         for column in range(close_ups):
             step = (CLOSE_UPS.width + CLOSE_UP_GAP) // close_ups
@@ -108,20 +124,28 @@ class FeedbackChart(Chart[int]):
             )
             self.close_ups.append(self._add_time_axes(box, f"close-up {column + 1}"))
 
+    def _say(self, message: str, **values: object) -> str:
+        return say(message, self.layout.language, **values)
+
+    def _name_axis(self, label: Text, message: str, **values: object) -> None:
+        typed = as_typed(self._say(message, **values), SMALL)
+        label.set(text=typed.pop("s"), **typed)
+
     def _add_time_axes(self, box: Box, name: str) -> Axes:
         axes, clock = self.add_axes(box, name), self.clock
-        self.label(axes.xaxis, "Time in your recording", ticks=box.width // TICK_SPACING, distance=50)
-        self.label(axes.yaxis, "Pitch (semitones)" if box.left == LEFT else "", ticks=7, distance=78)
+        self.label(axes.xaxis, "", ticks=box.width // TICK_SPACING, distance=50)
+        self.label(axes.yaxis, "", ticks=7, distance=78)
         axes.xaxis.set_major_formatter(lambda seconds, _: clock(seconds))
-        axes.xaxis.label.set_fontsize(SMALL.size)
-        axes.yaxis.label.set_fontsize(SMALL.size)
+        self._name_axis(axes.xaxis.label, translatable("Time in your recording"))
+        if box.left == LEFT:
+            self._name_axis(axes.yaxis.label, translatable("Pitch (semitones)"))
         axes.tick_params(labelsize=SMALL.size)
         axes.grid(color=GRID)
         return axes
 
     def plot(self, row: Row, detail: Detail) -> None:
         overlay = _overlay(detail)
-        window = _spoken_window(overlay, row.feedback)
+        window = _spoken_window(overlay, row)
         notes = _write_notes(row, clock=self.clock)
         spans = [note.span for note in notes if note.span]
         notes_top = (CLOSE_UPS if self.close_ups else MELODIES).bottom + NOTES_BELOW_AXES
@@ -133,44 +157,56 @@ class FeedbackChart(Chart[int]):
             self._plot_close_ups(overlay, spans, window)
         else:
             self._plot_melodies(self.melodies, overlay, spans, window)
+        for axes in self._worded_axes():
+            plot_words(axes, self.boxes[axes], row.words or ())
         self._plot_notes(notes, baseline=notes_top)
         self.sign(row)
 
+    def _worded_axes(self) -> list[Axes]:
+        """An overview has no room for words."""
+        return (self.close_ups or [self.melodies]) if self.layout.has_words else []
+
     def _plot_heading(self, row: Row) -> None:
-        lines = wrap(row.sentence or "Your melody and the model’s", TITLE, width=HEADING_WIDTH, most_lines=2)
+        title = row.sentence or self._say(translatable("Your melody and the model’s"))
+        lines = wrap(title, TITLE, width=HEADING_WIDTH, most_lines=2)
         baseline = HEADING_BASELINE - HEADING_LINE_HEIGHT * (len(lines) - 1) / 2
         for line in lines:
             self.write(HEADING_LEFT, baseline, line, TITLE)
             baseline += HEADING_LINE_HEIGHT
-        pair = name_the_pair(row, SMALL, width=HEADING_WIDTH)
+        pair = name_the_pair(row, SMALL, width=HEADING_WIDTH, language=self.layout.language)
         self.write(HEADING_LEFT, baseline, pair, SMALL, color="dimgray")
 
     def _plot_score(self, row: Row) -> None:
         if row.score is None:
-            score, font, note = "Another sentence", TITLE, "no score"
+            score, font, note = self._say(translatable("Another sentence")), TITLE, translatable("no score")
         else:
-            score, font, note = f"{round(row.score, 1):g}", SCORE, "score out of 100"
+            score, font, note = f"{round(row.score, 1):g}", SCORE, translatable("score out of 100")
             if row.flags:
-                note = "flagged: see below"
+                note = translatable("flagged: see below")
         self.write(RIGHT, SCORE_BASELINE, score, font, ha="right")
-        self.write(RIGHT, SCORE_NOTE_BASELINE, note, SMALL, ha="right", color="dimgray")
+        self.write(RIGHT, SCORE_NOTE_BASELINE, self._say(note), SMALL, ha="right", color="dimgray")
+        if row.rhythm is not None:
+            self.write(RHYTHM_RIGHT, SCORE_BASELINE, f"{row.rhythm:.0f}", RHYTHM, ha="right")
+            name = self._say(translatable("rhythm"))
+            self.write(RHYTHM_RIGHT, SCORE_NOTE_BASELINE, name, SMALL, ha="right", color="dimgray")
 
     def _plot_overview(self, overlay: Overlay, spans: Sequence[Span], window: Limits) -> None:
         hop = float(overlay.time[1] - overlay.time[0])
         frames = ceil((window[1] - window[0]) / hop / OVERVIEW_POINTS)
         averaged = Overlay(*(_average(values, frames) for values in vars(overlay).values()))
-        self.melodies.set_xlabel(f"Time in your recording (pitch averaged over {frames * hop:.1f} s)")
+        name = translatable("Time in your recording (pitch averaged over {seconds:.1f} s)")
+        self._name_axis(self.melodies.xaxis.label, name, seconds=frames * hop)
         self._plot_melodies(self.melodies, averaged, spans, window)
 
     def _plot_close_ups(self, overlay: Overlay, spans: Sequence[Span], window: Limits) -> None:
         if not spans:
-            self.close_ups[0].set_xlabel("Close-up of the opening")
+            self._name_axis(self.close_ups[0].xaxis.label, translatable("Close-up of the opening"))
             opening = window[0], window[0] + CLOSE_UPS.width / CLOSE_UP_SCALE
             self._plot_melodies(self.close_ups[0], overlay, (), opening)
         for axes, span in zip(self.close_ups, spans, strict=False):
             seconds = max(self.boxes[axes].width / CLOSE_UP_SCALE, CLOSE_UP_ROOM * (span.end - span.start))
             start = max((span.start + span.end - seconds) / 2, 0)
-            axes.set_xlabel(f"Close-up of {span.number}")
+            self._name_axis(axes.xaxis.label, translatable("Close-up of {number}"), number=span.number)
             self._plot_melodies(axes, overlay, [span], (start, start + seconds))
 
     def _plot_melodies(self, axes: Axes, overlay: Overlay, spans: Sequence[Span], window: Limits) -> None:
@@ -179,7 +215,9 @@ class FeedbackChart(Chart[int]):
         model, student = overlay.reference_semitones[shown], overlay.student_semitones[shown]
         headroom = LEGEND_HEIGHT / box.height if axes is self.melodies else MARGIN
         axes.set_xlim(window)
-        axes.set_ylim(limits_around(model, student, least_span=LEAST_SEMITONES, headroom=headroom))
+        low, high = limits_around(model, student, least_span=LEAST_SEMITONES, headroom=headroom)
+        strip = STRIP_HEIGHT if axes in self._worded_axes() else 0
+        axes.set_ylim(high - (high - low) * box.height / (box.height - strip), high)
         _plot_melody(axes, overlay.time[shown], model, MODEL)
         _plot_melody(axes, overlay.time[shown], student, STUDENT)
         middles = np.interp([(span.start + span.end) / 2 for span in spans], window, (box.left, box.right))
@@ -216,19 +254,28 @@ def _overlay(detail: Detail) -> Overlay:
 
 def _write_notes(row: Row, *, clock: Callable[[float], str]) -> list[Note]:
     """The flags, then the feedback, worst first. Items with a place in the recording are numbered."""
+
+    def note(form: str, span: Span | None = None, **values: object) -> Note:
+        text = say(form, row.feedback_language, **values)
+        return Note(wrap(text, BODY, width=RIGHT - LEFT, most_lines=4), span)
+
     flagged = [flag.message for flag in row.flags]
-    notes = [Note(wrap(f"Flagged: {text}", BODY, width=RIGHT - LEFT, most_lines=4)) for text in flagged]
+    notes = [note(translatable("Flagged: {message}"), message=text) for text in flagged]
     for item in row.feedback[:MOST_NOTES]:
         if item.message in flagged:
             continue
-        span = _span(item, number=1 + sum(note.span is not None for note in notes))
-        where = f"{clock(span.start)} to {clock(span.end)}" if span else "Whole recording"
-        notes.append(Note(wrap(f"{where}: {item.message}", BODY, width=RIGHT - LEFT, most_lines=4), span))
+        if span := _span(item, number=1 + sum(each.span is not None for each in notes)):
+            form = translatable("{start} to {end}: {message}")
+            notes.append(note(form, span, start=clock(span.start), end=clock(span.end), message=item.message))
+        elif item.reference_start is not None or item.kind == FeedbackKind.WELL_DONE:
+            notes.append(note("{message}", message=item.message))
+        else:
+            notes.append(note(translatable("Whole recording: {message}"), message=item.message))
     if (left_out := len(row.feedback) - MOST_NOTES) > 0:
-        notes.append(Note([f"And {left_out} more, listed with the result."]))
+        notes.append(note(translatable("And {count} more, listed with the result."), count=left_out))
     if not row.sentence_match:
-        return notes or [Note(["This sounds like another sentence, so it has no score."])]
-    return notes or [Note(["No single place stands out."])]
+        return notes or [note(translatable("This sounds like another sentence, so it has no score."))]
+    return notes or [note(translatable("No single place stands out."))]
 
 
 def _span(item: Feedback, *, number: int) -> Span | None:
@@ -244,11 +291,12 @@ def _minutes(seconds: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}".removesuffix(".0")
 
 
-def _spoken_window(overlay: Overlay, feedback: Sequence[Feedback]) -> Limits:
-    """The seconds to show: the voice and every span, without the silence before and after."""
+def _spoken_window(overlay: Overlay, row: Row) -> Limits:
+    """The seconds to show: the voice, the words and every span, without the silence before and after."""
     voiced = np.isfinite(overlay.student_semitones) | np.isfinite(overlay.reference_semitones)
     times = overlay.time[voiced] if voiced.any() else overlay.time
-    marked = [time for item in feedback for time in (item.start, item.end) if time is not None]
+    marked = [time for item in row.feedback for time in (item.start, item.end) if time is not None]
+    marked += [time for word in row.words or () if word.student for time in vars(word.student).values()]
     start, end = min([float(times[0]), *marked]), max([float(times[-1]), *marked])
     margin = max(WINDOW_MARGIN * (end - start), LEAST_MARGIN_SECONDS)
     return max(start - margin, 0), end + margin

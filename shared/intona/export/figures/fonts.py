@@ -1,8 +1,9 @@
-"""Finding installed fonts for the characters that matplotlib's own font lacks."""
+"""Finding fonts for the characters that matplotlib's own font lacks."""
 
 import re
 from contextlib import suppress
 from functools import cache
+from importlib.resources import files
 
 from matplotlib.font_manager import (
     FontProperties,
@@ -15,6 +16,8 @@ from matplotlib.font_manager import (
 
 # It ships with matplotlib, and has Latin, IPA, Greek, Cyrillic, Arabic and Hebrew.
 BASE_FAMILY = "DejaVu Sans"
+# It has Korean and Chinese too, with Japanese forms for the Han characters that differ.
+_PACKAGED_CJK = str(files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf")
 REGULAR, BOLD = 400, 700
 
 # The three languages draw some Han characters differently. Linux's fonts come first, then those of macOS.
@@ -61,8 +64,8 @@ def _candidates(text: str) -> list[str]:
 
 @cache
 def _installed_weights() -> dict[str, list[int]]:
-    """The system's families, sans serif first, and the weights of each."""
-    paths = set(findSystemFonts())
+    """The system's families and the packaged one, sans serif first, and the weights of each."""
+    paths = {*findSystemFonts(), _PACKAGED_CJK}
     # matplotlib keeps its own list on disk, and misses whatever was installed after its first run.
     for path in sorted(paths - {entry.fname for entry in fontManager.ttflist}):
         with suppress(OSError, RuntimeError):  # a damaged font, or one of bitmaps such as colour emoji
