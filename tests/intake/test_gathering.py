@@ -89,7 +89,7 @@ def test_a_students_numbered_files_are_no_models_where_the_models_were_sent():
 
 def test_a_loose_recording_replaces_the_entry_of_its_name():
     shown = beside_a_zip(["list.csv", "NS_wav/1.wav", "s/Kim_1.wav"], recordings=["s/Kim_1.wav"])
-    assert shown["rows"][0]["error"] is None
+    assert shown["rows"][0]["error"] is None and with_role(shown, "recording") == ["s/Kim_1.wav"]
     assert [(each["name"], each["reason"]) for each in shown["unused"]] == [("s/Kim_1.wav", "replaced")]
 
 

@@ -6,7 +6,7 @@ import { fill, h } from "./dom.js";
 import { isTable, isZip } from "./layout.js";
 import { sortableTable } from "./table.js";
 import { button, select, textInput } from "./widgets.js";
-import { baseName, count, finder, number, plainly } from "./words.js";
+import { baseName, count, finder, naturally, number, plainly } from "./words.js";
 
 const ROLES = new Map([
   ["archive", "ZIP, opened"],
@@ -41,7 +41,9 @@ export function listFiles({ files, roles: settled }, roles, preview) {
   };
   const order = ["unused", ...ROLES.keys()];
   const paths = new Set([...own.keys(), ...said.keys(), ...roles.keys()]);
-  return [...paths].map(entry).sort((a, b) => order.indexOf(a.role) - order.indexOf(b.role));
+  return [...paths]
+    .map(entry)
+    .sort((a, b) => order.indexOf(a.role) - order.indexOf(b.role) || naturally(a.path, b.path));
 }
 
 function inventory(listed) {
@@ -119,7 +121,12 @@ export function fileList({ isSet, edits }) {
     placeholder: "Find a file",
     "aria-label": "Find a file",
   });
-  const details = h("details", {}, summary, h("div", { class: "stack tight" }, h("div", { class: "row" }, search), table.element));
+  const details = h(
+    "details",
+    {},
+    summary,
+    h("div", { class: "stack tight" }, h("div", { class: "row" }, search), table.element),
+  );
 
   function show(newListed, { opens }) {
     listed = newListed;

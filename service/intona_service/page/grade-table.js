@@ -27,13 +27,15 @@ function lookOfCell(book, cell) {
     const look = lookOfUncounted(cell, row);
     return { ...look, notes: [...(look.notes ?? []), attempts > 1 && count(attempts, "attempt"), comment] };
   }
+  const isAccepted = cell.accepted.includes(cell.attempt);
   const notes = [
     cell.overridden ? `Intona: ${markText(cell.our_mark)}` : attempts > 1 && `best of ${attempts}`,
+    isAccepted && "flag accepted",
     flagged > 0 && `${flagged} flagged`,
     !cell.assigned && "not assigned",
     comment,
   ];
-  const symbol = (flagged > 0 || row?.flags.length > 0) && "flag";
+  const symbol = (flagged > 0 || isAccepted) && "flag";
   return { text: markText(mark, book.isClassic), symbol, notes, score: book.isClassic ? null : mark };
 }
 

@@ -9,6 +9,8 @@ export const isTable = ({ path }) => /\.(xls[xmb]?|ods|csv|tsv)$/i.test(path);
 const isNumbered = (path) => /^\d{1,4}(\.\d+)?[a-z]?\.\w+$/i.test(baseName(path));
 const isLoose = (path) => !path.includes("/");
 
+// Settled models and recordings still tell the rules what the other files are.
+const SORTED = [undefined, "reference", "recording"];
 const NOTHING = { sheet: null, references: [], recordings: [], others: [] };
 
 /** Of several tables, one that was added later is the correction, so the earlier ones are tried last. */
@@ -44,7 +46,7 @@ export async function findRoles({ files, roles: settled }, { isSet, set, signal 
   const open = files.filter(({ path }) => !roles.has(path));
   const has = (role) => [...roles.values()].includes(role);
   const layout = await layoutOf(
-    files.filter((each) => !isZip(each) && (!roles.has(each.path) || roles.get(each.path) === "recording")),
+    files.filter((each) => !isZip(each) && SORTED.includes(roles.get(each.path))),
     { hasSheet: has("sheet"), set, signal },
   );
   const zips = open.filter(isZip).map(({ path }) => path);
@@ -52,9 +54,12 @@ export async function findRoles({ files, roles: settled }, { isSet, set, signal 
   // The service never takes all the audio for models, but it has not seen what the ZIP holds.
   const areModels = archive && !set && !layout.references.length && layout.recordings.every(isNumbered);
   const { sheet, references, recordings, others } = isSet || areModels ? asModels(layout) : layout;
+  const hasModels = !isSet && has("reference");
+  const isLateRecording = (path) => hasModels && isLoose(path) && !isNumbered(path);
   const found = [
     ["archive", archive ? [archive] : []],
     ["sheet", sheet ? [sheet] : []],
+    ["recording", references.filter(isLateRecording)],
     ["reference", references],
     ["recording", recordings],
     [isSet ? "reference" : "recording", zips], // the service opens these too
@@ -86,8 +91,14 @@ export function fieldsOf(files, roles, { set }) {
   };
 }
 
-/** A preview needs only the names of the recordings. */
+/** A preview needs only the names of recordings, but a ZIP's name does not say what it holds. */
 export function withNamesOnly({ references, recordings, ...fields }) {
-  const names = (files) => files.map(({ path }) => path);
-  return { ...fields, reference_names: names(references), recording_names: names(recordings) };
+  const names = (files) => files.filter((each) => !isZip(each)).map(({ path }) => path);
+  return {
+    ...fields,
+    references: references.filter(isZip),
+    recordings: recordings.filter(isZip),
+    reference_names: names(references),
+    recording_names: names(recordings),
+  };
 }

@@ -6,7 +6,7 @@ import { lacksMark } from "./marks.js";
 const PAGE = 1000; // of positions, which have gaps where a learner was erased
 
 // The last batch stays, so that coming back from one of its rows is instant.
-let kept = { id: null };
+let kept = { edition: null };
 
 async function readRowPage(id, index, signal) {
   const page = await readPage(`v1/jobs/${id}/results`, { cursor: index * PAGE, limit: PAGE, signal });
@@ -16,8 +16,10 @@ async function readRowPage(id, index, signal) {
 }
 
 /** All the rows, at least as new as `job`. */
-export async function readRows({ id, counts }, signal) {
-  const known = kept.id === id && kept.total === counts.total ? kept.pages : [];
+export async function readRows({ id, counts, finished_at: end }, signal) {
+  // Rows that have ended still change when a learner is erased, and when duplicates are flagged at the end.
+  const edition = [id, counts.total, end].join();
+  const known = kept.edition === edition ? kept.pages : [];
   const page = (index) =>
     known[index]?.rows.every((row) => row.status !== "queued")
       ? known[index]
@@ -26,7 +28,7 @@ export async function readRows({ id, counts }, signal) {
     Array.from({ length: Math.ceil(counts.total / PAGE) }, (_, at) => page(at)),
   );
   while (pages.at(-1)?.isLast === false) pages.push(await page(pages.length));
-  kept = { id, total: counts.total, pages };
+  kept = { edition, pages };
   return pages.flatMap(({ rows }) => rows);
 }
 

@@ -7,8 +7,11 @@ const UNDONE = "Stopped. Nothing was kept.";
 const NOT_UNDONE =
   "Stopped, but the service did not say that it undid it. Look in the list before you send it again.";
 
-/** `draft` is the form's, whose key makes a second try the same request. `title` and `afterwards` are for the dialog. */
-export async function submit(path, fields, { draft, title, afterwards }) {
+/**
+ * `draft` is the form's, whose key makes a second try the same request. `title` and `afterwards` are for the dialog.
+ * `undone` is what to say after a stop.
+ */
+export async function submit(path, fields, { draft, title, afterwards, undone = UNDONE }) {
   const { idempotencyKey } = draft.values;
   try {
     return await uploading(title, afterwards, (options) =>
@@ -21,6 +24,6 @@ export async function submit(path, fields, { draft, title, afterwards }) {
       throw new Error(NOT_UNDONE);
     });
     await draft.update({}); // a withdrawn key cannot be used again
-    throw Object.assign(new Error(UNDONE), { isChoice: true });
+    throw Object.assign(new Error(undone), { isChoice: true });
   }
 }

@@ -14,7 +14,7 @@ from intona.intake.names import split_path
 from intona.intake.patterns import pattern_choices
 from intona.intake.planning import PlannedRow
 from intona.intake.references import Reference
-from intona.intake.unused import Unused
+from intona.intake.unused import Reason, Unused
 from intona.results import entry_fields
 
 
@@ -82,9 +82,11 @@ def _files(
     sheet: str | None, models: Sequence[Source], recordings: Sequence[Source], unused: Sequence[Unused]
 ) -> list[dict[str, str]]:
     left = dict.fromkeys(each.name for each in unused if each.row is None)
+    # A replaced file shares its name with the one that is used.
+    unlisted = {each.name for each in unused if each.row is None and each.reason != Reason.REPLACED}
     roles = [(sheet, "sheet")] if sheet else []
     for role, sources in (("reference", models), ("recording", recordings)):
-        roles += [(source.audio.name, role) for source in sources if source.audio.name not in left]
+        roles += [(source.audio.name, role) for source in sources if source.audio.name not in unlisted]
         roles += [(source.pitch_tier.name, "pitch_tier") for source in sources if source.pitch_tier]
         roles += [(source.textgrid.name, "textgrid") for source in sources if source.textgrid]
     return [{"name": name, "role": role} for name, role in [*roles, *((name, "unused") for name in left)]]

@@ -15,6 +15,7 @@ import { action, faultBox, field, heading, notice, textInput } from "../widgets.
 import { count, setTitle, someOf } from "../words.js";
 
 const BLANK = { ...NO_FILES, name: "", encoding: "" };
+const MAYBE_ADDED = "Stopped. If the recordings had just been taken in, they are in the set; open it to see.";
 const HINT = "Name each for its sentence, as in 1.wav. A sheet with Sent_NO and Sentence adds the texts.";
 
 function sentencesPanel({ references, unused }, set) {
@@ -55,6 +56,7 @@ export async function newSetView({ id, signal }) {
     const words = {
       title: set ? "Adding to the set" : "Making the set",
       afterwards: "Listening to each recording…",
+      ...(set && { undone: MAYBE_ADDED }),
     };
     const made = await submit(
       set ? `${path}/references` : path,

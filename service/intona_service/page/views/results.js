@@ -157,7 +157,7 @@ export async function batchView(job, { query, signal, fail }) {
     let shown = rowsEnded(job);
     for await (const now of follow(job, signal)) {
       const began = performance.now();
-      if (rowsEnded(now) !== shown) await catchUp(now);
+      if (rowsEnded(now) !== shown || now.finished_at) await catchUp(now);
       shown = rowsEnded(now);
       showState(now);
       if (!now.finished_at) await pause(REST_FOR_EACH_MS * (performance.now() - began), signal);
