@@ -100,7 +100,6 @@ export async function attemptView({ id, attempt: attemptId, signal, fail, refres
     moment(attempt.created_at),
     attempt.audio_expires_at && ` · audio kept until ${date(attempt.audio_expires_at)}`,
   ];
-  const freshRow = () => read(`${path}/attempts/${attemptId}`, { signal });
   return [
     heading(pairTitle(attempt), { about, back, aside: stepLinks(steps, "attempt") }),
     !isWaiting && markingPanel({ path, learner, row: attempt, id: attemptId, more }),
