@@ -13,6 +13,8 @@ x-intona: &intona
     INTONA_DATABASE_URL: postgresql://intona:${POSTGRES_PASSWORD:?set it in .env, in letters and digits}@postgres:5432/intona
     INTONA_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env, in letters and digits}@redis:6379/0
     INTONA_DATA: /var/lib/intona
+    # The workers share one host, so each takes a part of its cores. Raise max_connections with this.
+    INTONA_CONCURRENCY: ${INTONA_CONCURRENCY:-4}
   volumes:
     - audio:/var/lib/intona
   depends_on:
@@ -45,6 +47,8 @@ services:
 
   postgres:
     image: postgres:17
+    # The API may use 16, and each worker 8 and 4 times its INTONA_CONCURRENCY. This fits ten workers.
+    command: [postgres, -c, max_connections=300]
     environment:
       POSTGRES_USER: intona
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}

@@ -1,31 +1,39 @@
 """What a request handler reaches for: the backend and the public address."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from threading import BoundedSemaphore
 
 from flask import current_app, request
 
+from intona_service.watcher import Watcher
 from intona_shared.backend import Backend
 from intona_shared.links import Linker
 from intona_shared.logs import log_context
 
-# A waiting request holds one of a process's threads. The two caps leave some always free.
-THREADS = 128
-MOST_PREFERRING_TO_WAIT = 48
-MOST_NEEDING_TO_WAIT = 64
+# Of one process, started as they are needed. A request that waits or uploads holds one, asleep.
+MOST_THREADS = 2048
+# The two shares leave some threads always free.
+SHARE_PREFERRING_TO_WAIT = 3 / 8
+SHARE_NEEDING_TO_WAIT = 1 / 2
 
 
-@dataclass(frozen=True)
 class Service:
-    backend: Backend
-    ready_file: Path | None = None  # under `serve`: appears once the workers are warm
-    is_stopping: Callable[[], bool] = lambda: False
-    optional_waits: BoundedSemaphore = field(
-        default_factory=lambda: BoundedSemaphore(MOST_PREFERRING_TO_WAIT)
-    )
-    needed_waits: BoundedSemaphore = field(default_factory=lambda: BoundedSemaphore(MOST_NEEDING_TO_WAIT))
+    """One API process. Make it after forking, as it starts a thread."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        ready_file: Path | None = None,
+        is_stopping: Callable[[], bool] = lambda: False,
+        *,
+        threads: int = MOST_THREADS,
+    ) -> None:
+        self.backend = backend
+        self.ready_file = ready_file  # under `serve`: appears once the workers are warm
+        self.watcher = Watcher(backend.database, is_stopping)
+        self.optional_waits = BoundedSemaphore(int(threads * SHARE_PREFERRING_TO_WAIT))
+        self.needed_waits = BoundedSemaphore(int(threads * SHARE_NEEDING_TO_WAIT))
 
 
 def service() -> Service:

@@ -1,6 +1,5 @@
 """JSON answers, and every error as an RFC 9457 problem document."""
 
-import errno
 import logging
 from http import HTTPStatus
 from typing import Any
@@ -12,10 +11,9 @@ from werkzeug.exceptions import HTTPException
 
 from intona.errors import InputError
 from intona_shared.errors import Problem
-from intona_shared.store.database import OUTAGES, describe_outage
+from intona_shared.store.database import OUTAGES, describe_outage, is_out_of_space
 
 PROBLEM_TYPE = "application/problem+json"
-_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 log = logging.getLogger(__name__)
 
@@ -38,15 +36,6 @@ def _invalid_fields(error: ValidationError) -> Problem:
     return Problem(422, "invalid_field", detail, field=errors[0]["field"], errors=errors)
 
 
-def _is_out_of_space(error: Exception) -> bool:
-    cause = getattr(error, "orig", error)
-    return (
-        getattr(cause, "errno", None) in _NO_SPACE
-        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
-        or getattr(cause, "sqlstate", None) == "53100"  # PostgreSQL's disk_full
-    )
-
-
 def _as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
@@ -61,7 +50,7 @@ def _as_problem(error: Exception) -> Problem:
         )
     if isinstance(error, OUTAGES):
         log.error("Storage failed: %s", describe_outage(error))
-        if _is_out_of_space(error):
+        if is_out_of_space(error):
             return Problem(507, "disk_full", "The server's disk is full. Nothing of this request was kept.")
         return Problem(503, "storage_unavailable", "The database or the file storage is away.", retry_after=2)
     log.error("A request failed", exc_info=error)

@@ -9,20 +9,21 @@ import flask_smorest
 import orjson
 from flask import Response, request
 from marshmallow import Schema, ValidationError, fields
+from werkzeug.exceptions import ClientDisconnected
 
 from intona_service.access import authenticate, caller
 from intona_service.context import backend
 from intona_service.responses import PROBLEM_TYPE
 from intona_service.schemas import ProblemSchema
-from intona_service.uploads import read_body
+from intona_service.uploads import read_body, refuse_if_silent
 from intona_shared.errors import Problem
 
 View = Callable[..., Response]
 Decorator = Callable[[View], View]
 Form = dict[str, Any]
 
-UPLOAD_PROBLEMS = (400, 413, 415, 422, 507)
-JSON_PROBLEMS = (400, 413, 415, 422)
+UPLOAD_PROBLEMS = (400, 408, 413, 415, 422, 507)
+JSON_PROBLEMS = (400, 408, 413, 415, 422)
 LARGEST_JSON_BODY = 1 << 20
 LARGEST_KEYLESS_BODY = 4096  # a stranger must not be able to fill the disk
 
@@ -90,6 +91,8 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
                 view = _with_form(view, form(), needs_key=self.needs_key)
             if json:
                 view = _with_json(view, json())
+            if method == "DELETE":
+                view = _with_room(view)
             view = _with_query(view, query() if query else None)
             if self.needs_key:
                 view = _with_caller(view, admits_learners=admits_learners)
@@ -111,6 +114,15 @@ def _with_caller(view: View, *, admits_learners: bool) -> View:
         return view(**path_values)
 
     return with_caller
+
+
+def _with_room(view: View) -> View:
+    @wraps(view)
+    def with_room(*loaded: Any, **path_values: str) -> Response:
+        backend().database.make_room()
+        return view(*loaded, **path_values)
+
+    return with_room
 
 
 def _with_query(view: View, schema: Schema | None) -> View:
@@ -139,7 +151,11 @@ def _with_json(view: View, schema: Schema) -> View:
     @wraps(view)
     def with_json(**path_values: str) -> Response:
         request.max_content_length = LARGEST_JSON_BODY
-        data = request.get_data()
+        try:
+            data = request.get_data()
+        except ClientDisconnected as error:
+            refuse_if_silent(error, request, backend().settings)
+            raise
         if data and not request.is_json:
             raise Problem(415, "unsupported_media_type", "Send the fields as application/json.")
         try:

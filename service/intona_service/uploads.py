@@ -19,6 +19,7 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.http import parse_options_header
 
 from intona.intake.refusals import over_limit
+from intona_service.connections import stop_reading
 from intona_shared.blobs import read_range, scratch_file
 from intona_shared.errors import Problem
 from intona_shared.records import Extent
@@ -98,6 +99,17 @@ def read_body(request: Request, settings: Settings, limit: str) -> Iterator[Body
         yield Body({name: values for name, values in parts.items() if values}, pack)
 
 
+def refuse_if_silent(error: Exception, request: Request, settings: Settings) -> None:
+    """If reading the body timed out, say so, and wait for no more of it."""
+    # Werkzeug wraps the error where it limits the body's length.
+    if isinstance(error, BlockingIOError) or isinstance(
+        error.__cause__ or error.__context__, BlockingIOError
+    ):
+        stop_reading(request.environ["gunicorn.socket"])
+        detail = f"Nothing of the request's body arrived for {settings.silence_seconds} s. Send it again."
+        raise Problem(408, "request_timeout", detail)
+
+
 def _too_much_text(field: str) -> Problem:
     detail = f"The request's text fields and names take more than {MOST_TEXT_BYTES:,} bytes."
     return Problem(413, "limit_exceeded", detail, field=field[:100])
@@ -152,5 +164,6 @@ def _events(request: Request, settings: Settings, limit: str) -> Iterator[Multip
                 raise too_large
             yield from parser.parse(data)
     except (MultipartError, OSError, ParseException, ClientDisconnected, RequestEntityTooLarge) as error:
+        refuse_if_silent(error, request, settings)
         detail = "The multipart body is malformed, was cut short, or has a file name that is not UTF-8."
         raise Problem(400, "malformed_body", detail) from error

@@ -1,8 +1,7 @@
-"""Requests that wait for a worker. They poll SQL, so any API process can wait for any job."""
+"""Requests that wait for a worker. The watcher reads SQL, so any API process can wait for any job."""
 
 import re
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from flask import request
@@ -10,36 +9,24 @@ from flask import request
 from intona_service.context import backend, service
 from intona_shared.errors import Problem, no_such
 from intona_shared.records import Job
+from intona_shared.store.awaited import Awaited
 from intona_shared.store.jobs import find_job
 
 LONGEST_WAIT_SECONDS = 300
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
 _PREFER_WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]{1,9})', re.IGNORECASE)
 
 
-def wait_until(is_done: Callable[[], bool], seconds: float) -> bool:
-    """False if the time ran out, or the process is stopping."""
-    start = time.monotonic()
-    while not is_done():
-        waited = time.monotonic() - start
-        if waited >= seconds or service().is_stopping():
-            return False
-        time.sleep(min(max(waited / 20, SHORTEST_PAUSE), LONGEST_PAUSE))
-    return True
-
-
 def wait_for_end(job: Job, seconds: float) -> Job:
-    """The job as it last stood."""
+    """The job as it stands once it has ended, or the time has run out."""
+    service().watcher.wait(Awaited(job.id), seconds)
+    if (found := find_job(backend().database, job.id)) is None:
+        raise no_such("job")
+    return found
 
-    def has_ended() -> bool:
-        nonlocal job
-        if (found := find_job(backend().database, job.id)) is None:
-            raise no_such("job")
-        job = found
-        return job.finished_at is not None
 
-    wait_until(has_ended, seconds)
-    return job
+def wait_for_file(job: Job, name: str) -> bool:
+    """False if it is still being made when the time runs out."""
+    return service().watcher.wait(Awaited(job.id, name), LONGEST_WAIT_SECONDS)
 
 
 def preferred_wait() -> int | None:

@@ -1,6 +1,5 @@
 """How much one request may ask for. Each field is the setting `INTONA_<FIELD>`."""
 
-import os
 from dataclasses import dataclass
 
 
@@ -19,5 +18,7 @@ class Limits:
 
 
 def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)  # absent on macOS
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    """Within the process's affinity and its container's CPU quota."""
+    from joblib import cpu_count  # it imports NumPy, which the API never needs
+
+    return int(cpu_count())

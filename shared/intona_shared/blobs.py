@@ -2,19 +2,20 @@
 
 import os
 import shutil
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol
 from urllib.parse import unquote, urlsplit
 from uuid import uuid4
 
+from intona_shared.disk import NO_SPACE
+from intona_shared.records import Extent
+from intona_shared.scratch import locked_file
 from intona_shared.settings import SettingError, Settings
 
 CHUNK_BYTES = 1 << 20
-ABANDONED_SECONDS = 3600
+BLOCK_BYTES = 4096
 
 
 class Blobs(Protocol):
@@ -30,6 +31,9 @@ class Blobs(Protocol):
 
     def remove(self, folder: str) -> None:
         """Every blob whose key starts with `folder/`."""
+
+    def keys(self, folder: str) -> list[str]:
+        """Of the blobs that lie directly in `folder`."""
 
 
 class FolderBlobs:
@@ -62,6 +66,26 @@ class FolderBlobs:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.root / folder)
 
+    def keys(self, folder: str) -> list[str]:
+        with suppress(FileNotFoundError):
+            files = [path.name for path in (self.root / folder).iterdir() if path.is_file()]
+            return [f"{folder}/{name}" for name in files if not name.startswith(".")]
+        return []
+
+    def blank_between(self, key: str, kept: Sequence[Extent]) -> None:
+        """Overwrite all but `kept` in place, which needs no room."""
+        with (self.root / key).open("r+b", buffering=0) as file:
+            at = 0
+            for extent in kept:
+                while at < extent.offset:
+                    size = min(BLOCK_BYTES - at % BLOCK_BYTES, extent.offset - at)
+                    if os.pread(file.fileno(), size, at).strip(b"\0"):  # to fill a hole would take room
+                        os.pwrite(file.fileno(), bytes(size), at)
+                    at += size
+                at = max(at, extent.offset + extent.size)
+            file.truncate(at)
+            os.fsync(file.fileno())
+
 
 def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
@@ -89,21 +113,25 @@ def open_blobs(settings: Settings) -> Blobs:
     raise SettingError("INTONA_BLOB_URL must be s3://BUCKET/PREFIX or file:///FOLDER.")
 
 
-@contextmanager
-def scratch_file(settings: Settings) -> Iterator[BinaryIO]:
-    """A named file to fill, flush and hand to `Blobs.put`. Whatever is left of it is removed."""
-    descriptor, name = tempfile.mkstemp(dir=settings.scratch)
-    os.close(descriptor)
+def scratch_file(settings: Settings) -> AbstractContextManager[BinaryIO]:
+    """A named file to fill, flush and hand to `Blobs.put`. Whatever is left of it is removed.
+
+    A write raises OSError rather than use the disk's reserve.
+    """
+    return locked_file(settings.scratch)
+
+
+def keep_only(settings: Settings, blobs: Blobs, key: str, used: Collection[Extent]) -> None:
+    """Erase the rest of a blob. Each extent stays at its offset."""
+    kept = sorted(used, key=lambda each: each.offset)
     try:
-        with Path(name).open("r+b") as file:
-            yield file
-    finally:
-        Path(name).unlink(missing_ok=True)
-
-
-def clear_abandoned_scratch(settings: Settings) -> None:
-    """Remove what a killed process was writing."""
-    for path in settings.scratch.iterdir():
-        with suppress(FileNotFoundError):
-            if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                path.unlink()
+        with scratch_file(settings) as file:
+            for extent in kept:
+                file.seek(extent.offset)
+                file.writelines(blobs.read(key, extent.offset, extent.size))
+            file.flush()
+            blobs.put(key, Path(file.name))
+    except OSError as error:
+        if error.errno not in NO_SPACE or not isinstance(blobs, FolderBlobs):
+            raise
+        blobs.blank_between(key, kept)

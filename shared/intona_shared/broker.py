@@ -8,12 +8,13 @@ from typing import Any
 from celery import Celery
 from kombu import Connection
 
+from intona_shared.logs import describe
 from intona_shared.records import Queue, Task
+from intona_shared.redis_url import redis_settings
 from intona_shared.settings import Settings
 
 RUN_TASK = "intona.run"
 FOLDER_POLL_SECONDS = 0.005
-REDIS_TIMEOUT_SECONDS = 3  # must exceed the consumer's 1 s BRPOP
 RECONNECT_SECONDS = 4
 
 log = logging.getLogger(__name__)
@@ -21,14 +22,10 @@ log = logging.getLogger(__name__)
 
 def _transport(settings: Settings, installation: str) -> dict[str, Any]:
     if settings.broker_url:
-        options = {
-            "socket_timeout": REDIS_TIMEOUT_SECONDS,
-            "socket_connect_timeout": REDIS_TIMEOUT_SECONDS,
-            "max_retries": 0,
-            # Installations that share a Redis must not take each other's messages.
-            "global_keyprefix": f"intona:{installation}:",
-        }
-        return {"broker_url": settings.broker_url, "broker_transport_options": options}
+        redis = redis_settings(settings.broker_url)
+        # Installations that share a Redis must not take each other's messages.
+        redis["broker_transport_options"]["global_keyprefix"] = f"intona:{installation}:"
+        return redis
     folder = settings.data / "broker"
     folder.mkdir(exist_ok=True)
     return {
@@ -78,7 +75,7 @@ class Broker:
             for task in tasks:
                 self.app.send_task(RUN_TASK, (task.job_id, task.id), queue=task.queue, ignore_result=True)
         except Exception as error:
-            log.warning("The broker is away (%s); the sweeper will publish again", type(error).__name__)
+            log.warning("The broker is away (%s); the sweeper will publish again", describe(error))
 
     def is_empty(self, queue: Queue) -> bool:
         with self.app.connection_for_write() as connection:

@@ -10,10 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
-from uuid import uuid4
 
 from kombu.transport import filesystem, virtual
 from kombu.utils.json import dumps, loads
+
+from intona_shared.scratch import locked_file
 
 
 class Channel(filesystem.Channel):  # type: ignore[misc]
@@ -25,12 +26,11 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
         return sorted(name for name in os.listdir(self.data_folder_in) if name.endswith(queue))  # noqa: PTH208
 
     def _put(self, queue: str, payload: dict[str, Any], **_: Any) -> None:
-        partial = Path(self.transport_options["scratch_folder"], uuid4().hex)
-        try:
-            partial.write_text(dumps(payload))
+        with locked_file(Path(self.transport_options["scratch_folder"]), keeps_reserve=False) as file:
+            file.write(dumps(payload).encode())
+            file.flush()
+            partial = Path(file.name)
             partial.replace(Path(self.data_folder_in, f"{time.time_ns()}-{partial.name}.{queue}"))
-        finally:
-            partial.unlink(missing_ok=True)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for name in self._waiting(queue):

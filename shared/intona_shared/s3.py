@@ -1,8 +1,11 @@
 """Blobs in an S3 bucket. The endpoint, region and keys are boto3's usual AWS_* variables."""
 
+import base64
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import boto3
 from boto3.exceptions import Boto3Error
@@ -24,6 +27,13 @@ def _as_os_errors() -> Iterator[None]:
         raise OSError(f"S3: {error}") from error
 
 
+def _add_content_md5(request: Any, **_: Any) -> None:
+    """boto3 now sends a CRC in its place, and older servers refuse to delete without it."""
+    if "Content-MD5" not in request.headers:
+        digest = hashlib.md5(request.body, usedforsecurity=False).digest()
+        request.headers["Content-MD5"] = base64.b64encode(digest).decode()
+
+
 class S3Blobs:
     """Make one after forking: a client that a child inherits can hang it."""
 
@@ -39,6 +49,7 @@ class S3Blobs:
             response_checksum_validation="when_required",
         )
         self.client = boto3.session.Session().client("s3", config=config)
+        self.client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
 
     def put(self, key: str, source: Path) -> None:
         with _as_os_errors():
@@ -72,3 +83,11 @@ class S3Blobs:
                     answer = self.client.delete_objects(Bucket=self.bucket, Delete={"Objects": found})
                     if answer.get("Errors"):
                         raise OSError(f"S3 kept {len(answer['Errors'])} objects under {folder}")
+
+    def keys(self, folder: str) -> list[str]:
+        with _as_os_errors():
+            listing = self.client.get_paginator("list_objects_v2")
+            pages = listing.paginate(Bucket=self.bucket, Prefix=f"{self.prefix}{folder}/", Delimiter="/")
+            return [
+                each["Key"].removeprefix(self.prefix) for page in pages for each in page.get("Contents", [])
+            ]

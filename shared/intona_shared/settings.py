@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from intona.limits import Limits, usable_cores
+from intona.limits import Limits
 
 
 class SettingError(Exception):
@@ -26,11 +26,13 @@ class Settings:
     webhook_private_hosts: tuple[str, ...] = ()
     webhook_retry_seconds: float = 5.0
     api_processes: int = 2
-    concurrency: int = field(default_factory=usable_cores)
+    concurrency: int = 0  # as many as the worker has cores
     link_seconds: int = 3600
     retention_days: float = 30.0
     lease_seconds: float = 15.0
     step_timeout_seconds: int = 180
+    silence_seconds: int = 60
+    lost_audio_seconds: float = 6 * 3600.0
     log_level: str = "info"
     limits: Limits = field(default_factory=Limits)
 

@@ -1,5 +1,6 @@
 """Keeps child processes running, and leaves none behind."""
 
+import atexit
 import logging
 import multiprocessing
 import os
@@ -12,29 +13,43 @@ from multiprocessing.process import BaseProcess
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 RESTART_PAUSE_SECONDS = 1.0  # between starts of one child, so that one that cannot start does not spin
 TICK_SECONDS = 0.05
+PARENT_CHECK_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
 
 def stop_with_parent(parent: int) -> None:
-    """Send ourselves SIGTERM once `parent` has gone, even if it was killed outright."""
+    """Send ourselves SIGTERM once `parent` has gone, even if it was killed outright.
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os.kill(os.getpid(), signal.SIGTERM)
+    For a process that forks. It uses a timer, since macOS cannot fork safely once a thread has started.
+    """
 
-    threading.Thread(target=watch, daemon=True, name="parent-watch").start()
+    def check(*_: object) -> None:
+        if os.getppid() != parent:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    signal.signal(signal.SIGALRM, check)
+    signal.siginterrupt(signal.SIGALRM, False)
+    signal.setitimer(signal.ITIMER_REAL, PARENT_CHECK_SECONDS, PARENT_CHECK_SECONDS)
+    atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)  # Python drops its handlers before it ends
+
+
+def _watch_parent(parent: int) -> None:
+    """The same for our children, which never fork, and need the alarm for steps that hang."""
+    while os.getppid() == parent:
+        time.sleep(PARENT_CHECK_SECONDS)
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _run_child(target: Callable[[], object], parent: int) -> None:
     # A terminal's Ctrl-C goes to its whole process group. Only the supervisor should hear it.
     os.setpgid(0, 0)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    for number in STOP_SIGNALS:
+    for number in (*STOP_SIGNALS, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    stop_with_parent(parent)
+    threading.Thread(target=_watch_parent, args=(parent,), daemon=True, name="parent-watch").start()
     target()
 
 

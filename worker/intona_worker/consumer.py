@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import psutil
+
 from intona_shared.backend import open_backend
 from intona_shared.broker import RUN_TASK
 from intona_shared.records import Queue
@@ -15,6 +17,8 @@ from intona_shared.store.recovery import recover_from
 from intona_worker.tasks import run_task
 
 BATCH_NICENESS = 10  # so that a batch on every core does not slow a single pair or the API
+# eSpeak NG leaks a little for some texts, so a process that has grown by this much gives way to a fresh one.
+MOST_GROWTH_BYTES = 1 << 30
 
 
 @dataclass
@@ -34,6 +38,8 @@ def consume(settings: Settings, queue: Queue, name: str) -> None:
     if queue == Queue.BATCH:
         os.nice(BATCH_NICENESS)
     backend, state = open_backend(settings), _State()
+    process = psutil.Process()
+    most_memory = process.memory_info().rss + MOST_GROWTH_BYTES
 
     def on_sigterm(*_: Any) -> None:
         state.must_stop = True
@@ -45,6 +51,7 @@ def consume(settings: Settings, queue: Queue, name: str) -> None:
             run_task(backend, name, job_id, task_id)
         finally:
             state.is_busy = False
+            state.must_stop |= process.memory_info().rss > most_memory
             state.stop_if_due()
 
     signal.signal(signal.SIGTERM, on_sigterm)

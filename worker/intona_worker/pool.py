@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from intona.limits import usable_cores
 from intona.results import Profile
 from intona.warmup import warm_up
 from intona_shared.logs import configure_logging
@@ -39,13 +40,14 @@ def run_worker(settings: Settings, *, ready_file: Path | None = None) -> None:
     for module in CELERY_MODULES:
         importlib.import_module(module)
     gc.freeze()  # or each child's collector would touch, and so copy, all that they share
+    concurrency = settings.concurrency or usable_cores()
     pool = secrets.token_hex(4)
     children: dict[str, Callable[[], None]] = {
         f"{queue}-{number}": partial(consume, settings, queue, f"{queue}-{number}@{pool}")
         for queue in Queue
-        for number in range(settings.concurrency)
+        for number in range(concurrency)
     }
     if ready_file:
         ready_file.touch()
-    log.info("The workers are warm", extra={"fields": {"concurrency": settings.concurrency}})
+    log.info("The workers are warm", extra={"fields": {"concurrency": concurrency}})
     supervise(children | {"upkeep": partial(keep_up, settings)}, grace_seconds=GRACE_SECONDS)

@@ -5,21 +5,23 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
+from intona.screening.duplicates import flag_duplicate
 from intona_shared.backend import Backend
 from intona_shared.files import made_files_prefix
 from intona_shared.logs import log_context
 from intona_shared.records import Task, TaskKind
-from intona_shared.store.database import OUTAGES, describe_outage
+from intona_shared.store.database import OUTAGES, describe_outage, is_out_of_space
 from intona_shared.store.ending import commit_copies, commit_rows
-from intona_shared.store.file_tasks import commit_files
+from intona_shared.store.file_tasks import commit_files, give_up_file
 from intona_shared.store.jobs import find_job
-from intona_shared.store.recovery import report_failure
-from intona_shared.store.tasks import claim_task, hand_back, renew_lease
+from intona_shared.store.recovery import fail_if_lost, report_failure
+from intona_shared.store.tasks import claim_task, hand_back, move_to_batch_queue, renew_lease
 from intona_worker.chunks import run_chunk
-from intona_worker.context import TaskContext
-from intona_worker.copies import find_copies, flag_as_copy
+from intona_worker.context import LongWork, TaskContext
+from intona_worker.copies import find_copies
 from intona_worker.job_files import draw_figures, ensure_file
 
 RENEWALS_IN_A_LEASE = 4
@@ -31,6 +33,9 @@ log = logging.getLogger(__name__)
 
 def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
     log_context.set({"job_id": job_id, "task_id": task_id})
+    if not backend.database.has_room_for_rows():
+        log.warning("The disk is full, so the task waits for room")
+        return
     try:
         claim = claim_task(
             backend.database, job_id, task_id, worker=worker, lease_seconds=backend.settings.lease_seconds
@@ -40,7 +45,7 @@ def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
         job, task, released = claim
         backend.broker.publish(released)
         with _leased(backend, task):
-            following = _attempt(TaskContext(backend, job), task)
+            following = _attempt(TaskContext.of(backend, job, task), task)
         for each in following:  # at once, since someone may be waiting for the job to end
             run_task(backend, worker, each.job_id, each.id)
     except OUTAGES as error:
@@ -62,19 +67,40 @@ def _attempt(context: TaskContext, task: Task) -> list[Task]:
         elif task.kind == TaskKind.COPIES:
             copies = find_copies(context)
             is_committed = retry_on_outage(
-                backend, lambda: commit_copies(database, task, copies, flag_as_copy)
+                backend, lambda: commit_copies(database, task, copies, flag_duplicate)
             )
         else:
             is_committed = _make_files(context, task)
         log.debug("Committed" if is_committed else "Dropped: the task is no longer this worker's")
+    except LongWork:
+        backend.broker.publish(retry_on_outage(backend, lambda: move_to_batch_queue(database, task)))
     except OUTAGES as error:
-        log.warning("Handing the task back: %s", describe_outage(error))
-        retry_on_outage(backend, lambda: hand_back(database, task))
+        following = retry_on_outage(backend, partial(_after_outage, backend, task, error))
     except Exception:
         if find_job(database, task.job_id):  # otherwise it was only deleted under us
             log.exception("A task raised")
             backend.broker.publish(report_failure(database, task))
     return following or []
+
+
+def _after_outage(backend: Backend, task: Task, error: Exception) -> list[Task]:
+    """Rows wait for the storage to return. A file can be asked for again, so it need not."""
+    database, cause = backend.database, describe_outage(error)
+    is_missing = isinstance(error, FileNotFoundError)
+    if is_missing and find_job(database, task.job_id) is None:
+        return []  # it was deleted under us
+    if task.kind in (TaskKind.FILE, TaskKind.FIGURES) and (is_missing or is_out_of_space(error)):
+        log.error("A file could not be made: %s", cause)
+        give_up_file(database, task)
+        return []
+    if task.kind == TaskKind.ROWS and is_missing:
+        following = fail_if_lost(database, task, after_seconds=backend.settings.lost_audio_seconds)
+        if following is not None:
+            log.error("The audio is lost, and its rows have failed: %s", cause)
+            return following
+    log.warning("Handing the task back: %s", cause)
+    hand_back(database, task)
+    return []
 
 
 def _make_files(context: TaskContext, task: Task) -> bool:

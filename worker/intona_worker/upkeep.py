@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable
 
 from intona_shared.backend import Backend, open_backend
-from intona_shared.blobs import clear_abandoned_scratch
+from intona_shared.logs import describe
 from intona_shared.records import Queue
+from intona_shared.scratch import clear_abandoned
 from intona_shared.settings import Settings
 from intona_shared.store.database import OUTAGES, describe_outage
 from intona_shared.store.erasure import clear_all_leftovers
@@ -20,6 +21,7 @@ from intona_worker.webhooks import WebhookSender
 # just waiting, and repeating it often would only lengthen the backlog.
 REPUBLISH_SECONDS_IF_EMPTY = 2
 REPUBLISH_SECONDS_IF_BUSY = 20
+CONNECTIONS = 3  # to the database, as the duties often wake together
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +43,13 @@ def _republish(backend: Backend) -> None:
 
 def _remove(backend: Backend) -> None:
     delete_expired(backend.database, backend.blobs)
-    clear_all_leftovers(backend)
     empty_trash(backend.database, backend.blobs)
-    clear_abandoned_scratch(backend.settings)
+    clear_all_leftovers(backend)
+
+
+def _tidy(backend: Backend) -> None:
+    clear_abandoned(backend.settings.scratch)
+    backend.database.tidy()
 
 
 def _repeat(name: str, duty: Callable[[], None], seconds: float) -> None:
@@ -54,7 +60,7 @@ def _repeat(name: str, duty: Callable[[], None], seconds: float) -> None:
             is_failing = False
         except Exception as error:
             if not is_failing:  # once for each outage
-                cause = describe_outage(error) if isinstance(error, OUTAGES) else type(error).__name__
+                cause = describe_outage(error) if isinstance(error, OUTAGES) else describe(error)
                 log.warning("The duty “%s” failed and will be tried again: %s", name, cause)
             is_failing = True
         time.sleep(seconds)
@@ -62,10 +68,11 @@ def _repeat(name: str, duty: Callable[[], None], seconds: float) -> None:
 
 def keep_up(settings: Settings) -> None:
     """Run for ever, each duty on its own thread so that one that is stuck holds up no other."""
-    backend = open_backend(settings)
+    backend = open_backend(settings, connections=CONNECTIONS)
     duties: list[tuple[str, Callable[[], None], float]] = [
         ("recover", lambda: _recover(backend), 1),
         ("republish", lambda: _republish(backend), 1),
+        ("tidy", lambda: _tidy(backend), 2),
         ("remove", lambda: _remove(backend), 2),
         ("webhooks", WebhookSender(backend).send_due, 0.2),
         ("grades", GradeSender(backend).send_due, 0.2),

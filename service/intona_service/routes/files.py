@@ -1,20 +1,19 @@
 """Signed links to a job's files, which a worker makes when they are first asked for."""
 
 import time
-from functools import partial
-from itertools import chain
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from flask import Response, request
+from flask import Response
 
 from intona.results import ALGORITHM_VERSIONS, Profile
 from intona_service.context import backend, note_job
+from intona_service.downloads import blob_response, disposition, download_name
 from intona_service.forms import LinkQuery
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
 from intona_service.schemas import ContoursSchema, ProgressSchema
-from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_until
+from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_for_file
+from intona_shared.disk import require_room
 from intona_shared.errors import Problem, no_such
 from intona_shared.files import MEDIA_TYPES, OUTPUT, is_of_whole_job, media_type
 from intona_shared.links import verify_link
@@ -28,6 +27,7 @@ from intona_shared.store.file_tasks import (
 )
 from intona_shared.store.jobs import files_job_id, find_job, keep_files_job
 from intona_shared.store.reference_sets import find_set
+from intona_shared.store.rows import read_rows
 
 routes = Routes("Files", "Take these links from a job or a row. They need no key.", needs_key=False)
 
@@ -46,7 +46,7 @@ class _Blob(NamedTuple):
     "/files/<job_id>/<path:name>",
     {202: ProgressSchema},
     query=LinkQuery,
-    problems=(403, 409, 416, 500),
+    problems=(403, 409, 416, 500, 507),
     responses={
         200: {
             "description": "The file",
@@ -63,9 +63,10 @@ def read_file(query: Form, job_id: str, name: str) -> Response:
     verify_link(backend().link_secret, job_id, name, **query)
     job = find_job(backend().database, job_id) or _files_job(job_id)
     note_job(job.id)
-    if found := _stored(job, name):
-        return _send(name, found, query["expires"])
-    return _output_progress(job) if name == OUTPUT else _send(name, _made_now(job, name), query["expires"])
+    found = _stored(job, name)
+    if found is None and name == OUTPUT:
+        return _output_progress(job)
+    return _send(job, name, found or _made_now(job, name), query["expires"])
 
 
 def _files_job(source_id: str) -> Job:
@@ -104,15 +105,13 @@ def _stored(job: Job, name: str) -> _Blob | None:
     return None if size is None else _Blob(key, size)
 
 
-def _is_not_being_made(job: Job, name: str) -> bool:
-    state = file_task_state(backend().database, job.id, name)
-    if state == TaskState.FAILED:
-        forget_failed_file(backend().database, job.id, name)
-        raise Problem(500, "file_failed", "The file could not be made. The workers' log has the cause.")
-    return state is None
+def _failure() -> Problem:
+    require_room(backend().settings.scratch)  # the likeliest cause has an answer of its own
+    return Problem(500, "file_failed", "The file could not be made. The workers' log has the cause.")
 
 
 def _request(job: Job, name: str) -> None:
+    require_room(backend().settings.scratch)
     backend().broker.publish(request_file(backend().database, job, name))
 
 
@@ -123,7 +122,7 @@ def _made_now(job: Job, name: str) -> _Blob:
         for _ in range(MOST_TRIES):
             key = backend().file_key(job, name)
             _request(job, name)
-            if not wait_until(partial(_is_not_being_made, job, name), LONGEST_WAIT_SECONDS):
+            if not wait_for_file(job, name):
                 break
             if (now := find_job(backend().database, job.id)) is None:
                 raise no_such("job")
@@ -131,6 +130,9 @@ def _made_now(job: Job, name: str) -> _Blob:
             job, size = now, backend().blobs.size(key)
             if found := _stored(job, name) if size is None else _Blob(key, size):
                 return found
+            # The failure stays until the next request, so that all who waited hear of it.
+            if file_task_state(backend().database, job.id, name) == TaskState.FAILED:
+                raise _failure()
     raise Problem(503, "busy", "No worker has made the file yet.", retry_after=5)
 
 
@@ -138,8 +140,12 @@ def _output_progress(job: Job) -> Response:
     if job.finished_at is None:
         stage, done = "analysing", job.succeeded + job.failed
     else:
+        state = file_task_state(backend().database, job.id, OUTPUT)
+        if state == TaskState.FAILED:
+            forget_failed_file(backend().database, job.id, OUTPUT)
+            raise _failure()
         # Looking at the blob again keeps a ZIP that was finished just now from being made twice.
-        if _is_not_being_made(job, OUTPUT) and _stored(job, OUTPUT) is None:
+        if state is None and _stored(job, OUTPUT) is None:
             _request(job, OUTPUT)
         left = rows_left_to_draw(backend().database, job.id)
         stage, done = "drawing" if left else "packing", max(job.total - left, 0)
@@ -148,23 +154,13 @@ def _output_progress(job: Job) -> Response:
     return answer
 
 
-def _send(name: str, blob: _Blob, expires: int) -> Response:
-    key, size = blob
-    answer = Response(content_type=media_type(name))
-    start, stop = 0, size
-    if request.range and len(request.range.ranges) == 1:
-        if (span := request.range.range_for_length(size)) is None:
-            raise Problem(416, "range_not_satisfiable", f"The file has {size} bytes.")
-        start, stop = span
-        answer.status_code = 206
-        answer.headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
-    chunks = backend().blobs.read(key, start, stop - start)
-    answer.response = chain([next(chunks, b"")], chunks)  # the first read may still fail with a problem
-    answer.content_length = stop - start
-    answer.headers["Accept-Ranges"] = "bytes"
+def _send(job: Job, name: str, blob: _Blob, expires: int) -> Response:
+    folder = name.partition("/")[0]
+    rows = read_rows(backend().database, job.id, int(folder), int(folder) + 1) if folder.isdigit() else []
+    file_name = download_name(name, rows[0].result if rows else None)
+    headers = {
+        "Content-Disposition": disposition("attachment" if is_of_whole_job(name) else "inline", file_name)
+    }
     if not is_of_whole_job(name):  # a table changes with every override
-        answer.headers["Cache-Control"] = f"private, max-age={max(0, expires - int(time.time()))}"
-    # Our own names only: no user's text reaches a header.
-    disposition = "attachment" if is_of_whole_job(name) else "inline"
-    answer.headers.set("Content-Disposition", disposition, filename=PurePosixPath(name).name)
-    return answer
+        headers["Cache-Control"] = f"private, max-age={max(0, expires - int(time.time()))}"
+    return blob_response(blob.key, blob.size, media_type(name), headers)

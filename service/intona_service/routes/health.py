@@ -12,6 +12,7 @@ from intona_service.context import backend, service
 from intona_service.responses import json_response
 from intona_service.routing import Routes
 from intona_service.schemas import HealthSchema
+from intona_shared.disk import has_room
 from intona_shared.errors import Problem
 from intona_shared.files import pack_key
 from intona_shared.store.installation import read_installation
@@ -36,6 +37,9 @@ def check_readiness() -> Response:
     if ready_file and not ready_file.exists():
         raise Problem(503, "warming_up", "The workers are warming up.", retry_after=1)
     backend().blobs.size(pack_key(read_installation(backend().database).id))  # raises if either is away
+    if not has_room(backend().settings.scratch):
+        detail = "The data folder's disk has only its reserve left. Delete jobs, or enlarge it."
+        raise Problem(503, "disk_full", detail, retry_after=30)
     return json_response({"status": "ready"})
 
 

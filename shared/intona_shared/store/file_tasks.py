@@ -35,11 +35,14 @@ def file_task_state(database: Database, job_id: str, name: str) -> TaskState | N
 
 
 def request_file(database: Database, job: Job, name: str) -> list[Task]:
-    """Returns the tasks to publish: none if the file has been requested already."""
+    """Returns the tasks to publish: none if the file is being made. One that failed is tried again."""
     with database.write() as connection:
-        if not lock_job(connection, job.id) or connection.scalar(
-            select(tasks.c.id).where(_is_file_task(job.id, name))
-        ):
+        if not lock_job(connection, job.id):
+            return []
+        state = connection.scalar(select(tasks.c.state).where(_is_file_task(job.id, name)))
+        if state == TaskState.FAILED:
+            connection.execute(delete(tasks).where(_is_file_task(job.id, name)))
+        elif state:
             return []
         if name != OUTPUT:
             wanted = new_task(job.id, TaskKind.FILE, name, Queue.QUICK, TaskState.QUEUED)
@@ -78,8 +81,20 @@ def mark_file_failed(connection: Connection, task: Task) -> None:
     connection.execute(update(tasks).where(IS_CURRENT).values(state=TaskState.FAILED), this_attempt(task))
 
 
+def give_up_file(database: Database, task: Task) -> None:
+    """Fail at once the file that the task makes or draws for, as another attempt would fare no better."""
+    with database.write() as connection:
+        lock_job(connection, task.job_id)
+        if task.kind == TaskKind.FILE:
+            mark_file_failed(connection, task)
+        elif remove_if_current(connection, task):
+            connection.execute(delete(tasks).filter_by(job_id=task.job_id, kind=TaskKind.FIGURES))
+            packing = update(tasks).where(_is_file_task(task.job_id, OUTPUT))
+            connection.execute(packing.values(state=TaskState.FAILED))
+
+
 def forget_failed_file(database: Database, job_id: str, name: str) -> None:
-    """Let the next request try again."""
+    """Call once a client that polls has been told, so that its next request tries again."""
     with database.write() as connection:
         connection.execute(
             delete(tasks).where(_is_file_task(job_id, name), tasks.c.state == TaskState.FAILED)

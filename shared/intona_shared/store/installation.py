@@ -34,22 +34,28 @@ def upgrade(connection: Connection, schema: str) -> None:
     command.upgrade(alembic, schema)
 
 
+def schema_of(connection: Connection) -> str | None:
+    """None for an empty database. One from a newer release is refused."""
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    schema: str = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if schema not in known_schemas():
+        raise SettingError(f"The database has schema {schema}, from a newer Intona. Upgrade this one.")
+    return schema
+
+
 def migrate(database: Database) -> None:
     """Safe to call from many processes at once."""
     known = known_schemas()
-    database.pragma("journal_mode=WAL")
+    database.set_up_file()
     with database.migration() as connection:
         if not database.is_sqlite:
-            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
             connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-        is_new = not inspect(connection).has_table("alembic_version")
-        current = None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
+        current = schema_of(connection)
         if current == known[-1]:
             return
-        if current is not None and current not in known:
-            raise SettingError(f"The database has schema {current}, from a newer Intona. Upgrade this one.")
         upgrade(connection, known[-1])
-        if is_new:
+        if current is None:
             identity = {"id": secrets.token_hex(6), "link_secret": secrets.token_bytes(32)}
             connection.execute(insert(tables.installation), identity)
             add_owner(database, connection, DEFAULT_OWNER)

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from intona.errors import ErrorCode
 from intona.results import RowStatus, failed
-from intona_shared.records import Queue, RowOutcome, Task, TaskKind, TaskState
+from intona_shared.records import Queue, RowOutcome, StoredRow, Task, TaskKind, TaskState
 from intona_shared.store.database import Database
 from intona_shared.store.ending import end_job, record_outcomes
 from intona_shared.store.file_tasks import mark_file_failed, release_packing
@@ -23,6 +23,7 @@ from intona_shared.store.tasks import (
 )
 
 MOST_ATTEMPTS = 3
+_LOST = "The server has lost its copy of “{}”, or of the reference. Send them again."
 
 
 def recover_expired(database: Database) -> list[Task]:
@@ -74,8 +75,7 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
     if task.kind == TaskKind.COPIES:
         end_job(connection, job)
         return []
-    rows = select_rows(connection, job.id, task.start, task.stop)
-    waiting = [row for row in rows if row.result.status == RowStatus.QUEUED]
+    waiting = _waiting_rows(connection, task)
     if is_many_rows or not waiting:
         # Any of them may be the cause. Alone, the others will succeed.
         singles = [range(row.position, row.position + 1) for row in waiting]
@@ -87,6 +87,31 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
     )
     outcome = RowOutcome(row.position, failed(row.result, ErrorCode.ANALYSIS_FAILED, message))
     return record_outcomes(database, connection, job, [outcome], {})
+
+
+def _waiting_rows(connection: Connection, task: Task) -> list[StoredRow]:
+    rows = select_rows(connection, task.job_id, task.start, task.stop)
+    return [row for row in rows if row.result.status == RowStatus.QUEUED]
+
+
+def fail_if_lost(database: Database, task: Task, *, after_seconds: float) -> list[Task] | None:
+    """Fail the rows of a task that has found its audio missing for that long. None if it has not yet.
+
+    A volume that is not mounted looks the same as audio that is lost, so the wait should be long.
+    """
+    is_overdue = select(tasks.c.id).where(IS_CURRENT, tasks.c.queued_at < time.time() - after_seconds)
+    with database.write() as connection:
+        if task.attempt == 1 or not connection.scalar(is_overdue, this_attempt(task)):
+            return None
+        if (job := remove_if_current(connection, task)) is None:
+            return []
+        outcomes = [
+            RowOutcome(
+                row.position, failed(row.result, ErrorCode.AUDIO_LOST, _LOST.format(row.result.audio_file))
+            )
+            for row in _waiting_rows(connection, task)
+        ]
+        return record_outcomes(database, connection, job, outcomes, {})
 
 
 def take_unanswered(database: Database, queue: Queue, *, older_than: float, limit: int) -> list[Task]:

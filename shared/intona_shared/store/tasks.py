@@ -126,9 +126,22 @@ def requeue(connection: Connection, task: Task, *, crashes: int) -> None:
 
 
 def hand_back(database: Database, task: Task) -> None:
-    """Give up a task through no fault of its own. The sweeper publishes it again."""
+    """Give up a task through no fault of its own. The sweeper publishes it again.
+
+    From the second time on `queued_at` stays, and so tells since when the task has been stuck.
+    """
+    again = _QUEUE.where(IS_CURRENT)
+    if task.attempt > 1:
+        again = again.values(queued_at=tasks.c.queued_at)
     with database.write() as connection:
-        requeue(connection, task, crashes=task.crashes)
+        connection.execute(again, {"now": time.time(), **this_attempt(task)})
+
+
+def move_to_batch_queue(database: Database, task: Task) -> list[Task]:
+    """Returns the task to publish, if it was still ours."""
+    move = _QUEUE.where(IS_CURRENT).values(queue=Queue.BATCH).returning(*TASK_COLUMNS)
+    with database.write() as connection:
+        return [Task(*each) for each in connection.execute(move, {"now": time.time(), **this_attempt(task)})]
 
 
 def remove_if_current(connection: Connection, task: Task) -> Job | None:

@@ -1,0 +1,72 @@
+"""One thread that reads SQL on behalf of every waiting request in the process, and wakes each in turn."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from intona_shared.store.awaited import Awaited, still_to_come
+from intona_shared.store.database import OUTAGES, Database
+
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
+DELAY_SHARE = 1 / 20  # an answer is late by at most this share of the time that it has waited
+REST_FOR_EACH_LOOK = 3  # times the look's CPU time, so that a crowd cannot keep the watcher busy
+OUTAGE_PAUSE = 0.5
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Waiter:
+    awaited: Awaited
+    since: float = field(default_factory=time.monotonic)
+    woken: threading.Event = field(default_factory=threading.Event)
+    has_come: bool = False
+
+
+class Watcher:
+    def __init__(self, database: Database, is_stopping: Callable[[], bool]) -> None:
+        self._database, self._is_stopping = database, is_stopping
+        self._waiters: set[_Waiter] = set()
+        self._arrival = threading.Event()
+        threading.Thread(target=self._watch, daemon=True, name="watcher").start()
+
+    def wait(self, awaited: Awaited, seconds: float) -> bool:
+        """False if the time ran out, or the process is stopping."""
+        waiter = _Waiter(awaited)
+        self._waiters.add(waiter)
+        self._arrival.set()
+        waiter.woken.wait(seconds)
+        self._waiters.discard(waiter)
+        return waiter.has_come
+
+    def _watch(self) -> None:
+        pause: float | None = None
+        while True:
+            self._arrival.wait(pause)
+            self._arrival.clear()
+            start = time.thread_time()
+            try:
+                self._look()
+            except Exception as error:  # the requests wait on, as the workers do
+                if not isinstance(error, OUTAGES):
+                    log.exception("The watcher failed")
+                time.sleep(OUTAGE_PAUSE)
+            rest = max(SHORTEST_PAUSE, REST_FOR_EACH_LOOK * (time.thread_time() - start))
+            time.sleep(min(rest, LONGEST_PAUSE))
+            newest = max((waiter.since for waiter in self._waiters.copy()), default=None)
+            if newest is None:
+                pause = None
+            else:
+                pause = max(0, min((time.monotonic() - newest) * DELAY_SHARE, LONGEST_PAUSE) - rest)
+
+    def _look(self) -> None:
+        waiters = sorted(self._waiters.copy(), key=lambda waiter: waiter.since)
+        is_stopping = self._is_stopping()
+        left = set() if is_stopping else still_to_come(self._database, {each.awaited for each in waiters})
+        for waiter in waiters:
+            if waiter.awaited not in left:
+                waiter.has_come = not is_stopping
+                self._waiters.discard(waiter)
+                waiter.woken.set()

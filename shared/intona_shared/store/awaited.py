@@ -1,0 +1,36 @@
+"""What requests wait for: a job's end, or one of its files."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from intona_shared.records import TaskKind, TaskState
+from intona_shared.store.database import Database
+from intona_shared.store.tables import jobs, tasks
+
+_JOBS = bindparam("jobs", expanding=True, type_=jobs.c.id.type)
+_RUNNING = select(jobs.c.id).where(jobs.c.id.in_(_JOBS), jobs.c.finished_at.is_(None))
+_BEING_MADE = select(tasks.c.job_id, tasks.c.name).where(
+    tasks.c.job_id.in_(_JOBS), tasks.c.kind == TaskKind.FILE, tasks.c.state != TaskState.FAILED
+)
+
+
+class Awaited(NamedTuple):
+    job_id: str
+    file: str | None = None
+
+
+def still_to_come(database: Database, awaited: Collection[Awaited]) -> set[Awaited]:
+    """Holds those of `awaited` that have not ended, failed or been deleted."""
+    found: set[Awaited] = set()
+    for query, job_ids in (
+        (_RUNNING, {each.job_id for each in awaited if each.file is None}),
+        (_BEING_MADE, {each.job_id for each in awaited if each.file is not None}),
+    ):
+        if job_ids:
+            with database.read() as connection:
+                found.update(
+                    Awaited(*each) for each in connection.execute(query, {"jobs": list(job_ids)}).all()
+                )
+    return found
