@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from intona_cli.sources import batch_files
 
 from bench.classes import Source
+from intona.intake.disk import beside_sheet
+from intona.limits import usable_cores
 from intona_cli.client import Client
-from intona_shared.settings import usable_cores
 from tests.processes import EXAMPLES, KEY, Program, intona
 
 
@@ -59,7 +59,14 @@ def running(**settings: Any) -> Iterator[tuple[Program, Client]]:
 
 
 def submit(client: Client, sheet: Path, profile: str = "speech", *, wait: int = 0) -> Any:
-    return client.post("/v1/batches", [*batch_files(client, sheet, None), ("profile", profile)], wait=wait)
+    files = beside_sheet(sheet, has_set=False)
+    fields = [
+        ("sheet", files.sheet),
+        *(("references", each) for each in files.references),
+        *(("recordings", each) for each in files.recordings),
+        ("profile", profile),
+    ]
+    return client.post("/v1/batches", fields, wait=wait)
 
 
 def run_batch(client: Client, sheet: Path, profile: str = "speech") -> tuple[float, Any]:

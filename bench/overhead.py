@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import psycopg
-from intona_cli.runs import named
 
 from bench.classes import write_class
 from bench.harness import hardware, parser, run_batch, running, scratch
+from intona.intake.disk import named
 from tests.processes import Program
 from tests.servers import Postgres, Redis
 

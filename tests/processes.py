@@ -96,8 +96,8 @@ class Program:
 class Api:
     """Calls one address with one key."""
 
-    def __init__(self, url, key=KEY):
-        self.url, self.key = url, key
+    def __init__(self, url, key=KEY, *, log=None):
+        self.url, self.key, self.log = url, key, log
 
     def call(self, method, path, *, headers=None, **options):
         headers = {"Authorization": f"Bearer {self.key}", **(headers or {})}
@@ -145,6 +145,7 @@ class Api:
         return rows
 
     def is_ready(self):
+        assert not (self.log and "failed to boot" in self.log.read_text()), self.log.read_text()[:3000]
         with suppress(requests.RequestException):
             return self.get("/readyz", timeout=5).ok
         return False
@@ -171,7 +172,8 @@ def intona(command, folder, *arguments, prefix=INTONA, popen=None, **settings):
         env=environment(**defaults | settings),
         **(popen or {}),
     )
-    program.api, program.data = Api(f"http://127.0.0.1:{port}"), Path((defaults | settings)["data"])
+    program.api = Api(f"http://127.0.0.1:{port}", log=program.log)
+    program.data = Path((defaults | settings)["data"])
     return program
 
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 
 @contextmanager
-def receiver(*statuses, location=None):
+def receiver(*statuses, location=None, retry_after=None):
     """Answers with `statuses` in turn, then always 204. It holds its answers while `may_answer` is clear."""
     state = SimpleNamespace(calls=[], statuses=list(statuses), may_answer=threading.Event())
     state.may_answer.set()
@@ -20,6 +20,8 @@ def receiver(*statuses, location=None):
             self.send_response(state.statuses.pop(0) if state.statuses else 204)
             if location:
                 self.send_header("Location", location)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             self.end_headers()
 
         do_GET = do_POST

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from intona_cli.backup_commands import backup, restore
 from intona_cli.server_side import data_option, opened
 from intona_shared.settings import Settings
 
@@ -65,4 +66,4 @@ def worker(data: Path, parent: int | None, ready_file: Path | None) -> None:
     run_worker(settings, ready_file=ready_file)
 
 
-COMMANDS = (serve, api, worker)
+COMMANDS = (serve, api, worker, backup, restore)

@@ -24,17 +24,23 @@ data_option = click.option(
 
 
 @contextmanager
-def opened(data: Path) -> Iterator[tuple[Settings, "Database"]]:
-    """Checks the settings and migrates the store. Its faults become the command's own message."""
-    from intona_shared.backend import prepare
+def configured(data: Path, on_outage: str) -> Iterator[Settings]:
+    """Checks the settings. Their faults, and the store's, become the command's own message."""
     from intona_shared.store.database import OUTAGES, describe_outage
 
     os.environ["INTONA_DATA"] = str(data.resolve())  # child processes read it too
     try:
-        settings = load_settings()
-        with closing(prepare(settings)) as database:
-            yield settings, database
+        yield load_settings()
     except SettingError as error:
         raise click.ClickException(str(error)) from None
     except OUTAGES as error:
-        raise click.ClickException(f"Cannot open the store. {describe_outage(error)}") from None
+        raise click.ClickException(f"{on_outage} {describe_outage(error)}") from None
+
+
+@contextmanager
+def opened(data: Path) -> Iterator[tuple[Settings, "Database"]]:
+    """Checks the settings and migrates the store."""
+    from intona_shared.backend import prepare
+
+    with configured(data, "Cannot open the store.") as settings, closing(prepare(settings)) as database:
+        yield settings, database

@@ -31,6 +31,7 @@ class Service:
     ) -> None:
         self.backend = backend
         self.ready_file = ready_file  # under `serve`: appears once the workers are warm
+        self.is_stopping = is_stopping
         self.watcher = Watcher(backend.database, is_stopping)
         self.optional_waits = BoundedSemaphore(int(threads * SHARE_PREFERRING_TO_WAIT))
         self.needed_waits = BoundedSemaphore(int(threads * SHARE_NEEDING_TO_WAIT))

@@ -15,7 +15,7 @@ from intona.words.tags import parse_language
 from intona_service.context import backend
 from intona_service.uploads import Upload
 from intona_shared.outgoing import refusal
-from intona_shared.records import ID_PATTERN, JobStatus
+from intona_shared.records import ID_PATTERN
 
 LONGEST_METADATA = 16_384
 PRINTABLE = validate.Regexp(r"^[^\x00-\x1f]*\Z", error="Must not hold control characters.")
@@ -271,11 +271,6 @@ class ListQuery(Schema):
     cursor = fields.String(
         validate=validate.Regexp(f"^{ID_PATTERN}$"), metadata={"description": "From `next`."}
     )
-
-
-class JobsQuery(ListQuery):
-    status = fields.String(validate=validate.OneOf([status.value for status in JobStatus]))
-    metadata = text_field("`KEY:VALUE`, or a `VALUE` under any key, at the top of the metadata.", longest=300)
 
 
 class LinkQuery(Schema):

@@ -1,8 +1,6 @@
 """From a parsed request to a durable job: store the audio, commit the rows, tell the workers."""
 
-import errno
 import hashlib
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -34,7 +32,6 @@ from intona_shared.store.removal import reserve_blobs
 IDEMPOTENCY_KEY = header("Idempotency-Key", "A repeat with the same content returns what the first made.")
 MOST_UNUSED = 200  # that a job lists, since it is read with every poll. The preview lists them all.
 SECONDS_A_DAY = 86_400
-RESERVED_BYTES = 64 << 20
 CHECK_KEPT_SECONDS = 60  # for the request that is waiting to read its outcome
 
 
@@ -153,13 +150,6 @@ def _check_backlog(new_rows: int) -> None:
         raise Problem(429, "too_many_rows_waiting", detail, retry_after=5)
 
 
-def _check_room() -> None:
-    """Stop short of a full disk, on which accepted jobs could neither end nor be deleted."""
-    disk = shutil.disk_usage(backend().settings.scratch)
-    if disk.free < min(RESERVED_BYTES, disk.total // 5):
-        raise OSError(errno.ENOSPC, "The data folder's disk has only its reserve left")
-
-
 def _tags(metadata_json: str) -> set[str]:
     """What the `metadata` filter of the job list can find the job by."""
     tags = set()
@@ -176,7 +166,6 @@ def _store(job: Job, pack: Pack, contents: Contents, folder: str | None, key: st
     note_job(job.id)
     _check_backlog(sum(row.audio is not None for row in contents.rows))
     pack.file.flush()
-    _check_room()
     if folder:
         reserve_blobs(database, folder)
     try:

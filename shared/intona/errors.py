@@ -19,6 +19,7 @@ class ErrorCode(StrEnum):
     INVALID_PITCH_TIER = "invalid_pitch_tier"
     UNRECOGNIZED = "unrecognized"
     ANALYSIS_FAILED = "analysis_failed"
+    AUDIO_LOST = "audio_lost"
 
 
 class InputError(Exception):

@@ -16,6 +16,7 @@ from intona_shared.settings import SettingError, Settings
 
 CHUNK_BYTES = 1 << 20
 BLOCK_BYTES = 4096
+MOST_SWEEPS = 10
 
 
 class Blobs(Protocol):
@@ -63,6 +64,11 @@ class FolderBlobs:
             yield from read_range(file, offset, size)
 
     def remove(self, folder: str) -> None:
+        # A worker that is still at the job may add or rename a file meanwhile, and so stop a sweep.
+        for _ in range(MOST_SWEEPS):
+            shutil.rmtree(self.root / folder, ignore_errors=True)
+            if not (self.root / folder).exists():
+                return
         with suppress(FileNotFoundError):
             shutil.rmtree(self.root / folder)
 

@@ -7,8 +7,9 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 import requests
@@ -100,18 +101,33 @@ def _request(method: str, url: str, *, may_be_private: bool, **options: Any) -> 
             yield answer
 
 
-def post(url: str, body: bytes, headers: Mapping[str, str], settings: Settings) -> str | None:
-    """Send `body`. Returns None for a 2xx answer, otherwise what went wrong."""
+class Failure(NamedTuple):
+    reason: str
+    is_final: bool = False
+    retry_after: float = 0  # seconds for which the receiver asked to be left alone
+
+
+def _retry_after(answer: requests.Response) -> float:
+    try:
+        return urllib3.Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
+    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return 0
+
+
+def post(url: str, body: bytes, headers: Mapping[str, str], settings: Settings) -> Failure | None:
+    """Send `body`. Returns None for a 2xx answer."""
     try:
         with _request(
             "POST", url, may_be_private=_is_listed(url, settings), data=body, headers=headers
         ) as answer:
-            status = answer.status_code
+            status, retry_after = answer.status_code, _retry_after(answer)
     except InvalidIPAddress:
-        return PRIVATE_ADDRESS
+        return Failure(PRIVATE_ADDRESS, is_final=True)
     except requests.RequestException as error:
-        return f"The receiver could not be reached ({type(error).__name__})."
-    return None if 200 <= status < 300 else f"The receiver answered {status}."
+        return Failure(f"The receiver could not be reached ({type(error).__name__}).")
+    if 200 <= status < 300:
+        return None
+    return Failure(f"The receiver answered {status}.", status == HTTPStatus.GONE, retry_after)
 
 
 def call_trusted(method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> Answer:

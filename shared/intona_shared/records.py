@@ -51,7 +51,7 @@ class TaskState(StrEnum):
     HELD = "held"  # waits in SQL, so that one batch never fills the broker
     QUEUED = "queued"  # a message names it, or the sweeper will send one
     RUNNING = "running"  # leased to a worker
-    FAILED = "failed"  # a file that could not be made; kept until its caller has been told
+    FAILED = "failed"  # a file that could not be made; kept until it is asked for again
 
 
 class WebhookState(StrEnum):

@@ -1,4 +1,6 @@
 import re
+import time
+from email.utils import formatdate
 
 import pytest
 import requests
@@ -46,6 +48,22 @@ def test_a_failure_is_retried_under_one_id_and_a_redirect_is_not_followed(api):
     assert (len({headers["webhook-id"] for _, headers in lms.calls}), elsewhere.calls) == (1, [])
 
 
+def test_a_receiver_that_is_gone_is_called_only_once(api):
+    with receiver(410) as lms:
+        state = settled(api, api.submit(PAIR, **example_pair(), webhook_url=lms.url))
+    assert state == {"status": "failed", "attempts": 1, "error": "The receiver answered 410."}
+
+
+@pytest.mark.parametrize("form", ["seconds", "date", "nonsense"])
+def test_a_retry_waits_as_long_as_the_receiver_asks(api, form):
+    start = time.time()
+    asked = {"seconds": "2", "date": formatdate(start + 3, usegmt=True), "nonsense": "soon"}[form]
+    with receiver(429, retry_after=asked) as lms:
+        state = settled(api, api.submit(PAIR, **example_pair(), webhook_url=lms.url))
+    assert (state["status"], state["attempts"]) == ("delivered", 2)
+    assert form == "nonsense" or time.time() - start >= 2
+
+
 def test_a_slow_receiver_holds_up_neither_analysis_nor_other_webhooks(api):
     with receiver() as slow, receiver() as quick:
         slow.may_answer.clear()
@@ -67,7 +85,7 @@ def test_an_unlisted_private_address_is_refused_at_submission(api):
 def test_sending_checks_the_address_that_a_name_resolves_to():
     with receiver() as lms:
         url = f"http://localhost:{lms.port}/"
-        assert (outgoing.post(url, b"{}", {}, Settings()), lms.calls) == (outgoing.PRIVATE_ADDRESS, [])
+        assert (outgoing.post(url, b"{}", {}, Settings()).reason, lms.calls) == (outgoing.PRIVATE_ADDRESS, [])
         assert outgoing.post(lms.url, b"{}", {}, Settings(webhook_private_hosts=("127.0.0.1",))) is None
 
 

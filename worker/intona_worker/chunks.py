@@ -77,7 +77,9 @@ def _cache(context: TaskContext, student_keys: Container[str]) -> tuple[Analysis
         if job.kind == JobKind.REFERENCE_CHECK:  # a set needs its own, since a job's expire with that job
             return {}
         found = find_analyses(context.backend.database, job.owner, ALGORITHM_VERSIONS[profile], keys)
-        return {key: load_analysis(data) for key, data in found.items()}
+        loaded = {key: load_analysis(data) for key, data in found.items()}
+        context.require_short(max((each.contour.duration for each in loaded.values()), default=0))
+        return loaded
 
     def save(profile: Profile, key: str, analysis: Analysis) -> None:
         source_id = job.id if key in student_keys else job.references_id

@@ -1,12 +1,9 @@
 """Finds the recordings that a job's learners share with each other, or with others in its assignment."""
 
 from intona.screening.duplicates import find_copies_of, find_duplicates
-from intona.screening.duplicates import flag_duplicate as flag_as_copy
 from intona_shared.records import RowKey
 from intona_shared.store.fingerprints import read_fingerprints
 from intona_worker.context import TaskContext
-
-__all__ = ["find_copies", "flag_as_copy"]
 
 
 def find_copies(context: TaskContext) -> set[RowKey]:

@@ -17,7 +17,7 @@ from intona_shared.store.database import OUTAGES, describe_outage, is_out_of_spa
 from intona_shared.store.ending import commit_copies, commit_rows
 from intona_shared.store.file_tasks import commit_files, give_up_file
 from intona_shared.store.jobs import find_job
-from intona_shared.store.recovery import fail_if_lost, report_failure
+from intona_shared.store.recovery import MOST_ATTEMPTS, fail_if_lost, report_failure
 from intona_shared.store.tasks import claim_task, hand_back, move_to_batch_queue, renew_lease
 from intona_worker.chunks import run_chunk
 from intona_worker.context import LongWork, TaskContext
@@ -89,7 +89,9 @@ def _after_outage(backend: Backend, task: Task, error: Exception) -> list[Task]:
     is_missing = isinstance(error, FileNotFoundError)
     if is_missing and find_job(database, task.job_id) is None:
         return []  # it was deleted under us
-    if task.kind in (TaskKind.FILE, TaskKind.FIGURES) and (is_missing or is_out_of_space(error)):
+    # A blob may also be missing for a moment, while a job's outdated files are cleared.
+    is_hopeless = is_out_of_space(error) or (is_missing and task.attempt >= MOST_ATTEMPTS)
+    if task.kind in (TaskKind.FILE, TaskKind.FIGURES) and is_hopeless:
         log.error("A file could not be made: %s", cause)
         give_up_file(database, task)
         return []

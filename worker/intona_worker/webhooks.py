@@ -19,6 +19,7 @@ from intona_shared.store.webhooks import claim_due_webhooks, record_delivery
 
 MOST_ATTEMPTS = 10
 BACKOFF = 3  # from 5 s, the ten attempts span 14 hours
+LONGEST_RETRY_AFTER_SECONDS = 6 * 3600
 MOST_IN_FLIGHT = 64
 LEASE_SECONDS = 2.5 * outgoing.TIMEOUT_SECONDS
 
@@ -42,19 +43,21 @@ class WebhookSender:
         log_context.set({"job_id": job.id})
         try:
             # Past the last attempt only when senders died, or a receiver held them, every time.
-            error = (
-                self._send(job) if job.webhook_attempts <= MOST_ATTEMPTS else "The receiver never answered."
-            )
-            may_retry = error not in (None, outgoing.PRIVATE_ADDRESS) and job.webhook_attempts < MOST_ATTEMPTS
-            pause = self._backend.settings.webhook_retry_seconds * BACKOFF ** (job.webhook_attempts - 1)
-            record_delivery(
-                self._backend.database, job, error=error, retry_at=time.time() + pause if may_retry else None
-            )
+            is_spent = job.webhook_attempts > MOST_ATTEMPTS
+            failure = outgoing.Failure("The receiver never answered.") if is_spent else self._send(job)
+            error = failure.reason if failure else None
+            record_delivery(self._backend.database, job, error=error, retry_at=self._retry_at(job, failure))
             log.info("Webhook", extra={"fields": {"attempt": job.webhook_attempts, "error": error}})
         except OUTAGES as outage:
             log.warning("The webhook will be sent again: %s", describe_outage(outage))
 
-    def _send(self, job: Job) -> str | None:
+    def _retry_at(self, job: Job, failure: outgoing.Failure | None) -> float | None:
+        if failure is None or failure.is_final or job.webhook_attempts >= MOST_ATTEMPTS:
+            return None
+        pause: float = self._backend.settings.webhook_retry_seconds * BACKOFF ** (job.webhook_attempts - 1)
+        return time.time() + max(pause, min(failure.retry_after, LONGEST_RETRY_AFTER_SECONDS))
+
+    def _send(self, job: Job) -> outgoing.Failure | None:
         backend, now = self._backend, datetime.now(UTC)
         document = present_job(
             backend, job, backend.linker(backend.settings.public_url.rstrip("/") or job.base_url)

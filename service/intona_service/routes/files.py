@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from flask import Response
 
-from intona.results import ALGORITHM_VERSIONS, Profile
+from intona.results import ALGORITHM_VERSIONS, Profile, Row
 from intona_service.context import backend, note_job
 from intona_service.downloads import blob_response, disposition, download_name
 from intona_service.forms import LinkQuery
@@ -63,10 +63,11 @@ def read_file(query: Form, job_id: str, name: str) -> Response:
     verify_link(backend().link_secret, job_id, name, **query)
     job = find_job(backend().database, job_id) or _files_job(job_id)
     note_job(job.id)
+    row = _row_of(job, name)
     found = _stored(job, name)
     if found is None and name == OUTPUT:
         return _output_progress(job)
-    return _send(job, name, found or _made_now(job, name), query["expires"])
+    return _send(name, row, found or _made_now(job, name), query["expires"])
 
 
 def _files_job(source_id: str) -> Job:
@@ -97,6 +98,16 @@ def _files_job(source_id: str) -> Job:
     )
     keep_files_job(database, job)
     return job
+
+
+def _row_of(job: Job, name: str) -> Row | None:
+    """None for a file that is no row's."""
+    folder = name.partition("/")[0]
+    if not folder.isdigit():
+        return None
+    for row in read_rows(backend().database, job.id, int(folder), int(folder) + 1):
+        return row.result
+    raise no_such("file")  # it has been erased
 
 
 def _stored(job: Job, name: str) -> _Blob | None:
@@ -132,6 +143,7 @@ def _made_now(job: Job, name: str) -> _Blob:
                 return found
             # The failure stays until the next request, so that all who waited hear of it.
             if file_task_state(backend().database, job.id, name) == TaskState.FAILED:
+                _row_of(job, name)  # which may have been erased meanwhile
                 raise _failure()
     raise Problem(503, "busy", "No worker has made the file yet.", retry_after=5)
 
@@ -154,10 +166,8 @@ def _output_progress(job: Job) -> Response:
     return answer
 
 
-def _send(job: Job, name: str, blob: _Blob, expires: int) -> Response:
-    folder = name.partition("/")[0]
-    rows = read_rows(backend().database, job.id, int(folder), int(folder) + 1) if folder.isdigit() else []
-    file_name = download_name(name, rows[0].result if rows else None)
+def _send(name: str, row: Row | None, blob: _Blob, expires: int) -> Response:
+    file_name = download_name(name, row)
     headers = {
         "Content-Disposition": disposition("attachment" if is_of_whole_job(name) else "inline", file_name)
     }

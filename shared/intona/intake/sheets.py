@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
@@ -20,6 +21,8 @@ __all__ = ["Sheet", "SheetRow", "read_sheet"]
 _ZIP = b"PK\x03\x04"  # xlsx and ods
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # xls, and any workbook with a password
 _WORKBOOK_SECONDS = 30
+MOST_READERS = 2  # processes at once, each of which may take a core and hundreds of megabytes
+_readers = threading.BoundedSemaphore(MOST_READERS)
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,12 @@ def _read_workbook(data: bytes, required: Sequence[str], limits: Limits) -> list
     request = json.dumps({"required": required, "limits": asdict(limits), "memory": memory})
     command = [sys.executable, "-P", "-m", "intona.intake.workbook_process", request]
     try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=_WORKBOOK_SECONDS)
+        with _readers:
+            done = subprocess.run(command, input=data, capture_output=True, timeout=_WORKBOOK_SECONDS)
     except subprocess.TimeoutExpired as error:
-        raise too_many_cells() from error
+        raise bad_sheet(
+            f"The workbook could not be read within {_WORKBOOK_SECONDS} s. Try again, or save it as CSV."
+        ) from error
     if done.returncode < 0:  # ended by a signal, for want of memory
         raise too_many_cells()
     if done.returncode:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import orjson
 from sqlalchemy import Connection, delete, literal, select, tuple_, union, update
@@ -14,7 +13,7 @@ from intona.gradebook import Learner
 from intona.intake.names import split_path, stem
 from intona.results import Row, RowStatus
 from intona_shared.backend import Backend
-from intona_shared.blobs import scratch_file
+from intona_shared.blobs import keep_only
 from intona_shared.files import made_files_prefix, pack_key
 from intona_shared.records import Extent, Job, RowKey, StoredAttempt
 from intona_shared.store import tables
@@ -28,7 +27,7 @@ from intona_shared.store.gradebooks import (
 )
 from intona_shared.store.jobs import change_job, find_job, lock_job
 from intona_shared.store.lti_grades import forget_learner
-from intona_shared.store.removal import delete_files_job, delete_job, erase_deleted
+from intona_shared.store.removal import delete_analyses, delete_files_job, delete_job, erase_deleted
 from intona_shared.store.rows import load_row, read_job_takes, read_rows, select_rows
 from intona_shared.store.tables import analyses, assignments, attempts, jobs, learner_tokens, members, rows
 from intona_shared.store.worksheets import remove_from_worksheet
@@ -71,6 +70,7 @@ def erase_learner(backend: Backend, owner: str, learner: str) -> bool:
     database = backend.database
     job_ids, _ = places_of(database, owner, learner)
     for job_id in job_ids:
+        delete_analyses(database, job_id)  # in steps, as all at once they might not fit on a full disk
         if _erase_from_job(database, job_id, learner):
             clear_leftovers(backend, job_id)
         else:
@@ -203,9 +203,4 @@ def _rewrite_pack(backend: Backend, job: Job) -> None:
         *read_job_takes(backend.database, job.id),
     ):
         used |= {value for value in vars(holder).values() if isinstance(value, Extent)}
-    with scratch_file(backend.settings) as file:
-        for extent in sorted(used, key=lambda each: each.offset):
-            file.seek(extent.offset)
-            file.writelines(backend.blobs.read(pack_key(job.id), extent.offset, extent.size))
-        file.flush()
-        backend.blobs.put(pack_key(job.id), Path(file.name))
+    keep_only(backend.settings, backend.blobs, pack_key(job.id), used)
