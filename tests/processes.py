@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import socket
 import subprocess
 import sys
@@ -41,6 +42,14 @@ def environment(**settings):
         name if name.isupper() else f"INTONA_{name.upper()}": str(value) for name, value in settings.items()
     }
     return inherited | given
+
+
+def capped(**limits):
+    def apply():
+        for name, value in limits.items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
+
+    return {"preexec_fn": apply}
 
 
 def is_running(process):

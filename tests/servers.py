@@ -1,4 +1,4 @@
-"""Redis, PostgreSQL and an S3 server, started on loopback for a test."""
+"""Redis, PostgreSQL, PgBouncer and an S3 server, started on loopback for a test, and a small disk."""
 
 import os
 import secrets
@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -24,14 +25,18 @@ def program_path(name):
     folders = [os.environ["PATH"], str(TOOLS), "/usr/sbin", *debian_postgres]
     if path := shutil.which(name, path=os.pathsep.join(folders)):
         return path
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return _missing(f"{name} is not installed")
+
+
+def _missing(reason):
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 class Redis(Program):
     """Keeps nothing on disk, so it restarts empty."""
 
-    def __init__(self, folder):
-        port = free_port()
+    def __init__(self, folder, *options):
+        self.port = port = free_port()
         self.url = f"redis://127.0.0.1:{port}/0"
         command = [
             program_path("redis-server"),
@@ -43,6 +48,7 @@ class Redis(Program):
             "",
             "--dir",
             folder,
+            *options,
         ]
         super().__init__(command, folder / "redis.log")
 
@@ -130,3 +136,36 @@ def s3_server(folder):
             "AWS_SECRET_ACCESS_KEY": secret,
             "AWS_EC2_METADATA_DISABLED": "true",
         }
+
+
+@contextmanager
+def pgbouncer(postgres):
+    """Yields the URL of a new database, behind a pool of two connections in transaction mode."""
+    program, port, name = program_path("pgbouncer"), free_port(), postgres.new_database().rpartition("/")[2]
+    (config := postgres.folder / f"{name}.ini").write_text(
+        f"[databases]\n{name} = host=127.0.0.1 port={postgres.port} user=intona\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+    )
+    with Program([program, config], config.with_suffix(".log"), **postgres.options) as pooler:
+        wait_for(lambda: "process up" in pooler.output(), what="PgBouncer")
+        yield f"postgresql://intona@127.0.0.1:{port}/{name}"
+
+
+@contextmanager
+def small_disk(folder, size):
+    """A file system in memory, in a mount namespace of its own, so that nothing outlives the test.
+
+    It is at `inside` for commands that start with `enter`, and at `outside` for us.
+    """
+    (inside := folder / "disk").mkdir()
+    is_root = os.geteuid() == 0
+    script = f'mount -t tmpfs -o size={size} tmpfs "$0" && echo mounted && exec sleep 3600'
+    command = [program_path("unshare"), "-m" if is_root else "-rm", "sh", "-c", script, inside]
+    with Program(command, folder / "disk.log") as holder:
+        if wait_for(holder.output) != "mounted\n":
+            _missing(f"No mount namespace can be made: {holder.output()}")
+        pid = holder.process.pid
+        user = [] if is_root else ["-U", "--preserve-credentials"]
+        enter = [program_path("nsenter"), "-t", str(pid), "-m", *user]
+        yield SimpleNamespace(inside=inside, outside=Path(f"/proc/{pid}/root{inside}"), enter=enter)

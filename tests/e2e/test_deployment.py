@@ -7,7 +7,9 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import quote
 
+import psycopg
 import requests
 
 from tests.processes import (
@@ -43,10 +45,10 @@ def test_compose_refuses_to_start_without_secrets(tmp_path):
 def test_the_commands_settings_and_health_checks_of_compose_work_as_plain_processes(tmp_path, postgres):
     config = compose_config(tmp_path, f"POSTGRES_PASSWORD=one\nREDIS_PASSWORD=two\nINTONA_API_KEY={KEY}\n")
     services = json.loads(config.stdout)["services"]
-    api_port, redis_port = free_port(), free_port()
+    api_port, redis_port, database = free_port(), free_port(), postgres.new_database()
     # Only what a container would supply is changed: addresses and folders.
     local = {
-        "postgres:5432/intona": postgres.new_database().partition("@")[2],
+        "postgres:5432/intona": database.partition("@")[2],
         "redis:6379": f"127.0.0.1:{redis_port}",
         "0.0.0.0": "127.0.0.1",
         "8000": str(api_port),
@@ -85,8 +87,17 @@ def test_the_commands_settings_and_health_checks_of_compose_work_as_plain_proces
         job = Api(f"http://127.0.0.1:{api_port}").run("/v1/batches", **example_class())
         assert job["counts"]["succeeded"] == 12 and requests.get(job["links"]["report"]).ok
 
+        concurrency = int(services["worker"]["environment"]["INTONA_CONCURRENCY"])
+        for_the_api, for_a_worker = 16, 8 + 4 * concurrency
+        with psycopg.connect(database) as sql:
+            (held,) = sql.execute(
+                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+            ).fetchone()
+        assert 2 * concurrency < held <= for_the_api + for_a_worker
+        assert for_the_api + 10 * for_a_worker < int(services["postgres"]["command"][-1].partition("=")[2])
 
-def test_behind_the_proxy_links_keep_the_public_address_and_prefix(tmp_path):
+
+def test_behind_the_proxy_links_paths_and_refusals_stay_intact(tmp_path):
     nginx, port, inner_port = program_path("nginx"), free_port(), free_port()
     public = f"http://127.0.0.1:{port}/intona"
     location = (ROOT / "deploy/nginx.conf").read_text().replace(":8000", f":{inner_port}")
@@ -99,7 +110,7 @@ def test_behind_the_proxy_links_keep_the_public_address_and_prefix(tmp_path):
     )
     proxy = [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
     with (
-        intona("serve", tmp_path, port=inner_port, public_url=public),
+        intona("serve", tmp_path, port=inner_port, public_url=public, max_upload_bytes=10_000_000),
         Program(proxy, tmp_path / "nginx.log"),
     ):
         api = Api(public)
@@ -111,3 +122,12 @@ def test_behind_the_proxy_links_keep_the_public_address_and_prefix(tmp_path):
             assert link.startswith(f"{public}/") and api.get(link).ok
         assert api.get("/openapi.json").json()["servers"] == [{"url": public}]
         assert api.get("/docs").ok and api.get("/").ok
+
+        learner = "7/b %2F?é"
+        api.run("/v1/comparisons", **example_pair(), learner=learner)
+        assert api.get(f"/v1/learners/{quote(learner, safe='')}").json()["learner"] == learner
+
+        def refusal(key):
+            return Api(public, key).post("/v1/batches", archive=("a.zip", bytes(60_000_000))).status_code
+
+        assert [refusal(key) for key in (KEY, "wrong") * 8] == [413, 401] * 8

@@ -1,6 +1,5 @@
 import http.client
 import io
-import resource
 import shutil
 from types import SimpleNamespace
 
@@ -13,16 +12,8 @@ from intona_service.context import Service
 from intona_shared.backend import open_backend, prepare
 from intona_shared.settings import Settings
 from tests.classes import RECORDINGS, REFERENCES, csv_sheet, large_class, zipped
-from tests.processes import KEY, example_pair, intona, wait_for
+from tests.processes import KEY, capped, example_pair, intona, wait_for
 from tests.sounds import wav_bytes
-
-
-def capped(**limits):
-    def apply():
-        for name, value in limits.items():
-            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
-
-    return {"preexec_fn": apply}
 
 
 @pytest.fixture(scope="module")
