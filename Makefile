@@ -34,7 +34,7 @@ constraints: .venv/has-lint
 		--no-header --no-annotate --quiet --output-file constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Intona needs Python 3.11 or newer: make PYTHON=python3.12")'
+	@$(PYTHON) deploy/check_system.py
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip

@@ -1,15 +1,19 @@
 """Kills real processes at random during a large batch: python -m bench.kills [CLASS] [--rows N] [--kills N]
 
-Runs on Redis and PostgreSQL, or with --no-servers on the defaults. The rows are compared with an
-undisturbed run, and any that were lost, doubled or changed make it fail.
+Runs on the default broker and database, and then on Redis and PostgreSQL; --only picks one. Beside the
+batch run the loads of bench.kill_loads. Each run is compared with an undisturbed one, and any row, attempt
+or grade that was lost, doubled or changed makes it fail.
 """
 
 import random
 import sys
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +22,13 @@ import requests
 
 from bench.classes import write_class
 from bench.harness import hardware, parser, scratch, submit
+from bench.kill_loads import LOADS
 from intona_cli.client import Client
 from tests.classes import numbers
 from tests.processes import KEY, Api, Program, intona, wait_for
 from tests.servers import Postgres, Redis
+
+STORES = ("defaults", "servers")
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ def start(stack: ExitStack, folder: Path, *, servers: bool) -> Installation:
     settings = (
         {"broker_url": redis.url, "database_url": postgres.new_database()} if redis and postgres else {}
     )
-    settings |= {"max_upload_bytes": 2**34, "metrics_token": KEY}
+    settings |= {"max_upload_bytes": 2**34, "metrics_token": KEY, "max_attempts_a_minute": 10**6}
     front, worker = (stack.enter_context(intona(role, folder, **settings)) for role in ("api", "worker"))
     front.api.wait_until_ready()
     return Installation(front, worker, redis, postgres)
@@ -99,39 +106,73 @@ def disturb(installation: Installation, job: Any, kills: int) -> None:
     print(f"{made.total()} kills: {dict(made)}. Work resumed within {slowest:.1f} s of each restart.")
 
 
-def run(folder: Path, sheet: Path, *, servers: bool, kills: int) -> tuple[list[Any], int]:
-    """The rows, and how many endings the workers committed."""
+@dataclass(frozen=True)
+class Run:
+    rows: list[Any]
+    endings: int  # that the workers committed, less those of the loads' rows
+    outcomes: list[Any]  # one for each load
+    faults: list[str]
+
+
+def endings(api: Api) -> int:
+    lines = api.get("/metrics").text.splitlines()
+    return sum(int(float(line.split()[1])) for line in lines if line.startswith("intona_rows_total"))
+
+
+def run(folder: Path, sheet: Path, *, servers: bool, kills: int) -> Run:
     with ExitStack() as stack:
-        installation = start(stack, folder, servers=servers)
+        installation, is_over = start(stack, folder, servers=servers), threading.Event()
         api = installation.front.api
+        loads = [kind(stack, installation.front) for kind in LOADS]
+        before = endings(api)
         job = submit(Client(api.url, KEY), sheet)
-        if kills:
-            disturb(installation, job, kills)
+        with ThreadPoolExecutor() as pool:
+            running = [pool.submit(load.run, is_over) for load in loads]
+            try:
+                if kills:
+                    disturb(installation, job, kills)
+            finally:
+                is_over.set()
+        for each in running:
+            each.result()
         api.wait_until_ready()
         api.ended(job, 300)
-        lines = api.get("/metrics").text.splitlines()
-        return numbers(api.rows(job)), sum(
-            int(float(line.split()[1])) for line in lines if line.startswith("intona_rows_total")
-        )
+        added, faults = zip(*(load.settle() for load in loads), strict=True)
+        print(f"Beside the batch, the loads added {sum(added)} rows.")
+        outcomes = [load.outcome() for load in loads]
+        return Run(numbers(api.rows(job)), endings(api) - before - sum(added), outcomes, [*chain(*faults)])
+
+
+def is_whole(rough: Run, calm: Run) -> bool:
+    ended = {row["row"]: row for row in rough.rows if row["status"] in ("succeeded", "failed")}
+    lost = sum(row["row"] not in ended for row in calm.rows)
+    doubled = max(len(rough.rows), rough.endings) - len(ended)
+    changed = sum(ended.get(row["row"], row) != row for row in calm.rows)
+    print(f"Of {len(calm.rows)} rows: {lost} lost, {doubled} doubled, {changed} changed.")
+    pairs = zip(LOADS, rough.outcomes, calm.outcomes, strict=True)
+    differences = [f"{kind.__name__} gave {got}, not {due}" for kind, got, due in pairs if got != due]
+    faults = [*calm.faults, *rough.faults, *differences]
+    print(f"In the loads: {'; '.join(faults) or 'no fault'}.")
+    return not any((lost, doubled, changed, faults))
 
 
 def main() -> int:
     options = parser(__doc__)
     options.add_argument("--rows", type=int, default=20_000)
     options.add_argument("--kills", type=int, default=100)
-    options.add_argument("--no-servers", action="store_true")
+    options.add_argument("--only", choices=STORES)
     given = options.parse_args()
     print(hardware())
+    verdicts = []
     with scratch() as folder:
         sheet = write_class(given.source, folder / "class", given.rows)
-        expected, _ = run(folder / "calm", sheet, servers=False, kills=0)
-        rows, endings = run(folder / "rough", sheet, servers=not given.no_servers, kills=given.kills)
-    ended = {row["row"]: row for row in rows if row["status"] in ("succeeded", "failed")}
-    lost = sum(row["row"] not in ended for row in expected)
-    doubled = max(len(rows), endings) - len(ended)
-    changed = sum(ended.get(row["row"], row) != row for row in expected)
-    print(f"Of {len(expected)} rows: {lost} lost, {doubled} doubled, {changed} changed.")
-    return int(any((lost, doubled, changed)))
+        calm = run(folder / "calm", sheet, servers=False, kills=0)
+        for store in [given.only] if given.only else STORES:
+            print(f"On the {store}:")
+            verdicts.append(
+                is_whole(run(folder / store, sheet, servers=store == "servers", kills=given.kills), calm)
+            )
+    return int(not all(verdicts))
 
 
 if __name__ == "__main__":

@@ -2,15 +2,23 @@
 
 import json
 import os
+import platform
+import re
+import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import ExitStack
+from importlib.metadata import requires
 from pathlib import Path
 from urllib.parse import quote
 
 import psycopg
+import pytest
 import requests
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.processes import (
     KEY,
@@ -131,3 +139,40 @@ def test_behind_the_proxy_links_paths_and_refusals_stay_intact(tmp_path):
             return Api(public, key).post("/v1/batches", archive=("a.zip", bytes(60_000_000))).status_code
 
         assert [refusal(key) for key in (KEY, "wrong") * 8] == [413, 401] * 8
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "version", "is_supported"),
+    [
+        ("Darwin", "arm64", "14.0", True),
+        ("Darwin", "arm64", "13.6.1", False),
+        ("Darwin", "x86_64", "15.1", False),
+        ("Linux", "aarch64", "2.36", True),
+        ("Linux", "x86_64", "2.17", False),
+    ],
+)
+def test_make_names_the_supported_systems_on_any_other(monkeypatch, system, machine, version, is_supported):
+    answers = {"system": system, "machine": machine, "mac_ver": (version,), "libc_ver": ("glibc", version)}
+    for name, answer in answers.items():
+        monkeypatch.setattr(platform, name, lambda answer=answer: answer)
+    with pytest.raises(SystemExit) as ending:
+        runpy.run_path(str(ROOT / "deploy/check_system.py"), run_name="__main__")
+    assert (
+        ending.value.code is None
+        if is_supported
+        else "macOS 14 or newer on Apple silicon" in ending.value.code
+    )
+
+
+def test_the_table_of_licences_names_every_package_that_is_installed_with_us():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    pending, needed = [*map(Requirement, wanted)], set()
+    while pending:
+        package = pending.pop()
+        needed.add(canonicalize_name(package.name))
+        for each in map(Requirement, requires(package.name) or []):
+            if not each.marker or any(
+                each.marker.evaluate({"extra": extra}) for extra in ["", *package.extras]
+            ):
+                pending.append(each)
+    assert needed - set(re.findall("`(.+?)`", (ROOT / "docs/licences.md").read_text())) == set()

@@ -66,7 +66,8 @@ def test_work_goes_on_after_sentinel_promotes_a_replica(tmp_path):
         unused.bind(("127.0.0.1", 0))
         wait_for(lambda: redis.from_url(second.url).info()["master_link_status"] == "up")
         config.write_text(
-            f"bind 127.0.0.1\nport {port}\nrequirepass watch\nsentinel monitor school 127.0.0.1 {first.port} 1\n"
+            f"bind 127.0.0.1\nport {port}\nrequirepass watch\n"
+            f"sentinel monitor school 127.0.0.1 {first.port} 1\n"
             "sentinel down-after-milliseconds school 1000\nsentinel failover-timeout school 2000\n"
         )
         dead_and_alive = f"sentinel://127.0.0.1:{unused.getsockname()[1]};sentinel://127.0.0.1:{port}"

@@ -188,7 +188,7 @@ def test_all_who_await_a_file_that_fails_are_told_so(service, api):
         answers = list(pool.map(requests.get, [link] * 6))
     assert {(each.status_code, each.json()["code"]) for each in answers} == {(500, "file_failed")}
     faults = [line for line in service.log_lines() if line.get("job_id") == job["id"] and "exception" in line]
-    assert "is not an audio or video file" in faults[0]["exception"]
+    assert faults[0]["exception"].startswith("AudioError: is not an audio or video")
     pack.write_bytes(audio)
     assert requests.get(link).ok
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from intona.flags import FlagCode
 from intona.results import Profile, Row, RowStatus
 from intona_shared.records import (
     SINGLE_ROW_KINDS,
@@ -27,7 +28,7 @@ from intona_shared.store.gradebooks import lock_assignment, regrade
 from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.metrics import add_to_counters
 from intona_shared.store.rows import end_rows
-from intona_shared.store.tables import rows, tasks
+from intona_shared.store.tables import attempts, rows, tasks
 from intona_shared.store.tasks import TASK_COLUMNS, new_task, remove_if_current, requeue
 
 
@@ -118,6 +119,14 @@ def cancel_job(database: Database, job_id: str) -> Job | None:
         return end_job(connection, change_job(connection, job, canceled=canceled), JobStatus.CANCELED)
 
 
+def _flagged_as_copies(connection: Connection, assignment_id: str | None) -> set[RowKey]:
+    """When a class passes one recording round, each new copy must not rewrite and regrade all the others."""
+    query = select(attempts.c.job_id, attempts.c.position).where(
+        attempts.c.assignment_id == assignment_id, attempts.c.flags.contains(FlagCode.DUPLICATE.value)
+    )
+    return {RowKey(*each) for each in connection.execute(query)}
+
+
 def commit_copies(
     database: Database, task: Task, copies: Collection[RowKey], flag: Callable[[Row], Row]
 ) -> bool:
@@ -126,9 +135,10 @@ def commit_copies(
         if (job := remove_if_current(connection, task)) is None:
             return False
         assignment = lock_assignment(connection, job.assignment) if job.assignment else None
-        earlier = [row for key in sorted(copies) if (row := rewrite(connection, key, flag))]
-        if assignment and copies:
-            mark_files_stale(connection, {key.job_id for key in copies} - {job.id})
+        new = sorted(set(copies) - _flagged_as_copies(connection, job.assignment)) if copies else []
+        earlier = [row for key in new if (row := rewrite(connection, key, flag))]
+        if assignment and new:
+            mark_files_stale(connection, {key.job_id for key in new} - {job.id})
             regrade(connection, assignment, {row.learner for row in earlier if row.learner})
         end_job(connection, job)
     return True
