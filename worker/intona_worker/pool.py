@@ -9,8 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from intona.limits import usable_cores
-from intona.results import Profile
-from intona.warmup import warm_up
+from intona.warmup import warm_up_everything
 from intona_shared.logs import configure_logging
 from intona_shared.records import Queue
 from intona_shared.settings import Settings
@@ -35,8 +34,7 @@ def run_worker(settings: Settings, *, ready_file: Path | None = None) -> None:
     configure_logging(settings)
     if ready_file:
         ready_file.unlink(missing_ok=True)  # an earlier run's
-    for profile in Profile:
-        warm_up(profile)
+    warm_up_everything()
     for module in CELERY_MODULES:
         importlib.import_module(module)
     gc.freeze()  # or each child's collector would touch, and so copy, all that they share
