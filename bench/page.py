@@ -1,13 +1,22 @@
-"""How quickly the web page opens and sorts 10,000 rows: python -m bench.page [CLASS]"""
+"""How quickly the web page opens and sorts a batch of 10,000 rows, and a gradebook of 2,000 learners.
 
+python -m bench.page [CLASS] [--only batch|assignment]
+"""
+
+from contextlib import closing
 from statistics import median
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from bench.classes import write_class
+from bench.gradebook import SENTENCES, fill
 from bench.harness import hardware, parser, run_batch, running, scratch
+from intona_shared.settings import Settings
+from intona_shared.store.database import Database
+from tests.assignments import Assignment
+from tests.classes import REFERENCES
 from tests.page.conftest import FLAGS
-from tests.processes import KEY
+from tests.processes import KEY, Program
 from tests.servers import program_path
 
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
@@ -18,25 +27,47 @@ CLICK = f"""async key => {{
 }}"""
 
 
+def large_assignment(service: Program) -> str:
+    api = service.api
+    takes = [(f"{1 + n}.wav", REFERENCES[n % len(REFERENCES)].read_bytes()) for n in range(SENTENCES)]
+    week = Assignment(api, reference_set=api.submit("/v1/reference-sets", references=takes)["id"])
+    week.attempt("first", 1, 1)
+    with closing(Database(Settings(data=service.data))) as database:
+        fill(database, week.id, 2000)
+    return week.id
+
+
+def clicking(page: Page, key: str) -> float:
+    return median(page.evaluate(CLICK, key) for _ in range(7))
+
+
+def time_table(page: Page, name: str, address: str) -> None:
+    def opening() -> float:
+        page.goto("about:blank")
+        page.goto(address)
+        page.wait_for_function("() => document.querySelector('main .mark')")
+        return page.evaluate(PAINTED)
+
+    print(f"  open the {name} {median(opening() for _ in range(5)):.0f}")
+    print(f"  sort it by grade {clicking(page, 'sort grade'):.0f}")
+
+
 def main() -> None:
-    source = parser(__doc__).parse_args().source
-    with scratch() as folder, running() as (_, client), sync_playwright() as playwright:
-        _, job = run_batch(client, write_class(source, folder, 10_000))
+    options = parser(__doc__)
+    options.add_argument("--only", choices=["batch", "assignment"])
+    arguments = options.parse_args()
+    with scratch() as folder, running() as (service, client), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program_path("chromium"), args=FLAGS)
         page = browser.new_page()
         page.add_init_script(f"if (location.host) localStorage.setItem('intona-key:/', '{KEY}')")
-
-        def open_job() -> float:
-            page.goto("about:blank")
-            page.goto(f"{client.url}/#/jobs/{job['id']}")
-            page.wait_for_function("() => document.querySelector('main .mark')")
-            return page.evaluate(PAINTED)
-
         print(f"{hardware()}, Chromium {browser.version}. Median ms until painted:")
-        print(f"  open {median(open_job() for _ in range(5)):.0f}")
-        print(f"  sort the students {median(page.evaluate(CLICK, 'sort mean') for _ in range(7)):.0f}")
-        page.evaluate(CLICK, "tab rows")
-        print(f"  sort all rows {median(page.evaluate(CLICK, 'sort mark') for _ in range(7)):.0f}")
+        if arguments.only != "batch":
+            time_table(page, "assignment", f"{client.url}/#/assignments/{large_assignment(service)}")
+        if arguments.only != "assignment":
+            _, job = run_batch(client, write_class(arguments.source, folder, 10_000))
+            time_table(page, "batch", f"{client.url}/#/jobs/{job['id']}")
+            page.evaluate(CLICK, "tab rows")
+            print(f"  sort all rows {clicking(page, 'sort mark'):.0f}")
 
 
 if __name__ == "__main__":

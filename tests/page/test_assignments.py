@@ -156,7 +156,10 @@ def test_a_course_shows_progress_and_a_learner_can_be_erased(tab):
     tab.link("EN/101").click()
     expect(tab.tile("a/1, Week 1")).to_contain_text(f"{score_shown(worse)} → {score_shown(better)}")
     expect(tab.page.get_by_label("Hardest sentences").locator("tbody tr").first).to_contain_text("umbrella")
-    tab.sees("Hardest sentences")
+    words = [word for week in (first, second) for word in week.read("summary")["words"]]
+    lowest = min(words, key=lambda word: word["mean"])
+    expect(tab.page.get_by_label("Hardest words").locator("tbody th").first).to_have_text(lowest["text"])
+    tab.sees("Hardest words")
 
     tab.link("a/1").click()
     tab.sees("Everything with the id")

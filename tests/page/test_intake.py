@@ -115,6 +115,17 @@ def test_a_late_students_folder_joins_the_others_in_an_assignment(tab, tmp_path)
     expect(tab.students()).to_have_text(["Cho", "Kim", "Lee", "Park"])
 
 
+def test_a_zip_inside_a_folder_is_opened(tab, tmp_path):
+    made = tab.api.submit("/v1/reference-sets", references=MODEL)
+    folder = folder_of(tmp_path / "w", {"Kim/a.wav": SPOKEN})
+    zipped(folder / "Lee.zip", {"a.wav": RISING})
+    tab.open(f"/class?set={made['id']}")
+    tab.drop(ZONE, folder)
+    expect(students(tab)).to_have_text(["Kim", "Lee"])
+    tab.press("Start the analysis")
+    assert tab.shown_job()["counts"]["succeeded"] == 2
+
+
 def test_students_in_doubt_are_settled_by_a_choice(tab, tmp_path):
     made = tab.api.submit("/v1/reference-sets", references=MODEL)
     names = ["Kim_Minsu.wav", "Kim_Jisoo.wav", "Lee_Ana.wav", "Lee_Bo.wav"]

@@ -11,6 +11,7 @@ const FILES = [
   ["grades", "Grades"],
   ["csv", "All rows (CSV)"],
   ["feedback_csv", "Feedback (CSV)"],
+  ["words_csv", "Words (CSV)"],
   ["contours_csv", "Pitch contours (CSV)"],
   ["dtw_workbook", "DTW workbook"],
   ["ddtw_workbook", "DDTW workbook"],

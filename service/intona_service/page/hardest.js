@@ -20,7 +20,7 @@ function lowest(title, items, columns) {
 /** `assignments` each have a `summary`, and a `title` if there are several. */
 export function hardestPanel(assignments) {
   const all = (part) =>
-    assignments.flatMap(({ title, summary }) => (summary[part] ?? []).map((each) => ({ ...each, title })));
+    assignments.flatMap(({ title, summary }) => summary[part].map((each) => ({ ...each, title })));
   const where = [
     ...(assignments.length > 1 ? [textColumn("title", "Assignment")] : []),
     { ...textColumn("sent_no", "Sentence"), prefix: "Sentence" },
@@ -35,6 +35,7 @@ export function hardestPanel(assignments) {
   const words = lowest("Hardest words", all("words"), [
     textColumn("text", "Word", "word"),
     ...where,
+    { label: "Most often", cell: ({ fault }) => fault?.replaceAll("_", " ") },
     { label: "Mean", prefix: "Mean", cell: ({ mean }) => markText(mean) },
     learners,
   ]);

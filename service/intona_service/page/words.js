@@ -15,6 +15,7 @@ const ROW_ERRORS = new Map([
   ["no_speech", "No speech"],
   ["steady_pitch", "No melody"],
   ["invalid_pitch_tier", "Bad PitchTier"],
+  ["audio_lost", "Audio lost"],
   ["unrecognized", "Not in the set"],
 ]);
 
@@ -40,6 +41,7 @@ const FIELDS = new Map([
   ["archive", "ZIP"],
   ["encoding", "“Text encoding”"],
   ["reference_set", "reference set"],
+  ["language", "“Language”"],
   ["references", "models"],
   ["sent_no", "sentence"],
   ["student_pattern", "“Who is who”"],

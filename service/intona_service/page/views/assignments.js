@@ -5,14 +5,13 @@ import { change, read, readAll, readPage } from "../api.js";
 import { fill, h } from "../dom.js";
 import { forgetGradebook } from "../gradebook.js";
 import { isLaunched } from "../key.js";
+import { feedbackLanguageField } from "../languages.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
 import { returnTo } from "../places.js";
 import { newestOnly } from "../signals.js";
 import { action, button, emptyState, faultBox, field, heading, select, textInput } from "../widgets.js";
 import { count, MISSING_RULES, moment, naturally, setTitle } from "../words.js";
 
-const FEEDBACK_LANGUAGES = ["en", "es", "ja", "ko", "zh"];
-const LANGUAGE_NAMES = new Intl.DisplayNames("en", { type: "language" });
 const BLANK = { course: null, missing: "zero", due_at: null, max_attempts: null, feedback_language: null };
 
 export const dueText = ({ due_at: due }) => due && `due ${moment(due)}`;
@@ -78,13 +77,9 @@ function sentenceChoice(references, chosen, onChoose) {
 function ruleFields(start, changes) {
   const input = (name, value, parse, attributes) =>
     textInput(value, (text) => (changes[name] = text.trim() ? parse(text) : null), attributes);
-  const choice = (name, options) =>
-    select(options, start[name] ?? "", (value) => (changes[name] = value || null));
   const trimmed = (text) => text.trim();
   const words = { maxlength: 200, dir: "auto" };
   const due = start.due_at && localTime(start.due_at);
-  const tags = new Set([...FEEDBACK_LANGUAGES, start.feedback_language].filter(Boolean));
-  const languages = [...tags].map((tag) => [tag, LANGUAGE_NAMES.of(tag.replaceAll("_", "-"))]);
   return [
     field("Title", input("title", start.title, trimmed, { ...words, required: true, pattern: ".*\\S.*" })),
     !isLaunched &&
@@ -103,8 +98,15 @@ function ruleFields(start, changes) {
       input("max_attempts", start.max_attempts, Number, { type: "number", min: 1, max: 1000 }),
       "The best one counts.",
     ),
-    field("Rule for the grade", choice("missing", [...MISSING_RULES])),
-    field("Language of the feedback", choice("feedback_language", [["", "The learner’s own"], ...languages])),
+    field(
+      "Rule for the grade",
+      select([...MISSING_RULES], start.missing, (rule) => (changes.missing = rule)),
+    ),
+    feedbackLanguageField(
+      start.feedback_language,
+      "The learner’s own",
+      (tag) => (changes.feedback_language = tag || null),
+    ),
   ];
 }
 

@@ -9,8 +9,8 @@ import { stepLinks } from "../listing.js";
 import { markingPanel } from "../marking.js";
 import { lookOfRow, markTile } from "../marks.js";
 import { neighbours, replaceStop, returnTo } from "../places.js";
-import { action, field, heading, select } from "../widgets.js";
-import { date, moment } from "../words.js";
+import { action, field, heading, notice, select } from "../widgets.js";
+import { date, moment, plainly } from "../words.js";
 import { analysing } from "./job.js";
 import { pairResult, pairTitle } from "./pair.js";
 
@@ -103,6 +103,7 @@ export async function attemptView({ id, attempt: attemptId, signal, fail, refres
   return [
     heading(pairTitle(attempt), { about, back, aside: stepLinks(steps, "attempt") }),
     !isWaiting && markingPanel({ path, learner, row: attempt, id: attemptId, more }),
+    attempt.words_problem && notice("caution", plainly(attempt.words_problem.message)),
     otherAttempts(siblings.items, attempt),
     isWaiting ? analysing() : pairResult(attempt, { freshRow, signal }),
   ];

@@ -9,6 +9,7 @@ import { openDraft } from "../drafts.js";
 import { exampleClass } from "../example.js";
 import { forgetGradebook } from "../gradebook.js";
 import { intakePanel } from "../intake.js";
+import { feedbackLanguageField, languageField } from "../languages.js";
 import { withNamesOnly } from "../layout.js";
 import { previewPanel } from "../preview.js";
 import { submit } from "../sending.js";
@@ -35,6 +36,8 @@ const BLANK = {
   profile: "speech",
   missing: "hold",
   pattern: "",
+  language: "",
+  feedbackLanguage: "",
 };
 const HINT =
   "A folder or ZIP with the sheet, the models and the recordings; or the ZIP from Moodle or Canvas.";
@@ -107,15 +110,22 @@ export async function classView({ query, signal }) {
       !source()?.fields.assignment && [
         field("Rule for the grade", missing),
         profileField(values.profile, (profile) => update({ profile })),
+        feedbackLanguageField(values.feedbackLanguage, "English", (tag) => update({ feedbackLanguage: tag })),
       ],
+      !source() && languageField(values.language, (language) => update({ language })),
     );
   }
 
   async function start(fields, listed) {
     const { profile, missing, name } = values;
     const worksheet = listed.find(({ role }) => role === "worksheet");
-    const rules = !source()?.fields.assignment && { profile, missing };
-    const all = { ...fields, ...matching(), ...rules, worksheet, name: name.trim() };
+    const rules = !source()?.fields.assignment && {
+      profile,
+      missing,
+      feedback_language: values.feedbackLanguage,
+    };
+    const language = !source() && values.language;
+    const all = { ...fields, ...matching(), ...rules, language, worksheet, name: name.trim() };
     const words = { title: "Sending the class", afterwards: "Unpacking and storing…" };
     const job = await submit("v1/batches", all, { draft, ...words });
     await update(BLANK);

@@ -105,6 +105,14 @@ function tally({ counts }) {
   return parts.filter(Boolean).join(", ");
 }
 
+/** Once for each sentence, since it is the model's fault and no student's. */
+function wordsProblems(rows) {
+  const told = rows.flatMap(({ sent_no: label, words_problem: problem }) =>
+    problem ? `Sentence ${label}: ${plainly(problem.message)}` : [],
+  );
+  return nameList([...new Set(told)], "sentence", "whose words could not be placed");
+}
+
 async function modelsOf({ reference_set: id }, rows, signal) {
   if (!id) {
     const files = new Set(rows.map((row) => row.reference_file).filter(Boolean));
@@ -125,6 +133,7 @@ export async function batchView(job, { query, signal, fail }) {
   const [state, controls, files] = [h("div", { class: "meter" }), h("div", { class: "row" }), h("div")];
   const [badge, counted] = [h("span", { role: "status" }), h("span")];
   const summary = h("p", { class: "row" }, badge, counted);
+  const problems = h("div");
   const path = `v1/jobs/${job.id}`;
 
   function showState(now) {
@@ -145,11 +154,16 @@ export async function batchView(job, { query, signal, fail }) {
     return { gradebook, rows: await readRows(now, signal) };
   }
 
+  function show(results) {
+    tables.show(results);
+    fill(problems, wordsProblems(results.rows));
+  }
+
   async function catchUp(now) {
     const results = await readResults(now);
     await betweenClicks();
     signal.throwIfAborted();
-    tables.show(results);
+    show(results);
   }
 
   async function keepUp() {
@@ -169,7 +183,7 @@ export async function batchView(job, { query, signal, fail }) {
   const kept = keptGradebook(path);
   const results = await readResults(job, kept);
   const models = await modelsOf(job, results.rows, signal);
-  tables.show(results);
+  show(results);
   keepUp().catch(fail);
 
   const about = `${moment(job.created_at)} · ${job.profile} profile · kept until ${date(job.expires_at)}`;
@@ -183,7 +197,7 @@ export async function batchView(job, { query, signal, fail }) {
     heading(jobTitle(job), { about, aside: controls, back: { href: returnTo("#/jobs"), label: "Jobs" } }),
     faults.element,
     job.assignment && notice("good", "These recordings count in an assignment. ", gradebookLink),
-    h("div", { class: "stack tight" }, summary, h("p", { class: "muted small" }, models), unused),
+    h("div", { class: "stack tight" }, summary, h("p", { class: "muted small" }, models), unused, problems),
     state,
     tables.element,
     files,

@@ -5,6 +5,7 @@ import { change, ownLink, read, readPage, route } from "../api.js";
 import { textColumn } from "../columns.js";
 import { askingButton, formDialog } from "../dialogs.js";
 import { h } from "../dom.js";
+import { languageField } from "../languages.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
 import { tryWith } from "../pair-draft.js";
 import { returnTo } from "../places.js";
@@ -50,12 +51,10 @@ const input = (value, maxlength) => h("input", { type: "text", value, maxlength,
 const typed = ({ value }) => value.trim() || null;
 
 function editSet(path, set, onDone) {
-  const [name, language] = [input(set.name, 200), input(set.language, 40)];
-  const fields = [
-    field("Name", name),
-    field("Language", language, "A tag such as en-GB, ko or zh. It is guessed if you leave this empty."),
-  ];
-  const save = () => change("PATCH", path, { name: typed(name), language: typed(language) });
+  const name = input(set.name, 200);
+  let { language } = set;
+  const fields = [field("Name", name), languageField(language, (tag) => (language = tag || null))];
+  const save = () => change("PATCH", path, { name: typed(name), language });
   formDialog("Name and language", fields, [["Save", save]], onDone);
 }
 
