@@ -77,8 +77,8 @@ def test_a_class_can_be_run_and_heard_by_keyboard_alone(tab):
         tab_to(tab.button(name))
         keyboard.press("Enter")
     tab.sees("12 of 12 rows analysed")
-    tab_to(tab.link(re.compile("^S01, sentence 1,")))
-    for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Tab"):
+    tab_to(tab.link("S01"))
+    for key in ("ArrowDown", "ArrowDown", *["ArrowRight"] * 3, "Tab"):
         keyboard.press(key)
     expect(tab.button("Report")).to_be_focused()
     keyboard.press("Shift+Tab")

@@ -72,6 +72,7 @@ def test_signing_out_forgets_the_key_and_the_files_in_every_tab(tab):
 def test_a_revoked_key_leads_back_to_signing_in(tab, database):
     tab.expects_refusals = True
     tab.open("/try")
+    tab.is_titled("Try a pair")
     (record,) = [key for key in list_keys(database) if key.owner == tab.api.owner]
     revoke_key(database, record.id)
     tab.link("Jobs").click()

@@ -6,8 +6,14 @@ let trail = { origin: null, stops: () => [] };
 
 const pathOf = (address) => address.split("?")[0];
 
-// Safari gives no focus to a link that is clicked.
-addEventListener("click", ({ target }) => (followed = target.closest("main [data-key]")?.dataset.key), true);
+// Safari gives no focus to a link that is clicked. A dialog's answer belongs to the click that opened it.
+addEventListener(
+  "click",
+  ({ target }) => {
+    if (!target.closest("dialog")) followed = target.closest("main [data-key]")?.dataset.key;
+  },
+  true,
+);
 
 /** Call it before a view goes. Only one that is left by something in its list is remembered. */
 export function notePlace(address) {

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { button, field, notice, textInput } from "./widgets.js";
-import { count, number, someOf } from "./words.js";
+import { count, naturally, number, someOf } from "./words.js";
 
 const MOST_NAMES = 500;
 const MOST_CHOICES = 6;
@@ -22,7 +22,7 @@ function studentChips(students, absent) {
         [recordings ? number(recordings) : "no audio", unclear && "in doubt"].filter(Boolean).join(", "),
       ),
     );
-  const all = [...students, ...absent];
+  const all = [...students, ...absent].sort((a, b) => naturally(a.student ?? "", b.student ?? ""));
   const more = all.length > MOST_NAMES && h("li", {}, `and ${number(all.length - MOST_NAMES)} more`);
   return h(
     "ul",
