@@ -24,15 +24,24 @@ class Source:
 
     @property
     def pairs(self) -> list[tuple[Path, Path]]:
-        return _pairs(self.folder)
+        return [(reference, student) for reference, student, _ in _rows(self.folder)]
+
+    @property
+    def texts(self) -> list[str]:
+        return [text for _, _, text in _rows(self.folder)]
 
 
 @cache
-def _pairs(folder: Path) -> list[tuple[Path, Path]]:
+def _rows(folder: Path) -> list[tuple[Path, Path, str]]:
     header, *lines = openpyxl.load_workbook(folder / "DTW_audio_list.xlsx").worksheets[0].values
     rows = [dict(zip(header, line, strict=True)) for line in lines]
     return [
-        (folder / f"NS_wav/{row['Sent_NO']}.wav", folder / "Students_wav" / row["Audio_File"]) for row in rows
+        (
+            folder / f"NS_wav/{row['Sent_NO']}.wav",
+            folder / "Students_wav" / row["Audio_File"],
+            row["Sentence"],
+        )
+        for row in rows
     ]
 
 
@@ -63,7 +72,7 @@ def write_class(source: Source, folder: Path, rows: int, *, container: str = "wa
         (folder / name).mkdir(parents=True)
     with (folder / "sheet.csv").open("w", newline="") as file:
         sheet = csv.writer(file)
-        sheet.writerow(["Sent_NO", "Audio_File"])
+        sheet.writerow(["Sent_NO", "Audio_File", "Sentence"])
         for row in range(rows):
             reference, student = source.pairs[row % len(source.pairs)]
             if not (copy := folder / "NS_wav" / reference.name).exists():
@@ -73,15 +82,17 @@ def write_class(source: Source, folder: Path, rows: int, *, container: str = "wa
             (folder / "Students_wav" / name).write_bytes(
                 _file(varied(samples, rate, seed + row), rate, container)
             )
-            sheet.writerow([reference.stem, name])
+            sheet.writerow([reference.stem, name, source.texts[row % len(source.pairs)]])
     return folder / "sheet.csv"
 
 
 def write_pair(source: Source, folder: Path, seconds: float | None, container: str, seed: int) -> Path:
     """A class of one row: a sentence, or a word or passage of about `seconds`. Returns the sheet."""
     sides: list[list[np.ndarray]] = [[], []]
+    texts = []
     while not sides[0] or (seconds and max(sum(map(len, side)) for side in sides) < seconds * PASSAGE_RATE):
         index = len(sides[0])
+        texts.append(source.texts[(seed + 3 * index) % len(source.pairs)])
         for side, path in zip(sides, source.pairs[(seed + 3 * index) % len(source.pairs)], strict=True):
             side.append(varied(*_read(path), 1000 * seed + index, new_rate=PASSAGE_RATE))
     for side, name in zip(sides, ("NS_wav/1", "Students_wav/L"), strict=True):
@@ -91,5 +102,7 @@ def write_pair(source: Source, folder: Path, seconds: float | None, container: s
             samples = samples[loudest : loudest + int(seconds * PASSAGE_RATE)]
         (path := folder / f"{name}.{container}").parent.mkdir(parents=True)
         path.write_bytes(_file(samples, PASSAGE_RATE, container))
-    (folder / "sheet.csv").write_text(f"Sent_NO,Audio_File\n1,L.{container}\n")
+    text = "" if seconds and len(texts) == 1 else " ".join(texts[:-1] or texts)  # a cut-out word has none
+    with (folder / "sheet.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["Sent_NO", "Audio_File", "Sentence"], [1, f"L.{container}", text]])
     return folder / "sheet.csv"

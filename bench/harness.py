@@ -16,10 +16,12 @@ from typing import Any
 import psutil
 
 from bench.classes import Source
-from intona.intake.disk import beside_sheet
+from intona.intake.disk import beside_sheet, named
 from intona.limits import usable_cores
 from intona_cli.client import Client
 from tests.processes import EXAMPLES, KEY, Program, intona
+
+POLL_SECONDS = 0.05
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -78,6 +80,20 @@ def run_batch(client: Client, sheet: Path, profile: str = "speech") -> tuple[flo
     seconds = time.perf_counter() - start
     assert sum(row["status"] == "succeeded" for row in rows) >= 0.98 * len(rows), job["counts"]
     return seconds, job
+
+
+def run_archive(client: Client, archive: Path, profile: str) -> float:
+    """The same for one ZIP, by a script that polls."""
+    os.sync()
+    start = time.perf_counter()
+    job = client.post("/v1/batches", [("archive", named(archive)), ("profile", profile)])
+    while job["finished_at"] is None:
+        time.sleep(POLL_SECONDS)
+        job = client.read_job(job)
+    rows = list(client.pages(f"/v1/jobs/{job['id']}/results?limit=1000"))
+    seconds = time.perf_counter() - start
+    assert sum(row["status"] == "succeeded" for row in rows) >= 0.98 * len(rows), job["counts"]
+    return seconds
 
 
 def forget(client: Client, job: Any) -> None:

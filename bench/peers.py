@@ -1,8 +1,8 @@
-"""The best scripts that a user could write: python peers.py librosa|praat [--one-core] SHEET...
+"""The best scripts that a user could write: python peers.py librosa|praat [--cpu] SHEET...
 
-Each tracks every file once, on all cores, and takes both distances from dtaidistance's C code. For
-each sheet it prints the seconds of that work alone, without imports and compiling. It runs in an
-environment of its own, and imports nothing of Intona.
+Each tracks every file once, on all cores, and takes both distances from dtaidistance's C code. With
+--cpu it keeps to one process and prints, for each sheet, the CPU seconds of that work alone: no imports,
+no compiling and no pool. It runs in an environment of its own, and imports nothing of Intona.
 """
 
 import csv
@@ -66,21 +66,26 @@ def read_pairs(sheet):
         ]
 
 
+def work(pairs, pitch, each):
+    files = sorted({path for pair in pairs for path in pair})
+    contours = dict(zip(files, each(pitch, files), strict=True))
+    found = list(each(distances, [(contours[reference], contours[student]) for reference, student in pairs]))
+    assert len(found) == len(pairs)
+
+
 def main(tracker, *arguments):
-    sheets = [word for word in arguments if word != "--one-core"]
     pitch = {"librosa": librosa_pitch, "praat": praat_pitch}[tracker]
-    batches = [read_pairs(Path(sheet)) for sheet in sheets]
-    pitch(min(batches[0][0], key=lambda path: path.stat().st_size))
-    with multiprocessing.get_context("fork").Pool(1 if "--one-core" in arguments else None) as pool:
+    batches = [read_pairs(Path(word)) for word in arguments if word != "--cpu"]
+    if "--cpu" in arguments:
+        pitch(min(batches[0][0], key=lambda path: path.stat().st_size))
         for pairs in batches:
-            start = time.perf_counter()
-            files = sorted({path for pair in pairs for path in pair})
-            contours = dict(zip(files, pool.map(pitch, files), strict=True))
-            found = pool.map(
-                distances, [(contours[reference], contours[student]) for reference, student in pairs]
-            )
-            assert len(found) == len(pairs)
-            print(time.perf_counter() - start)
+            start = time.process_time()
+            work(pairs, pitch, map)
+            print(time.process_time() - start)
+        return
+    with multiprocessing.get_context("fork").Pool() as pool:
+        for pairs in batches:
+            work(pairs, pitch, pool.map)
 
 
 if __name__ == "__main__":

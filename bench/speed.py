@@ -1,24 +1,27 @@
 """Times what users call, beside the peers: python -m bench.speed [CLASS] --peer-python PYTHON
 
-Times are wall-clock. The client runs on the same cores as the service.
+Our times are wall-clock, and the client runs on the same cores as the service. A peer's time is the CPU
+time of its tracking and both distances, which for a batch is divided by the cores. No script can beat that.
 """
 
+import csv
 import subprocess
 import sys
 import time
+import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import median, quantiles
 
-from intona_cli.runs import named
-
+import intona as library
 from bench.classes import WORD_SECONDS, Source, write_class, write_pair
 from bench.harness import (
     command_seconds,
-    forget,
     hardware,
     parser,
+    run_archive,
     run_batch,
     running,
     scratch,
@@ -26,6 +29,8 @@ from bench.harness import (
     weighed,
 )
 from bench.polls import poll
+from intona.intake.disk import named
+from intona.limits import usable_cores
 from intona_cli.client import Client
 from tests.processes import INTONA, KEY, environment, intona, wait_for
 from tests.servers import Redis
@@ -61,21 +66,38 @@ class Bench:
             write_pair(self.source, self.folder / f"{name}-{n}", seconds, container, n) for n in range(count)
         ]
 
-    def peer(self, tracker: str, sheets: list[Path], *options: str) -> float:
-        run = subprocess.run(
-            [self.peer_python, PEER_SCRIPT, tracker, *options, *sheets], check=True, capture_output=True
-        )
-        return median(map(float, run.stdout.split()))
+    def peer(self, tracker: str, sheets: list[Path]) -> float:
+        """The median CPU seconds for a sheet."""
+        command = [self.peer_python, PEER_SCRIPT, tracker, "--cpu", *sheets]
+        return median(map(float, subprocess.run(command, check=True, capture_output=True).stdout.split()))
+
+
+def pair_of(sheet: Path) -> tuple[Path, Path, str | None]:
+    """The model, the attempt and the text of a class of one row."""
+    reference, student = (next((sheet.parent / name).iterdir()) for name in ("NS_wav", "Students_wav"))
+    with sheet.open(newline="") as file:
+        return reference, student, next(csv.DictReader(file))["Sentence"] or None
 
 
 def compare(client: Client, sheet: Path, profile: str = "speech") -> tuple[float, dict]:
-    files = [
-        (field, named(next((sheet.parent / name).iterdir())))
-        for field, name in (("reference", "NS_wav"), ("student", "Students_wav"))
+    reference, student, text = pair_of(sheet)
+    fields = [
+        ("reference", named(reference)),
+        ("student", named(student)),
+        ("sentence", text),
+        ("profile", profile),
     ]
     start = time.perf_counter()
-    job = client.post("/v1/comparisons", [*files, ("profile", profile)], wait=300)
+    job = client.post("/v1/comparisons", fields, wait=300)
     return time.perf_counter() - start, job
+
+
+def call_seconds(sheet: Path, *, with_text: bool) -> float:
+    reference, student, text = pair_of(sheet)
+    start = time.perf_counter()
+    with suppress(library.InputError):  # a cut-out word may have no voice
+        library.compare(reference, student, sentence=text if with_text else None)
+    return time.perf_counter() - start
 
 
 def fetch_seconds(client: Client, url: str) -> float:
@@ -85,7 +107,8 @@ def fetch_seconds(client: Client, url: str) -> float:
 
 
 def pairs(bench: Bench) -> None:
-    """One pair with Prefer: wait; median ms, with both files new"""
+    """One pair with both files new, median ms: HTTP with Prefer: wait, and the warm library"""
+    call_seconds(bench.pairs("warm", 1)[0], with_text=True)
     with running() as (service, client):
         for container in ("wav", "webm"):
             for length, (seconds, runs) in LENGTHS.items():
@@ -95,49 +118,71 @@ def pairs(bench: Bench) -> None:
                     timed = {
                         profile: [compare(client, sheet, profile) for sheet in sheets] for profile in PEERS
                     }
-                    links = [
-                        job["result"]["links"] for _, job in timed["speech"] if job["status"] == "succeeded"
-                    ]
-                    figures = [
-                        fetch_seconds(client, row[f"{kind}_plot"])
-                        for row in links
-                        for kind in ("dtw", "ddtw", "feedback")
-                    ]
-                speech, classic = (
-                    median(seconds for seconds, _ in timed[profile]) for profile in ("speech", "classic")
-                )
-                print(
-                    f"  {length:9}{container:5} speech {1e3 * speech:5.0f}  classic {1e3 * classic:5.0f}  "
-                    f"librosa {1e3 * librosa:6.0f} ({librosa / speech:.1f}x speech, "
-                    f"{librosa / classic:.1f}x classic)  "
-                    f"Praat {1e3 * praat:5.0f} ({praat / speech:.1f}x speech)  "
-                    f"figure {1e3 * median(figures):4.0f}  worker {peaks.worker:.0f} MB"
-                )
+                    links = [job["result"]["links"] for _, job in timed["speech"]]
+                    made = {
+                        name: [fetch_seconds(client, row[link]) for row in links if link in row] or [0]
+                        for name, link in (("figure", "feedback_plot"), ("corrected", "corrected_audio"))
+                    }
+                times = {
+                    **{profile: [seconds for seconds, _ in timed[profile]] for profile in PEERS},
+                    "library": [call_seconds(sheet, with_text=False) for sheet in sheets],
+                    "with text": [call_seconds(sheet, with_text=True) for sheet in sheets],
+                    "librosa": [librosa], "Praat": [praat], **made,
+                }
+                shown = "  ".join(f"{name} {1e3 * median(each):.1f}" for name, each in times.items())
+                print(f"  {length:9}{container:5}{shown}  worker {peaks.worker:.0f} MB")
 
 
 def batches(bench: Bench) -> None:
-    """600 rows over HTTP, from upload to the last result; median of 3"""
+    """600 rows with texts as one ZIP, the first batch after `serve` starts, until its rows are read"""
     sheets = {
         "wav": bench.medium,
         "webm": write_class(bench.source, bench.folder / "webm", 600, container="webm"),
     }
     with Redis(bench.folder) as redis:
         for container, sheet in sheets.items():
+            with zipfile.ZipFile(archive := bench.folder / f"{container}.zip", "w") as target:
+                for path in sorted(sheet.parent.rglob("*.*")):
+                    target.write(path, path.relative_to(sheet.parent))
             for profile, tracker in PEERS.items():
-                peer = bench.peer(tracker, [sheet] * (3 if tracker == "praat" else 1))
+                peer = bench.peer(tracker, [sheet]) / usable_cores()
                 for broker, settings in (("filesystem", {}), ("redis", {"broker_url": redis.url})):
                     with running(**settings) as (_, client):
-                        ours = median(cold_run(client, sheet, profile) for _ in range(3))
+                        ours = run_archive(client, archive, profile)
                     print(
-                        f"  {container:5}{profile:8}{broker:11}{ours:5.2f} s  "
-                        f"{tracker} {peer:6.2f} s  {peer / ours:.1f}x"
+                        f"  {container:5}{profile:8}{broker:11}{ours:5.2f} s  {tracker} {peer:6.2f} s  {peer / ours:.2f}x"
                     )
 
 
-def cold_run(client: Client, sheet: Path, profile: str = "speech") -> float:
-    seconds, job = run_batch(client, sheet, profile)
-    forget(client, job)
-    return seconds
+def attempt(bench: Bench) -> None:
+    """An attempt at an assignment, until its feedback, figure and corrected audio have been read"""
+    with bench.medium.open(newline="") as file:
+        rows = list(csv.DictReader(file))[:40]
+    with running() as (_, client):
+        models = [("references", named(path)) for path in (bench.medium.parent / "NS_wav").iterdir()]
+        made = client.post("/v1/reference-sets", [*models, ("sheet", named(bench.medium))])
+        week = client.call(
+            "POST", "/v1/assignments", json={"title": "Week", "reference_set": made["id"]}
+        ).json()
+        times = []
+        for number, row in enumerate(rows):
+            student = named(bench.medium.parent / "Students_wav" / row["Audio_File"])
+            fields = [
+                ("student", student),
+                ("assignment", week["id"]),
+                ("learner", str(number)),
+                ("sent_no", row["Sent_NO"]),
+            ]
+            start = time.perf_counter()
+            links = client.post("/v1/comparisons", fields, wait=60)["result"]["links"]
+            scored = time.perf_counter()
+            for link in links.keys() & {"feedback_plot", "corrected_audio"}:
+                client.call("GET", links[link])
+            times.append((scored - start, time.perf_counter() - start))
+    scored, whole = (1e3 * median(each) for each in zip(*times, strict=True))
+    print(
+        f"  median {whole:.0f} ms, of which the result {scored:.0f} ms; the first {1e3 * times[0][1]:.0f} ms"
+    )
 
 
 def commands(bench: Bench) -> None:
@@ -159,8 +204,8 @@ def commands(bench: Bench) -> None:
                 remote = command_seconds(command, env=environment(url=service.api.url, api_key=KEY))
                 peer = command_seconds([bench.peer_python, PEER_SCRIPT, tracker, sheet])
                 print(
-                    f"  {name:25}{profile:8} with --url {remote:5.2f} s ({peer / remote:.1f}x)  "
-                    f"in process {local:5.2f} s ({peer / local:.1f}x)  {tracker} {peer:.2f} s"
+                    f"  {name:25}{profile:8} with --url {remote:5.2f} s ({peer / remote:.2f}x)  "
+                    f"in process {local:5.2f} s ({peer / local:.2f}x)  {tracker} {peer:.2f} s"
                 )
         whole = command_seconds([*INTONA, "batch", bench.medium, "--profile", "classic"], env=environment())
         print(f"  batch of 600 with its 1,200 figures, classic, in process {whole:.1f} s")
@@ -175,11 +220,7 @@ def load(bench: Bench) -> None:
     sheets, large = bench.pairs("load", 200), bench.large
     with running() as (_, client):
         idle = median(compare(client, sheet)[0] for sheet in sheets[:100])
-        alone, on_all = (bench.peer("librosa", sheets[:100], *options) for options in (["--one-core"], []))
-        print(
-            f"  one pair, idle: {1e3 * idle:.0f} ms; librosa alone {1e3 * alone:.0f} ms "
-            f"({alone / idle:.1f}x), on all cores {1e3 * on_all:.0f} ms ({on_all / idle:.1f}x)"
-        )
+        print(f"  one pair, idle: {1e3 * idle:.0f} ms")
         job = submit(client, large)
         wait_for(lambda: client.read_job(job)["counts"]["succeeded"])
         busy = [compare(client, sheet)[0] for sheet in sheets[100:]]
@@ -256,7 +297,7 @@ def recognition(bench: Bench) -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (pairs, batches, commands, load, growth, recognition)}
+PARTS = {part.__name__: part for part in (pairs, batches, attempt, commands, load, growth, recognition)}
 
 
 def main() -> None:

@@ -68,8 +68,8 @@ class _Body:
 
 
 class Client:
-    def __init__(self, url: str) -> None:
-        if not (key := os.environ.get("INTONA_API_KEY", "").strip()):
+    def __init__(self, url: str, key: str | None = None) -> None:
+        if not (key := key or os.environ.get("INTONA_API_KEY", "").strip()):
             raise Refused("Set INTONA_API_KEY to a key of that service.")
         self.url = url.rstrip("/")
         self._session = requests.Session()
