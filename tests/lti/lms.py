@@ -196,17 +196,20 @@ class Lms:
         self.grades[key] = score if score["gradingProgress"] == "FullyGraded" else {}
         return Response(status=200)
 
-    def course_page(self, claims):
+    def course_page(self, claims, *, allow="microphone", login_query=""):
         """For a browser. Like Moodle's, its launch is answered only once."""
         self.waiting[hint := secrets.token_hex(4)] = claims
+        self.allow, self.login_query = allow, login_query
         return f"{self.url}/course?hint={hint}"
 
     def _course(self):
-        return f'<iframe src="/start?hint={escape(request.args["hint"])}" allow="microphone" width=900 height=650>'
+        source = f"/start?hint={escape(request.args['hint'])}"
+        return f'<iframe src="{source}" allow="{self.allow}" width=900 height=650></iframe>'
 
     def _start(self):
         fields = {"iss": self.url, "client_id": self.client_id, "login_hint": "x"}
-        return posting_page(f"{self.tool_url}/lti/login", fields | {"lti_message_hint": request.args["hint"]})
+        url = f"{self.tool_url}/lti/login?{self.login_query}"
+        return posting_page(url, fields | {"lti_message_hint": request.args["hint"]})
 
     def _auth(self):
         claims = self.waiting.pop(request.args["lti_message_hint"]) | {"nonce": request.args["nonce"]}

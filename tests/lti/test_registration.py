@@ -37,6 +37,7 @@ def test_an_invitation_registers_once_and_outlasts_a_failure(api, lti, new_lms, 
     assert lms.registration["redirect_uris"] == [f"{api.url}/lti/launch"]
     assert lms.enter("3", week.id).assignment == week.id
     assert accept(lti("invite", "--owner", "usurper"), lms).status_code == 409
+    assert accept(lti("invite", "--owner", api.owner), lms).ok  # Moodle's “Update”
 
 
 def test_canvas_gets_its_placements_and_its_schools_address(api, lti, new_lms, week):

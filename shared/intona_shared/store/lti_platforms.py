@@ -32,17 +32,21 @@ def checked_origin(url: str) -> str:
     raise Problem(422, "insecure_address", f"“{url}” is not an address that starts with https://.")
 
 
+def _addresses(platform: Platform) -> tuple[str, ...]:
+    return platform.auth_url, platform.token_url, platform.jwks_url
+
+
 def add_platform(database: Database, new: Platform, *, may_change: bool) -> None:
-    """With `may_change`, the owner's earlier registration takes the new addresses and gains the rest."""
-    for url in (new.auth_url, new.token_url, new.jwks_url):
+    """The owner's earlier registration gains any deployments and origins. Only `may_change` moves it."""
+    for url in _addresses(new):
         checked_origin(url)
     with database.write() as connection:
         add_owner(database, connection, new.owner)
-        adding = database.upsert(lti_platforms).on_conflict_do_nothing().returning(lti_platforms.c.id)
+        adding = database.upsert(lti_platforms).on_conflict_do_nothing()
         bare = replace(new, deployments=[], more_origins=[])
-        is_new = connection.scalar(adding, vars(bare) | {"id": new.id})
+        connection.execute(adding, vars(bare) | {"id": new.id})
         old = _lock(connection, new.id)
-        if old is None or not (is_new or may_change):
+        if old is None or not (may_change or _addresses(old) == _addresses(new)):
             detail = "That issuer and client id are registered already. `intona lti list` shows for whom."
             raise Problem(409, "already_registered", detail)
         changed = replace(new, deployments=old.deployments, more_origins=old.more_origins)

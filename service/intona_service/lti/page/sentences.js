@@ -26,11 +26,11 @@ export function pickedSentences(setId, { ask, faults }) {
 }
 
 /** One sentence's text and its model, from the microphone or a file. */
-function modelLine({ faults, longest, onChange, onRemove }) {
+function modelLine({ faults, longest, mayRecord, onChange, onRemove }) {
   const line = { take: null, recording: null };
   const leaving = new AbortController();
   const listen = player("this model");
-  const record = action([icon("microphone"), "Record"], toggle, { faults });
+  const record = action([icon("microphone"), "Record"], toggle, { faults, hidden: mayRecord === false });
   const picker = h("input", { type: "file", hidden: true });
   line.text = textInput("", onChange, { dir: "auto", "aria-label": "The sentence’s text", placeholder: "Its text" });
   listen.hidden = true;
@@ -44,16 +44,14 @@ function modelLine({ faults, longest, onChange, onRemove }) {
 
   async function toggle() {
     if (line.recording) return line.recording.stop();
-    line.recording = await startRecording(leaving.signal);
-    const limit = setTimeout(line.recording.stop, (longest - 1) * 1000);
+    line.recording = await startRecording(leaving.signal, longest);
     fill(record, icon("stop"), "Stop");
     record.classList.add("danger");
     line.recording.finished.then((take) => {
-      clearTimeout(limit);
       line.recording = null;
       fill(record, icon("microphone"), "Record again");
       record.classList.remove("danger");
-      keep(take);
+      if (take) keep(take);
     });
   }
 
@@ -71,7 +69,7 @@ function modelLine({ faults, longest, onChange, onRemove }) {
   return line;
 }
 
-export function recordedSentences({ ask, faults, longest }) {
+export function recordedSentences({ ask, ...options }) {
   const lines = new Set();
   const list = h("div", { class: "stack tight" });
   let setId = null; // of these very lines, so that trying again after a later failure makes no second set
@@ -84,7 +82,7 @@ export function recordedSentences({ ask, faults, longest }) {
   }
 
   function addLine() {
-    const line = modelLine({ faults, longest, onChange, onRemove });
+    const line = modelLine({ ...options, onChange, onRemove });
     lines.add(line);
     list.append(line.element);
     line.text.focus();
