@@ -131,6 +131,17 @@ def test_grades_follow_an_activitys_column_and_its_assignment(api, lms, week):
     assert lms.grade("3", "2.1") == 1 != lms.grade("3", "2.2")
 
 
+def test_choosing_other_sentences_lowers_no_grade_in_the_column(api, lms, week, teacher, learner):
+    override(teacher, "3", grade=100)
+    settled(teacher, "3")
+    anew = Assignment(api, reference_set=week.set_id)
+    practise(lms.enter("3", anew.id))
+    teacher = lms.enter(TEACHER, anew.id)
+    assert "fell from 100" in settled(teacher, "3", "held")["reason"] and lms.grade("3") == 100
+    send_again(teacher, lowered=True)
+    assert settled(teacher, "3")["sent_grade"] == lms.grade("3") < 100
+
+
 def test_an_activity_that_was_deleted_in_the_lms_is_forgotten(lms, week, teacher, learner):
     lms.enter(TEACHER, week.id, activity="2")
     lms.failures = [404]

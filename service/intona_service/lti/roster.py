@@ -1,15 +1,17 @@
 """A course's learners, so that the gradebook also lists those who have not begun."""
 
 import threading
+from contextlib import suppress
 
 from flask import current_app
 from msgspec import Struct
 
 from intona_service.context import backend
 from intona_service.lti.messages import Person, Role
+from intona_shared.errors import Problem
 from intona_shared.lti.calls import ROSTER_SCOPE, PlatformError, Services, parsed
 from intona_shared.lti.records import Activity, Member, Platform
-from intona_shared.store.database import Database
+from intona_shared.store.database import OUTAGES, Database
 from intona_shared.store.lti_courses import add_roster, note_roster_error
 
 WAITED_SECONDS = 3
@@ -30,7 +32,12 @@ class _Page(Struct):
 def refresh_roster(platform: Platform, activity: Activity, url: str | None) -> None:
     """Waits only a moment: a slow LMS must not keep the teacher out. Each of their launches does it anew."""
     arguments = (backend().database, current_app.extensions["intona.lti"], platform, activity, url)
-    thread = threading.Thread(target=_refresh, args=arguments, daemon=True)
+
+    def refresh() -> None:
+        with suppress(Problem, *OUTAGES):  # the assignment was deleted meanwhile, or the database is away
+            _refresh(*arguments)
+
+    thread = threading.Thread(target=refresh, daemon=True)
     thread.start()
     thread.join(WAITED_SECONDS)
 

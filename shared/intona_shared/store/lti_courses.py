@@ -174,18 +174,37 @@ def add_roster(database: Database, assignment_id: str, people: Collection[Member
 
 
 def _store_activity(connection: Connection, new: Activity) -> bool:
-    """True if its grades now go somewhere else. What was sent to the earlier place is then forgotten."""
+    """True if it is new, or has another column or assignment than before."""
     this = (lti_activities.c.course_id == new.course_id, lti_activities.c.resource_link == new.resource_link)
     old = connection.execute(select(lti_activities).where(*this)).first()
-    if old and old.assignment_id == new.assignment_id and new.line_item in (None, old.line_item):
+    has_same_column = old is not None and new.line_item in (None, old.line_item)
+    if old and has_same_column and old.assignment_id == new.assignment_id:
         if old.title != new.title:
             connection.execute(update(lti_activities).where(*this).values(title=new.title))
         return False
     known = _known_users(connection, new.assignment_id)
+    floors = _floors(connection, old.id) if old and has_same_column else {}
     connection.execute(delete(lti_activities).where(*this))
     connection.execute(insert(lti_activities), vars(new) | {"id": (activity_id := new_id())})
     _add_grade_rows(connection, [activity_id], known)
+    # The column still has the grades of its earlier assignment, which a first attempt must not lower.
+    _add_members(connection, new.assignment_id, floors)
+    for person, floor in floors.items():
+        row = update(lti_grades).filter_by(activity_id=activity_id, learner=person.learner)
+        connection.execute(row.values(floor=floor))
     return True
+
+
+def _floors(connection: Connection, activity_id: str) -> dict[Member, float]:
+    is_member = (members.c.gradebook_id == lti_activities.c.assignment_id) & (
+        members.c.learner == lti_grades.c.learner
+    )
+    query = (
+        select(lti_grades.c.learner, lti_grades.c.user_id, members.c.name, lti_grades.c.floor)
+        .select_from(lti_grades.join(lti_activities).join(members, is_member))
+        .where(lti_activities.c.id == activity_id, lti_grades.c.floor.is_not(None))
+    )
+    return {Member(*person): floor for *person, floor in connection.execute(query)}
 
 
 def _known_users(connection: Connection, assignment_id: str) -> dict[str, str]:
