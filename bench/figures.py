@@ -20,12 +20,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 from soxr import resample
 
+from intona.alignment.excerpts import match_excerpts
 from intona.alignment.warping import CostSurface, Method, Warp, cost_surface, standardize, warp
 from intona.analysis import Analysis, analyse_speech, compare
 from intona.audio.decoding import decode
 from intona.detail import Detail
+from intona.explaining import explained
 from intona.export.figures import Kind, feedback, render
 from intona.results import ALGORITHM_VERSIONS, Profile, Row
+from intona.words.placing import place_words
 
 KINDS: tuple[Kind, ...] = ("dtw", "ddtw", "feedback")
 
@@ -67,7 +70,7 @@ def pyplot_warp(method: Method, row: Row, detail: Detail, warped: Warp, surface:
 
 
 def pyplot_feedback(row: Row, detail: Detail) -> bytes:
-    """Our feedback figure's size and content, less the dashes across consonants."""
+    """Our feedback figure's size and content, less the dashes across consonants and the words."""
     overlay, items = detail.overlay, row.feedback[: feedback.MOST_NOTES]
     assert overlay is not None
     spans = [(item.start, item.end) for item in items if item.start is not None and item.end is not None]
@@ -142,7 +145,8 @@ def make_pairs(folder: Path) -> Iterator[tuple[Size, list[tuple[Row, Detail]]]]:
             lines = list(islice(cycle(sheet), start, start + size.sentences))
             reference = analyse([folder / "NS_wav" / f"{line.Sent_NO}.wav" for line in lines], size.seconds)
             student = analyse([folder / "Students_wav" / line.Audio_File for line in lines], size.seconds)
-            assessment = compare(reference, student).assessment
+            excerpts = match_excerpts(reference.features, student.features)
+            assessment = compare(reference, student, excerpts).assessment
             assert assessment is not None
             row = Row(
                 profile=Profile.SPEECH,
@@ -151,10 +155,9 @@ def make_pairs(folder: Path) -> Iterator[tuple[Size, list[tuple[Row, Detail]]]]:
                 sentence=" ".join([f"{start}.", *(line.Sentence for line in lines)]),
                 sent_no=str(start),
                 audio_file=lines[0].Audio_File,
-                score=assessment.score,
-                sentence_match=assessment.sentence_match,
-                feedback=assessment.feedback,
             )
+            words = place_words(" ".join(line.Sentence for line in lines), reference, language="en")
+            row = explained(row, assessment, excerpts, words, ())
             pairs.append((row, Detail(reference.contour, student.contour, assessment.overlay)))
         yield size, pairs
 
@@ -172,11 +175,11 @@ def measure_both(kind: Kind, row: Row, detail: Detail) -> tuple[float, ...]:
     row = replace(row, sent_no=f"{row.sent_no} {kind}")
     ours = partial(render, kind, row, detail)
     if kind == "feedback":
-        if feedback.layout_of(
-            row, detail
-        ).close_ups:  # each number of close-ups has a figure of its own to warm
+        # Each layout has a figure of its own to warm.
+        if feedback.layout_of(row, detail).close_ups or row.words:
             wordless = tuple(replace(item, message="") for item in row.feedback)
-            render(kind, replace(row, sentence=None, sent_no=None, feedback=wordless), detail)
+            blanks = row.words and tuple(replace(word, text="") for word in row.words)
+            render(kind, replace(row, sentence=None, sent_no=None, feedback=wordless, words=blanks), detail)
         return measure(ours) + measure(partial(pyplot_feedback, row, detail))
     contours = standardize(detail.reference.f0_hz), standardize(detail.student.f0_hz)
     warped, surface = warp(*contours, method=kind), cost_surface(*contours, method=kind)

@@ -255,6 +255,7 @@ class GradeFileSchema(Schema):
 class CallerSchema(Schema):
     owner = always(fields.String)
     from_link = always(fields.Boolean, about="Whether a sign-in link gave this key.")
+    max_audio_seconds = always(fields.Float, about="The longest recording that is analysed.")
 
 
 class KeySchema(Schema):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from intona.alignment.features import Features
-from intona.alignment.lookalikes import sentences_in, with_same_words
+from intona.alignment.lookalikes import may_be_the_same, sentences_in, with_same_words
 from intona.alignment.matching import align
 from intona.alignment.recognition import Recognition, Template
 from intona.alignment.sentence_match import same_words
@@ -23,7 +23,7 @@ _SEVERAL = translatable(
     "Record each in a file of its own."
 )
 _UNCLEAR = translatable(
-    "These sentences have the same words, so it is not sure which was meant: {labels}. "
+    "These sentences sound too much alike to tell which was meant: {labels}. "
     "Choose the sentence, or put its label in the file's name."
 )
 _ROOM_FOR_ANOTHER = 1.4  # times the model's length
@@ -37,15 +37,20 @@ def labelled(
     texts: Mapping[str, str | None],
 ) -> Row:
     """The row with its label. Among labels with the same words the file's name decides, or a flag asks."""
-    label, matched = found.label, found.matched
-    if len(twins := with_same_words(found, templates, texts)) > 1:
-        named = [each for each in labels_in_name(row.audio_file or "", texts) if each in twins]
-        label = named[0] if len(named) == 1 else label
+    label, matched, twins = found.label, found.matched, with_same_words(found, templates, texts)
+    near = [candidate.label for candidate in found.candidates]
+    named = [
+        each
+        for each in labels_in_name(row.audio_file or "", texts)
+        if each in twins or (each in near and may_be_the_same(each, label, templates))
+    ]
+    if len(named) == 1:
+        label = named[0]
         # Twins keep each other from standing out, which is no sign of other words.
-        matched = matched or (len(named) == 1 and _says(recording, label, templates))
-        if matched and len(named) != 1:
-            message = say(_UNCLEAR, row.feedback_language, labels=", ".join(twins))
-            row = replace(row, flags=(*row.flags, Flag(FlagCode.SENTENCE_UNCLEAR, message)))
+        matched = matched or (len({label, *twins}) > 1 and _says(recording, label, templates))
+    elif matched and len(twins) > 1:
+        message = say(_UNCLEAR, row.feedback_language, labels=", ".join(twins))
+        row = replace(row, flags=(*row.flags, Flag(FlagCode.SENTENCE_UNCLEAR, message)))
     candidates = sorted(found.candidates, key=lambda candidate: candidate.label != label)
     row = replace(row, label=label, matched=matched, candidates=tuple(candidates))
     return replace(row, sent_no=label, sentence=row.sentence or texts[label]) if matched else row

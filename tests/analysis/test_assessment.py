@@ -14,7 +14,6 @@ from bench.truth import SHORTEST_SECONDS, contradict, is_true
 from intona.alignment.features import extract_features
 from intona.audio.signals import SpeechSignal
 from intona.scoring.assessment import assess
-from intona.scoring.wording import MESSAGES
 from intona.tracking.contour import Contour
 from tests.analysis.sentences import (
     OTHER_WORDS,
@@ -360,6 +359,6 @@ def test_any_pair_gives_a_well_formed_assessment(model, attempt):
     assert 0 <= moments[0] <= moments[-1] <= model[0].duration
 
 
-def test_every_kind_of_feedback_and_every_measure_is_documented():
+def test_every_measure_is_documented():
     page = (ROOT / "docs/scoring.md").read_text(encoding="utf-8")
-    assert [name for name in [*MESSAGES, *vars(compare(say()).measures)] if f"`{name}`" not in page] == []
+    assert [name for name in vars(compare(say()).measures) if f"`{name}`" not in page] == []

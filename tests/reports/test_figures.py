@@ -29,8 +29,9 @@ from intona.export.figures.chart import Box
 from intona.export.figures.png import _text_pixels
 from intona.export.figures.text import Font, text_width, wrap
 from intona.export.figures.warp import COLOR_BAR, CONTOURS, COSTS
-from intona.measures import Feedback, FeedbackKind
-from intona.results import Profile, Row
+from intona.export.figures.word_strip import WORD_COLORS
+from intona.measures import Feedback, FeedbackKind, Span
+from intona.results import Profile, Row, ScoredWord
 from intona.tracking.contour import Contour
 
 # matplotlib warns of each glyph that it draws as a box.
@@ -100,6 +101,18 @@ def count_badges(image):
     """Black discs: nothing else outside the heading is so solid."""
     solid = ndimage.binary_erosion(ndimage.binary_fill_holes(image.max(axis=-1) < 60), np.ones((26, 26)))
     return ndimage.label(solid)[1]
+
+
+@pytest.fixture
+def no_system_fonts(monkeypatch):
+    system = set(findSystemFonts())
+    monkeypatch.setattr(fonts, "findSystemFonts", list)
+    monkeypatch.setattr(
+        fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname not in system]
+    )
+    fonts._installed_weights.cache_clear()
+    yield
+    fonts._installed_weights.cache_clear()
 
 
 @pytest.fixture
@@ -251,7 +264,7 @@ def test_ipa_has_real_glyphs():
 
 
 @pytest.mark.parametrize("text", ["안녕하세요", "这是汉语聲調", "こんにちはカタ峠"])
-def test_korean_chinese_and_japanese_have_real_glyphs(cjk_font, text):
+def test_korean_chinese_and_japanese_have_real_glyphs_with_no_system_font(no_system_fonts, text):
     assert_has_own_glyphs(text)
     assert draw_warp(sentence=text) != draw_warp(sentence=text[::-1])
 
@@ -357,6 +370,26 @@ def test_a_figure_that_fails_half_way_leaves_no_trace():
     with patch("intona.export.figures.warp.warp", side_effect=TimeoutError), pytest.raises(TimeoutError):
         render("dtw", replace(ROW, sentence="Another"), detail())
     assert render("dtw", ROW, detail()) == before
+
+
+def test_words_lie_on_the_time_axis_in_their_scores_colours_and_the_labels_are_translated():
+    spans = [Span(0.2, 1), Span(1, 2), Span(2, 2.8)]
+    said = map(ScoredWord, ["$a$", "학교", "c"], [20, 60, 90], spans, spans)
+    row = replace(
+        ROW, words=(*said, ScoredWord("gone", None, spans[0], None)), rhythm=71.2, feedback_language="ko"
+    )
+    figure = draw("feedback", row, detail())
+    (axes,) = figure.axes
+    assert [(text.get_text(), round(text.get_position()[0], 1)) for text in axes.texts] == [
+        ("$a$", 0.6),
+        ("학교", 1.5),
+        ("c", 2.4),
+    ]
+    assert np.allclose(axes.collections[0].get_facecolor()[:, :3], list(map(to_rgb, WORD_COLORS[:3])))
+    assert {"71", "리듬"} <= {text.get_text() for text in figure.texts} and "시간" in axes.get_xlabel()
+    first = render("feedback", row, detail())
+    render("feedback", replace(row, words=row.words[1:]), detail(5))
+    assert render("feedback", row, detail()) == first
 
 
 def test_threads_do_not_draw_on_each_other():

@@ -191,3 +191,9 @@ def test_warming_up_leaves_nothing_to_compile():
         carry_words(place_words(EXAMPLE_TEXT, kept).words, match_excerpts(kept.features, kept.features))
     )
     assert before == [each.signatures for each in kernels]
+
+
+def test_a_first_word_that_espeak_does_not_time_still_starts_the_sentence():
+    text = "내일 아침에 학교에 갑니다"
+    first = place_words(text, model(text, "ko")[0], language="ko").words[0]
+    assert first.start == pytest.approx(0.5, abs=0.05) and first.end == pytest.approx(0.92, abs=0.05)

@@ -14,9 +14,10 @@ routes = Routes("Session", "Who is signed in, and signing out.")
 
 @routes.endpoint_at("GET", "/v1/me", {200: CallerSchema})
 def read_caller() -> Response:
-    """Read whose key this is"""
+    """Read whose key this is, and how long a recording may be"""
     is_from_link = keys.kind_of_key(backend().database, bearer_token()) == keys.KeyKind.BROWSER
-    return json_response({"owner": owner(), "from_link": is_from_link})
+    longest = backend().settings.limits.max_audio_seconds
+    return json_response({"owner": owner(), "from_link": is_from_link, "max_audio_seconds": longest})
 
 
 @routes.endpoint_at("POST", "/v1/sign-out", {204: None})

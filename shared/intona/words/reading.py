@@ -65,7 +65,8 @@ def read_against(model: Features, text: str, language: str) -> Reading | None:
     owners = np.searchsorted(list(accumulate(map(len, pieces))), positions, side="right")
     np.fmin.at(starts, owners, seconds)  # a number is several words
     starts[-1] = times(voiced)[-1]
-    # What eSpeak does not time, such as っ, shares the time of what comes before it.
+    starts[0] = np.nan_to_num(starts[0])
+    # What eSpeak does not time, such as っ or 내일, shares the time of what comes before it.
     timed = np.flatnonzero(~np.isnan(starts))
     starts = np.maximum.accumulate(np.interp(np.arange(len(units)), timed, starts[timed]))
 

@@ -44,7 +44,7 @@ class Size(NamedTuple):
 
 def wrap(text: str, font: Font, *, width: float, most_lines: int) -> list[str]:
     """Lines of at most `width` pixels. The last ends in an ellipsis if some text is left out."""
-    rest = clean(text)
+    rest = _clean(text)
     lines: list[str] = []
     room = width - font.pixels  # an ellipsis is one em wide
     while (end := _fitting(rest, font, room)) < len(rest):
@@ -104,7 +104,7 @@ def measure_whole(line: str, properties: FontProperties) -> Size:
     return Size(*RendererAgg(1, 1, DPI).get_text_width_height_descent(line, properties, ismath=False))
 
 
-def clean(text: str) -> str:
+def _clean(text: str) -> str:
     """One line, with spaces for control characters and without marks that reorder or hide text."""
     characters = (
         " " if unicodedata.category(character) in ("Cc", "Cs") else character
