@@ -41,7 +41,7 @@ def test_a_new_form_starts_clean_and_says_whose_models_it_uses(tab):
     tab.open(f"/class?set={made['id']}")
     profile.select_option("classic")
     tab.drop(ZONE, EXAMPLES)
-    tab.sees("The models are from Set: Old. 4 other models will be ignored")
+    tab.sees("The models are from Reference set: Old. 4 other models will be ignored")
     tab.press("Start over")
     is_clean()
     tab.page.reload()

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { button, field, notice, textInput } from "./widgets.js";
-import { count, naturally, number, someOf } from "./words.js";
+import { count, naturally, number, personName, someOf } from "./words.js";
 
 const MOST_NAMES = 500;
 const MOST_CHOICES = 6;
@@ -15,7 +15,7 @@ function studentChips(students, absent) {
     h(
       "li",
       { class: (unclear || !recordings) && "caution" },
-      h("bdi", {}, learner && learner.startsWith(student) ? learner : (student ?? learner ?? "No name")),
+      h("bdi", {}, personName(student, learner)),
       h(
         "small",
         {},

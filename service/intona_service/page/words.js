@@ -81,6 +81,9 @@ export function someOf(names) {
   );
 }
 
+/** An id that begins with the name is that name with what tells it from a namesake. */
+export const personName = (name, id) => (name && id?.startsWith(name) ? id : (name ?? id ?? "No name"));
+
 export const flagName = ({ code }) => FLAGS.get(code) ?? "Flagged";
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -4,7 +4,7 @@ import { change, post, read } from "./api.js";
 import { chooseButton } from "./choosing.js";
 import { fill, h } from "./dom.js";
 import { action, faultBox, notice } from "./widgets.js";
-import { count, plainly } from "./words.js";
+import { count, personName, plainly } from "./words.js";
 
 const HOW =
   "In Moodle, choose “Download grading worksheet”; in Canvas, export the gradebook. Choose that file here, " +
@@ -19,7 +19,7 @@ export function worksheetPanel(book, signal) {
   function show({ has_worksheet: hasWorksheet, filled, skipped }) {
     const form = hasWorksheet ? "your worksheet" : "Intona’s own table";
     const line = ({ name, learner, message }) =>
-      h("li", {}, h("strong", { dir: "auto" }, name ?? learner), " ", plainly(message));
+      h("li", {}, h("strong", { dir: "auto" }, personName(name, learner)), ": ", plainly(message));
     const left = skipped.length > 0 && [
       ` It leaves out ${count(skipped.length, "student")}:`,
       h("ul", { class: "names" }, skipped.map(line)),

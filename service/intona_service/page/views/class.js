@@ -50,7 +50,7 @@ async function readSources(signal) {
   ]);
   const ofSet = (set) => [
     set.id,
-    { label: `Set: ${setTitle(set)}`, set: set.id, fields: { reference_set: set.id } },
+    { label: `Reference set: ${setTitle(set)}`, set: set.id, fields: { reference_set: set.id } },
   ];
   const ofAssignment = ({ id, title, course, reference_set: set }) => [
     id,
