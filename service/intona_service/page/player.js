@@ -1,6 +1,7 @@
 // Plays parts of recordings, one after another. Only one player sounds at a time.
 
 import { h } from "./dom.js";
+import { say } from "./phrases.js";
 import { controllerUnder, pause } from "./signals.js";
 import { excerpt } from "./sounds.js";
 
@@ -36,11 +37,12 @@ export function createPlayer(sounds, { onMove, signal }) {
     URL.revokeObjectURL(element.src);
     element.src = URL.createObjectURL(excerpt(bytes, start, end));
     await element.play();
-    while (!element.paused && !element.ended) {
+    while (!element.paused && !element.ended && !element.error) {
       stopped.throwIfAborted();
       onMove(part, start + element.currentTime);
       await pause(FOLLOW_MS, stopped);
     }
+    if (element.error) throw new Error(say("cannotPlay"));
   }
 
   /** Each part is `{who, start, end}`, in seconds of that speaker's file. */

@@ -7,7 +7,9 @@ import { controllerUnder } from "./signals.js";
 
 // Filters made for calls cut into quiet syllables, and with them the end of the melody.
 const UNFILTERED = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
+const SAMPLE_RATE = 48_000; // only a wish, but without one WebKitGTK records an empty file
 const SHORTEST_MS = 500; // a stop that comes sooner is the second half of a double tap
+const TAIL_MS = 250; // the last syllable may still be on its way from the microphone
 const LIMIT_MARGIN_MS = 500; // a timer is late, and an encoder pads
 const USUAL_LIMIT_SECONDS = 300;
 const METER_MS = 60;
@@ -15,7 +17,7 @@ const METER_MS = 60;
 async function openMicrophone() {
   if (!navigator.mediaDevices) throw new Error(say("microphone.insecure"));
   try {
-    return await navigator.mediaDevices.getUserMedia({ audio: UNFILTERED });
+    return await navigator.mediaDevices.getUserMedia({ audio: { ...UNFILTERED, sampleRate: SAMPLE_RATE } });
   } catch (cause) {
     throw new Error(say(`microphone.${cause.name}`) ?? say("microphone.other"), { cause });
   }
@@ -61,7 +63,7 @@ async function record(session, mostSeconds) {
   const limit = setTimeout(() => ((wasCut = true), end()), mostSeconds * 1000 - LIMIT_MARGIN_MS);
   signal.addEventListener("abort", () => clearTimeout(limit));
   return {
-    stop: () => elapsed() >= SHORTEST_MS && end(),
+    stop: () => elapsed() >= SHORTEST_MS && setTimeout(end, TAIL_MS),
     cancel: () => session.abort(),
     level: levelOf(stream, signal),
     elapsed,

@@ -22,6 +22,7 @@ export default {
   "stop.attempt": "Stop attempt",
   "stop.corrected": "Stop corrected",
   aboutCorrected: "“Corrected” is the attempt’s own voice with the model’s melody.",
+  cannotPlay: "The sound could not be played. Check the speakers or headphones.",
   chart: "Pitch over time: the model as a band, the attempt as a line",
   "caption.semitones": "Pitch in semitones about each voice’s own level, on the attempt’s timing.",
   "caption.z-score": "Pitch as z-scores about each voice’s own level, on the attempt’s timing.",

@@ -20,6 +20,7 @@ export default {
   "stop.attempt": "Detener el intento",
   "stop.corrected": "Detener el intento corregido",
   aboutCorrected: "«Corregido» es tu propia voz con la melodía del modelo.",
+  cannotPlay: "No se pudo reproducir el sonido. Revisa los altavoces o los auriculares.",
   chart: "El tono a lo largo del tiempo: el modelo es la banda y el intento, la línea",
   "caption.semitones": "Tono en semitonos respecto al nivel de cada voz, con los tiempos del intento.",
   "caption.z-score": "Tono en puntuaciones z respecto al nivel de cada voz, con los tiempos del intento.",

@@ -20,6 +20,7 @@ export default {
   "stop.attempt": "내 녹음 정지",
   "stop.corrected": "교정 음성 정지",
   aboutCorrected: "‘교정’은 내 목소리에 모범 음성의 억양을 입힌 것입니다.",
+  cannotPlay: "소리를 재생할 수 없습니다. 스피커나 이어폰을 확인하세요.",
   chart: "시간에 따른 음높이: 굵은 띠는 모범 음성, 가는 선은 내 녹음",
   "caption.semitones": "각자의 목소리 높이를 기준으로 한 음높이(반음)를 내 녹음의 시간에 맞춰 그렸습니다.",
   "caption.z-score": "각자의 목소리 높이를 기준으로 한 음높이(z점수)를 내 녹음의 시간에 맞춰 그렸습니다.",

@@ -20,6 +20,7 @@ export default {
   "stop.attempt": "停止播放我的录音",
   "stop.corrected": "停止播放纠正后的录音",
   aboutCorrected: "“纠正”是你自己的声音配上示范的语调。",
+  cannotPlay: "无法播放声音。请检查扬声器或耳机。",
   chart: "音高随时间的变化：宽带是示范，细线是我的录音",
   "caption.semitones": "以各自嗓音为基准的音高（半音），按我的录音的时间对齐。",
   "caption.z-score": "以各自嗓音为基准的音高（z 分数），按我的录音的时间对齐。",
