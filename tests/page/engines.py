@@ -1,4 +1,4 @@
-"""Debian's Firefox and WebKit, which Playwright cannot drive, with a sound card that a test can speak into."""
+"""Firefox and WebKitGTK, which Playwright cannot drive, and a sound card that a test can speak into."""
 
 import json
 import os

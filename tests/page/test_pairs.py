@@ -1,25 +1,16 @@
 import io
 import re
 import wave
+from itertools import pairwise
 
 import pytest
 import requests
 from playwright.sync_api import expect
 
+from tests.page.ear import WORD_LEAD, Ear, part, span_from_both
+from tests.page.learner import VIOLIN
 from tests.page.tab import MODEL, RISING, SPOKEN, score_shown
-from tests.processes import example_pair
-
-# Notes where each stretch of playing begins and ends, and where the cursor goes meanwhile.
-LISTEN = """() => {
-    const audio = document.querySelector("audio"), cursor = document.querySelector(".cursor");
-    const [play, pause] = [audio.play.bind(audio), audio.pause.bind(audio)];
-    window.heard = [];
-    audio.play = () => (heard.push({start: audio.currentTime, cursor: []}), play());
-    const note = () => Object.assign(heard.at(-1) ?? {}, {end: audio.currentTime, of: audio.duration});
-    audio.pause = () => (note(), pause());
-    new MutationObserver(() => heard.at(-1)?.cursor.push(cursor.getBoundingClientRect().x))
-        .observe(cursor, {attributeFilter: ["transform"]});
-}"""
+from tests.processes import example_pair, wait_for
 
 
 def with_long_silence_after(path):
@@ -42,28 +33,99 @@ def test_the_example_is_one_click_away_and_shows_what_the_api_says(tab):
     tab.sees(f"{row['measures']['tempo_ratio']:.2f} × the model’s")
 
 
+def violin_job(api, student=RISING):
+    return api.run("/v1/comparisons", reference=MODEL, student=student, sentence=VIOLIN, language="en")
+
+
 def test_a_feedback_span_plays_that_part_from_the_model_and_then_the_attempt(tab):
-    job = tab.api.run("/v1/comparisons", reference=MODEL, student=with_long_silence_after(RISING))
-    span = next(item for item in job["result"]["feedback"] if item["start"] is not None)
-    contours = requests.get(job["result"]["links"]["contours"]).json()
-    clocks = zip(contours["overlay"]["time"], contours["overlay"]["reference_time"], strict=True)
-    model_start = next(matching for time, matching in clocks if time >= span["start"])
+    job = violin_job(tab.api, with_long_silence_after(RISING))
+    row = job["result"]
+    span = next(item for item in row["feedback"] if item["start"] is not None)
     tab.open(f"/jobs/{job['id']}")
     tab.shows_figures()
-    tab.page.evaluate(LISTEN)
+    ear = Ear(tab.page.evaluate, row)
+    tab.page.evaluate("""() => {
+        const cursor = document.querySelector(".cursor");
+        const note = () => (heard.at(-1).cursor ??= []).push(cursor.getBoundingClientRect().x);
+        new MutationObserver(note).observe(cursor, {attributeFilter: ["transform"]});
+    }""")
     tab.button(re.compile("Hear both")).first.click()
-    tab.until("heard[1]?.end")
-
-    model, attempt = tab.page.evaluate("heard")
-    assert model["of"] == pytest.approx(contours["reference"]["duration"], abs=0.01)
-    assert attempt["of"] == pytest.approx(contours["student"]["duration"], abs=0.01)
-    assert model["start"] == pytest.approx(model_start - 0.12, abs=0.04)
-    assert attempt["start"] == pytest.approx(span["start"] - 0.12, abs=0.01)
-    assert span["end"] <= attempt["end"] < attempt["of"]
+    assert ear.hears(2) == span_from_both(span)
     marked = tab.page.locator(".span rect").first.bounding_box()
-    for part in (model, attempt):
-        assert part["cursor"] == sorted(part["cursor"])
-        assert part["cursor"][0] < marked["x"] + marked["width"] / 2 < part["cursor"][-1]
+    for cursor in tab.page.evaluate("heard.map((part) => part.cursor)"):
+        assert cursor == sorted(cursor)
+        assert cursor[0] < marked["x"] + marked["width"] / 2 < cursor[-1]
+
+
+def test_words_stand_along_the_time_axis_and_play_from_each_voice(tab):
+    job = violin_job(tab.api)
+    row = job["result"]
+    tab.open(f"/jobs/{job['id']}")
+    expect(tab.page.locator(".rhythm")).to_have_text(f"Rhythm {score_shown(row['rhythm'])}")
+    chips = tab.page.get_by_role("group", name="Words").get_by_role("button")
+    expect(chips).to_have_text([word["text"] + score_shown(word["score"]) for word in row["words"]])
+    expect(chips.first).to_have_class("word good")
+    expect(chips.last).to_have_class("word fault")
+    expect(tab.page.locator(".word-mark")).to_have_count(len(row["words"]))
+    ticks = [tab.page.locator(".chart").get_by_text(f"{at} s", exact=True).bounding_box() for at in (1, 2)]
+    one, two = (box["x"] + box["width"] / 2 for box in ticks)
+    for chip, word in zip(chips.all(), row["words"], strict=True):
+        box = chip.bounding_box()
+        seconds = 1 + (box["x"] + box["width"] / 2 - one) / (two - one)
+        assert word["student"]["start"] < seconds < word["student"]["end"]
+
+    ear, violin = Ear(tab.page.evaluate, row), row["words"][-1]
+    chips.last.click()
+    assert ear.hears(2) == [
+        part("model", **violin["reference"], lead=WORD_LEAD),
+        part("attempt", **violin["student"], lead=WORD_LEAD),
+    ]
+    tab.page.get_by_role("group", name="Only “violin”").get_by_label("Play corrected").click()
+    assert ear.hears(1) == [part("corrected", **violin["student"], lead=WORD_LEAD)]
+
+
+def test_on_a_phone_no_word_covers_another_and_one_left_out_plays_from_the_model(new_tab, api):
+    job = violin_job(api)
+    job["result"]["words"][2] |= {"student": None, "score": None}
+    tab = new_tab(api, viewport={"width": 280, "height": 640})
+    tab.page.route(f"**/v1/jobs/{job['id']}", lambda route: route.fulfill(json=job))
+    tab.open(f"/jobs/{job['id']}")
+    expect(tab.page.locator(".word-mark")).to_have_count(5)
+    boxes = [chip.bounding_box() for chip in tab.page.locator(".word").all()]
+    assert all(left["x"] + left["width"] <= right["x"] + 0.1 for left, right in pairwise(boxes))
+    assert tab.page.evaluate("document.documentElement.scrollWidth") <= 280
+    ear = Ear(tab.page.evaluate, job["result"])
+    tab.press("is: left out")
+    assert ear.hears(1) == [part("model", **job["result"]["words"][2]["reference"], lead=WORD_LEAD)]
+    expect(tab.page.get_by_role("group", name="Only “is”").get_by_role("button")).to_have_count(1)
+
+
+def test_flags_stand_beside_the_score_and_a_row_outlasts_its_audio(tab):
+    job = violin_job(tab.api, MODEL)
+    row = job["result"]
+    tab.page.route(
+        f"**/v1/jobs/{job['id']}", lambda route: route.fulfill(json=job | {"result": row | {"links": {}}})
+    )
+    tab.open(f"/jobs/{job['id']}")
+    card = tab.page.locator(".result")
+    expect(card).to_contain_text("The audio is no longer kept")
+    expect(card).to_contain_text(row["flags"][0]["message"])
+    expect(card.locator(".score strong")).to_have_text(score_shown(row["score"]))
+    expect(card.locator(".word")).to_have_count(len(row["words"]))
+    expect(card.get_by_role("button")).to_have_count(0)
+
+
+def test_the_corrected_voice_plays_after_the_shown_link_has_expired(new_tab, api, second_api):
+    job = violin_job(api)
+    tab = new_tab(second_api.api)
+    tab.expects_refusals = True
+    with tab.page.expect_response(f"**/v1/jobs/{job['id']}") as shown:
+        tab.open(f"/jobs/{job['id']}")
+    expect(tab.button("Play corrected")).to_be_visible()
+    wait_for(lambda: not requests.get(shown.value.json()["result"]["links"]["corrected_audio"]).ok)
+    ear = Ear(tab.page.evaluate, job["result"])
+    tab.press("Play corrected")
+    assert ear.hears(1)[0].who == "corrected"
 
 
 def test_playing_stops_on_request_and_on_leaving(tab):

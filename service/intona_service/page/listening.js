@@ -15,16 +15,24 @@ const LINKS = { model: "reference_audio", attempt: "student_audio", corrected: "
 const LEAD = { span: 0.12, word: 0.04 };
 
 const isSpan = (item) => item.start !== null && item.end !== null;
+const isModelSpan = (item) => item.reference_start !== null;
 const duration = ({ start, end }) => say("seconds", { seconds: `${start.toFixed(1)}–${end.toFixed(1)}` });
 
 /** Without `hear`, no item can be pressed. */
 function feedbackList(row, items, hear) {
   if (!items.length) return row.score !== null && h("p", {}, say("noDifference"));
   const entry = (item) => {
-    const message = h("span", { class: "message" }, item.message);
-    if (!item.number) return h("div", {}, h("span", { class: "pin whole" }), message);
-    const cue = h("span", { class: "cue with-icon" }, icon("play"), say("hearBoth"));
-    return button([h("span", { class: "pin" }, item.number), message, cue], () => hear(item));
+    const message = h("span", { class: "message", lang: row.feedback_language }, item.message);
+    if (item.kind === "well_done") return h("div", { class: "good" }, icon("check"), message);
+    const pin = h("span", { class: item.number ? "pin" : "pin whole" }, item.number);
+    if (!hear || !(isSpan(item) || isModelSpan(item))) return h("div", {}, pin, message);
+    const cue = h(
+      "span",
+      { class: "cue with-icon" },
+      icon("play"),
+      say(isSpan(item) ? "hearBoth" : "listen"),
+    );
+    return button([pin, message, cue], () => hear(item));
   };
   return h(
     "ul",
@@ -42,16 +50,18 @@ function passage(name, lead, model, attempt) {
   return { name, parts: [part("model", model), part("attempt", attempt), part("corrected", attempt)] };
 }
 
-function wordPassage(word) {
-  return passage(say("quoted", { text: word.text }), LEAD.word, word.reference, word.student);
-}
+const quoted = ({ text }) => say("quoted", { text });
+const wordPassage = (word) => passage(quoted(word), LEAD.word, word.reference, word.student);
 
-function spanPassage(item, melodies) {
+/** Words that were left out have a span in the model alone. */
+function spanPassage(item, row, melodies) {
   const model = {
     start: item.reference_start ?? melodies.toModelTime(item.start),
     end: item.reference_end ?? melodies.toModelTime(item.end),
   };
-  return passage(duration(item), LEAD.span, model, item);
+  const attempt = isSpan(item) ? item : null;
+  const word = item.words?.length === 1 && row.words[item.words[0]];
+  return passage(word ? quoted(word) : duration(attempt ?? model), LEAD.span, model, attempt);
 }
 
 /** A word that was left out stands where the attempt passes it by. */
@@ -70,7 +80,12 @@ function speakerButton(part, toggle) {
     const symbol = state === "wait" ? h("span", { class: "spinner" }) : icon(state);
     element.classList.toggle("speaking", state !== "play");
     element.setAttribute("aria-label", say(`${state === "play" ? "play" : "stop"}.${part.who}`));
-    fill(element, symbol, say(part.who), part.who !== "corrected" && h("span", { class: `swatch ${part.who}` }));
+    fill(
+      element,
+      symbol,
+      say(part.who),
+      part.who !== "corrected" && h("span", { class: `swatch ${part.who}` }),
+    );
   }
   show("play");
   return { part, element, show };
@@ -79,7 +94,8 @@ function speakerButton(part, toggle) {
 export async function listeningPanel(row, { freshRow, faults, signal }) {
   const sounds = {};
   for (const [who, link] of Object.entries(LINKS)) {
-    if (row.links[link]) sounds[who] = soundAt(row.links[link], async () => (await freshRow()).links[link], signal);
+    if (row.links[link])
+      sounds[who] = soundAt(row.links[link], async () => (await freshRow()).links[link], signal);
   }
   const [contours] = await Promise.all([
     readFile(ownLink(row.links.contours), (answer) => answer.json(), { signal }),
@@ -94,13 +110,19 @@ export async function listeningPanel(row, { freshRow, faults, signal }) {
   const player = createPlayer(sounds, { onMove, signal });
   const play = (...parts) => player.play(parts).catch(faults.show);
   const toggle = (part) => (playing === part ? player.stop() : play(part));
-  const buttonsFor = (parts) => parts.filter((part) => sounds[part?.who]).map((part) => speakerButton(part, toggle));
-  const speakers = (buttons) => h("div", { class: "speakers" }, buttons.map((each) => each.element));
+  const buttonsFor = (parts) =>
+    parts.filter((part) => sounds[part?.who]).map((part) => speakerButton(part, toggle));
+  const speakers = (buttons) =>
+    h(
+      "div",
+      { class: "speakers" },
+      buttons.map((each) => each.element),
+    );
   const wholeButtons = buttonsFor(Object.keys(LINKS).map((who) => ({ who })));
   const chosen = h("div", { class: "part", role: "group" });
   let [playing, partButtons] = [null, []];
 
-  const hearSpan = (item) => hear(spanPassage(item, melodies));
+  const hearSpan = (item) => hear(spanPassage(item, row, melodies));
   const chart = melodyChart(melodies, {
     spans: items.filter(isSpan),
     words,

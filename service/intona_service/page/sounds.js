@@ -12,7 +12,8 @@ const MAKING_MS = 60_000; // the corrected voice is made when it is first asked 
  * `freshLink()` replaces a link that has expired in a tab left open.
  */
 export function soundAt(link, freshLink, signal) {
-  const get = (each) => readFile(ownLink(each), (answer) => answer.arrayBuffer(), { signal, workMs: MAKING_MS });
+  const get = (each) =>
+    readFile(ownLink(each), (answer) => answer.arrayBuffer(), { signal, workMs: MAKING_MS });
   let bytes;
   async function fetched() {
     try {

@@ -45,7 +45,8 @@ export default {
   "microphone.NotAllowedError":
     "The microphone is blocked for this page. Allow it from the icon beside the address, or choose a file.",
   "microphone.NotFoundError": "No microphone was found. Plug one in, or choose a file.",
-  "microphone.insecure": "Browsers offer the microphone only over HTTPS or on localhost. Choose a file instead.",
+  "microphone.insecure":
+    "Browsers offer the microphone only over HTTPS or on localhost. Choose a file instead.",
   "microphone.other": "The microphone could not be opened. Another program may be using it.",
 
   // The practice page
@@ -70,6 +71,7 @@ export default {
   teachersMark: "Teacher’s mark: {score}",
   attemptsLeft: "Attempts left: {count}",
   toCheck: "Your teacher will check an attempt",
+  flagged: "This attempt counts only once your teacher accepts it.",
   notSent: "Not sent yet",
   howTo: "Listen to the model. Then record yourself saying it with the same melody.",
   listen: "Listen",
@@ -88,28 +90,11 @@ export default {
   save: "Save the recording",
   discard: "Discard",
 
-  // Why an attempt does not count
-  flagged: "This attempt counts only once your teacher accepts it.",
-  "flag.model_audio": "This sounds like the model’s own recording. Say the sentence yourself.",
-  "flag.duplicate": "Someone else handed in the same recording.",
-  "flag.other_sound": "There is another voice or sound in the recording.",
-  "flag.noisy": "There is too much noise or echo. Find a quieter place, and come closer to the microphone.",
-  "flag.clipped": "The recording is too loud. Move a little away from the microphone.",
-  "flag.unclear_words": "The words were hard to make out. This may be another sentence.",
-  "flag.student_unclear": "It is not clear whose recording this is.",
-  "flag.sentence_unclear": "It is not clear which sentence this is.",
-
   // What went wrong, by the service's code
   badLink: "This link is not complete, or its assignment is gone. Ask your teacher for a new one.",
   "fault.unauthorized":
     "This link has expired or was withdrawn. Ask your teacher for a new one. If you came from your course, open the activity there again.",
   "fault.past_due": "The due date has passed, so no more attempts are taken.",
   "fault.too_many_attempts": "You have used all your attempts at this sentence.",
-  "fault.no_speech": "No speech was heard. Check the microphone, and try again.",
-  "fault.steady_pitch": "Only a steady sound was heard. Say the sentence, and try again.",
-  "fault.too_long": "The recording is too long. Say just this sentence.",
-  "fault.unreadable_audio": "The recording could not be read. Try again.",
-  "fault.no_audio_track": "The file has no sound. Try again.",
-  "fault.truncated_audio": "The recording was cut short. Try again.",
   "fault.other": "That did not work.",
 };

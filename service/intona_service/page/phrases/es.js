@@ -42,7 +42,8 @@ export default {
   "microphone.NotAllowedError":
     "El micrófono está bloqueado en esta página. Permítelo desde el icono junto a la dirección o elige un archivo.",
   "microphone.NotFoundError": "No se encontró ningún micrófono. Conecta uno o elige un archivo.",
-  "microphone.insecure": "Los navegadores solo permiten el micrófono con HTTPS o en localhost. Elige un archivo.",
+  "microphone.insecure":
+    "Los navegadores solo permiten el micrófono con HTTPS o en localhost. Elige un archivo.",
   "microphone.other": "No se pudo abrir el micrófono. Puede que lo esté usando otro programa.",
 
   language: "Idioma",
@@ -66,6 +67,7 @@ export default {
   teachersMark: "Nota de tu docente: {score}",
   attemptsLeft: "Intentos restantes: {count}",
   toCheck: "Tu docente revisará un intento",
+  flagged: "Este intento solo cuenta si tu docente lo acepta.",
   notSent: "Aún sin enviar",
   howTo: "Escucha el modelo. Después, grábate diciéndolo con la misma melodía.",
   listen: "Escuchar",
@@ -84,26 +86,10 @@ export default {
   save: "Guardar la grabación",
   discard: "Descartar",
 
-  flagged: "Este intento solo cuenta si tu docente lo acepta.",
-  "flag.model_audio": "Parece la grabación del propio modelo. Di tú la frase.",
-  "flag.duplicate": "Otra persona entregó la misma grabación.",
-  "flag.other_sound": "Hay otra voz u otro sonido en la grabación.",
-  "flag.noisy": "Hay demasiado ruido o eco. Busca un lugar más tranquilo y acércate al micrófono.",
-  "flag.clipped": "La grabación está demasiado fuerte. Aléjate un poco del micrófono.",
-  "flag.unclear_words": "Las palabras no se entienden bien. Puede que sea otra frase.",
-  "flag.student_unclear": "No está claro de quién es esta grabación.",
-  "flag.sentence_unclear": "No está claro qué frase es.",
-
   badLink: "Este enlace está incompleto o su tarea ya no existe. Pide uno nuevo a tu docente.",
   "fault.unauthorized":
     "Este enlace ha caducado o fue retirado. Pide uno nuevo a tu docente. Si vienes de tu curso, vuelve a abrir allí la actividad.",
   "fault.past_due": "La fecha límite ha pasado y ya no se admiten intentos.",
   "fault.too_many_attempts": "Has usado todos tus intentos para esta frase.",
-  "fault.no_speech": "No se oyó ninguna voz. Revisa el micrófono e inténtalo de nuevo.",
-  "fault.steady_pitch": "Solo se oyó un sonido constante. Di la frase e inténtalo de nuevo.",
-  "fault.too_long": "La grabación es demasiado larga. Di solo esta frase.",
-  "fault.unreadable_audio": "No se pudo leer la grabación. Inténtalo de nuevo.",
-  "fault.no_audio_track": "El archivo no tiene sonido. Inténtalo de nuevo.",
-  "fault.truncated_audio": "La grabación se cortó. Inténtalo de nuevo.",
   "fault.other": "No ha funcionado.",
 };

@@ -6,14 +6,14 @@ import { say } from "../phrases.js";
 import { resultCard } from "../result.js";
 import { newestOnly, pause } from "../signals.js";
 import { button, notice, waiting } from "../widgets.js";
-import { explain, when } from "./language.js";
+import { when } from "./language.js";
 
 const MOST_SHOWN = 12;
 const POLL_MS = 1000;
 
 function cautionsOf(attempt, { accepted = [] }) {
   if (!attempt.flags.length || accepted.includes(attempt.id)) return [];
-  return [...attempt.flags.map(({ code, message }) => say(`flag.${code}`) ?? message), say("flagged")];
+  return [...attempt.flags.map((flag) => flag.message), say("flagged")];
 }
 
 /** `sentence()` is the sentence as it stands now. Call `load()` whenever there may be a new attempt. */
@@ -25,8 +25,7 @@ export function attemptsPanel(work, sentence, { faults, signal }) {
 
   function resultOf(attempt, shown) {
     if (attempt.status === "queued") return waiting(say("analysing"));
-    if (attempt.status !== "succeeded")
-      return notice("fault", attempt.error ? explain(attempt.error) : say("fault.other"));
+    if (attempt.status !== "succeeded") return notice("fault", attempt.error?.message ?? say("fault.other"));
     const freshRow = () => read(`${work.path}/attempts/${attempt.id}`, { signal: shown });
     const cautions = cautionsOf(attempt, sentence());
     return resultCard(attempt, { cautions, freshRow, faults, signal: shown }).element;
@@ -40,7 +39,11 @@ export function attemptsPanel(work, sentence, { faults, signal }) {
       "data-key": attempt.id,
     };
     const choose = async () => show(await read(`${work.path}/attempts/${attempt.id}`, { signal }), attempt);
-    return button(attempt.score === null ? "–" : Math.round(attempt.score), () => choose().catch(faults.show), attributes);
+    return button(
+      attempt.score === null ? "–" : Math.round(attempt.score),
+      () => choose().catch(faults.show),
+      attributes,
+    );
   }
 
   /** `fresh` is `listed`, with links that have not expired. */

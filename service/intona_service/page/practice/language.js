@@ -38,7 +38,7 @@ export function when(time) {
   return new Date(time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
 }
 
-/** For a refusal or a row's error. The service's own message is English, so it is the last resort. */
+/** The service translates a row's messages, but a refusal's is English, so that comes last. */
 export function explain({ status, code, message }) {
   if (status === 404) return say("badLink");
   if (!code && !status) return message;

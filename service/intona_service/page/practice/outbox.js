@@ -24,8 +24,13 @@ export async function openOutbox(assignment, label, { onChange, onSent, signal }
 
   // Every try has the same key and the same fields, so an answer that was lost makes no second attempt.
   async function deliver(stopped) {
-    const { recording, idempotencyKey } = values;
-    const fields = { assignment: assignment.id, sent_no: label, student: recording };
+    const { recording, language, idempotencyKey } = values;
+    const fields = {
+      assignment: assignment.id,
+      sent_no: label,
+      student: recording,
+      feedback_language: language,
+    };
     for (;;) {
       try {
         return await post("v1/comparisons", fields, { idempotencyKey, signal: stopped });

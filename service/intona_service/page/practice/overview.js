@@ -31,7 +31,11 @@ function summary(work) {
 }
 
 function entry(sentence, work) {
-  const attributes = { href: linkWith({ sentence: sentence.label }), class: "card", "data-key": sentence.label };
+  const attributes = {
+    href: linkWith({ sentence: sentence.label }),
+    class: "card",
+    "data-key": sentence.label,
+  };
   const about = [h("h2", { dir: "auto" }, titleOf(sentence)), standing(sentence, work)];
   return h("li", {}, h("a", attributes, h("div", {}, about, teacherComment(sentence.comment)), icon("back")));
 }

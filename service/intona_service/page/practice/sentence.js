@@ -42,15 +42,16 @@ function delivery(outbox, signal) {
 function listenButton(work, sentence, { faults, signal }) {
   const freshLink = () => work.refresh().then(() => sentence().audio[0]);
   const model = soundAt(sentence().audio[0], freshLink, signal);
-  const player = createPlayer({ model }, { onMove: (part) => Boolean(part) === isPlaying || label(Boolean(part)), signal });
+  const player = createPlayer({ model }, { onMove: label, signal });
   const toggle = () => (isPlaying ? player.stop() : player.play([{ who: "model" }]).catch(faults.show));
   const element = button("", toggle);
   let isPlaying;
-  function label(now) {
-    isPlaying = now;
-    fill(element, icon(now ? "stop" : "play"), say(now ? "stop" : "listen"));
+  function label(part) {
+    if (Boolean(part) === isPlaying) return;
+    isPlaying = Boolean(part);
+    fill(element, icon(isPlaying ? "stop" : "play"), say(isPlaying ? "stop" : "listen"));
   }
-  label(false);
+  label(null);
   model().catch(faults.show);
   return { element, audio: player.element };
 }
@@ -80,7 +81,11 @@ export function sentenceView(work, first, signal) {
   const recordLabel = h("span", { class: "with-icon" });
   const record = action(recordLabel, toggleRecording, { faults });
   const cancel = button(say("cancel"), () => recording.cancel());
-  const fileChoice = h("div", {}, chooseButton(say("chooseFile"), ([file]) => send(file), { class: "quiet small" }));
+  const fileChoice = h(
+    "div",
+    {},
+    chooseButton(say("chooseFile"), ([file]) => send(file), { class: "quiet small" }),
+  );
   const limit = work.assignment.max_audio_seconds;
   let recording = null;
   let wasCut = false;

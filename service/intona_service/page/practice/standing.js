@@ -18,7 +18,8 @@ export function standing({ label, mark, overridden, attempts, flagged, left }, w
   return h(
     "p",
     { class: "standing" },
-    mark !== null && badge("", "check", say(overridden ? "teachersMark" : "best", { score: Math.round(mark) })),
+    mark !== null &&
+      badge("", "check", say(overridden ? "teachersMark" : "best", { score: Math.round(mark) })),
     isUnsent && badge("caution", "upload", say("notSent")),
     flagged > 0 && badge("caution", "flag", say("toCheck")),
     mark === null && !attempts && !isUnsent && h("span", {}, say("notRecorded")),

@@ -103,7 +103,8 @@ export function pairResult(row, { freshRow, signal }) {
   const plots = h("div", { class: "stack" });
   // The workers draw the figures, so they are asked for after what the listener is waiting for.
   loaded.then(() => signal.aborted || fill(plots, figures(row, freshRow, signal)));
-  return [element, faults.element, measures(row), plots];
+  const noWords = row.words_problem && h("small", {}, row.words_problem.message);
+  return [element, faults.element, noWords, measures(row), plots];
 }
 
 export const pairTitle = (row) => row.sentence || baseName(row.audio_file ?? "") || `Row ${row.row}`;
