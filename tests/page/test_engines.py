@@ -20,8 +20,16 @@ def test_a_learner_records_and_hears_a_span_and_the_corrected_voice(engine, api,
         browser.press(VIOLIN)
         browser.press("Record")
         browser.until(f"{SECONDS_RECORDED} >= 1")
+        assignment.call("DELETE", "tokens", "ana")
         card.say(RISING)
         browser.press("Stop and send")
+        browser.press("Send again")
+        browser.until("document.querySelector('.fault')")
+
+        # So what is sent has been through the browser's storage.
+        browser.open("about:blank")
+        browser.open(link_of(assignment, "ana"))
+        browser.press(VIOLIN)
         browser.until("document.querySelector('.chart svg, .fault')")
 
         (row,) = attempts_of(assignment)

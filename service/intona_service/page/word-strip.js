@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { say } from "./phrases.js";
 import { button } from "./widgets.js";
 
-const [LEAST_GOOD, LEAST_FAIR] = [70, 45];
+const [LEAST_GOOD, LEAST_FAIR] = [75, 50]; // as in the feedback figure
 
 /** The class that gives a score its colour. The number always stands with it. */
 export function toneOf(score) {
