@@ -49,6 +49,11 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
+def client_of(service: Program) -> Client:
+    os.environ["INTONA_API_KEY"] = KEY  # where the command's client looks for it
+    return Client(service.api.url)
+
+
 @contextmanager
 def running(**settings: Any) -> Iterator[tuple[Program, Client]]:
     """`intona serve` with its default settings, but for those given."""
@@ -57,7 +62,7 @@ def running(**settings: Any) -> Iterator[tuple[Program, Client]]:
         intona("serve", folder, **{"api_processes": "", "concurrency": ""} | settings) as service,
     ):
         service.api.wait_until_ready()
-        yield service, Client(service.api.url, KEY)
+        yield service, client_of(service)
 
 
 def submit(client: Client, sheet: Path, profile: str = "speech", *, wait: int = 0) -> Any:

@@ -21,9 +21,8 @@ import psutil
 import requests
 
 from bench.classes import write_class
-from bench.harness import hardware, parser, scratch, submit
+from bench.harness import client_of, hardware, parser, scratch, submit
 from bench.kill_loads import LOADS
-from intona_cli.client import Client
 from tests.classes import numbers
 from tests.processes import KEY, Api, Program, intona, wait_for
 from tests.servers import Postgres, Redis
@@ -125,7 +124,7 @@ def run(folder: Path, sheet: Path, *, servers: bool, kills: int) -> Run:
         api = installation.front.api
         loads = [kind(stack, installation.front) for kind in LOADS]
         before = endings(api)
-        job = submit(Client(api.url, KEY), sheet)
+        job = submit(client_of(installation.front), sheet)
         with ThreadPoolExecutor() as pool:
             running = [pool.submit(load.run, is_over) for load in loads]
             try:

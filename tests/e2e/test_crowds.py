@@ -76,7 +76,9 @@ def test_a_short_pair_goes_before_long_ones_though_their_files_are_smaller(tmp_p
     with intona("serve", tmp_path, concurrency=1, log_level="debug") as service:
         api = service.api
         api.wait_until_ready()
-        (pid,) = [line["child_pid"] for line in service.log_lines() if line.get("child") == "batch-0"]
+        (pid,) = wait_for(
+            lambda: [line["child_pid"] for line in service.log_lines() if line.get("child") == "batch-0"]
+        )
         slow_lane = psutil.Process(pid)
         assert api.run("/v1/comparisons", **long_pair)["status"] == "succeeded"
         slow_lane.suspend()
