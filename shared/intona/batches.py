@@ -64,7 +64,7 @@ class Batch:
     @cached_property
     def rows(self) -> "DataFrame":
         """A line for each row, with the columns of ``results.csv``: the sheet's own come last."""
-        from intona.export.tables import results_frame
+        from intona.export.frames import results_frame
 
         return results_frame(self.comparisons)
 

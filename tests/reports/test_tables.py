@@ -10,7 +10,8 @@ import pytest
 from intona.detail import Detail, Overlay
 from intona.export.columns import columns_of
 from intona.export.contours import contours_csv, contours_frame
-from intona.export.tables import feedback_csv, results_csv, results_frame
+from intona.export.frames import results_frame
+from intona.export.tables import feedback_csv, results_csv
 from intona.measures import Measures
 from intona.results import Candidate, Row
 from intona.tracking.contour import Contour

@@ -6,37 +6,23 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from intona.export.columns import FlatColumn, Value, columns_of
 from intona.measures import Feedback
 from intona.results import RECOGNITION_FIELDS, Row, RowStatus, ScoredWord
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 # A spreadsheet takes these for the start of a formula, though not in a plain number such as -2.5.
 _FORMULA = re.compile(r"(?![-+]?[0-9.]+\Z)(?:\s*[-+=@＝＋－＠]|\t)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
-_DTYPES = {bool: "boolean", int: "Int64", float: "float64", str: "string"}
 # What says whose attempt a line of feedback.csv or words.csv belongs to.
 _ATTEMPT_KEYS = ("row", "sent_no", "audio_file", "student")
 
 
 def results_csv(rows: Sequence[Row]) -> bytes:
     """A line for each row, under the names that the JSON has. Numbers keep every digit."""
-    kinds, lines = _results(rows)
+    kinds, lines = result_lines(rows)
     return write_csv(list(kinds), lines)
-
-
-def results_frame(rows: Sequence[Row]) -> "pd.DataFrame":
-    """The columns of results.csv, each with its own type, and the text as it was given."""
-    import pandas as pd  # slow to import, and no file needs it
-
-    kinds, lines = _results(rows)
-    table = pd.DataFrame(list(lines), columns=list(kinds), dtype=object)
-    return table.astype({name: _DTYPES[kind] for name, kind in kinds.items()})
 
 
 def feedback_csv(rows: Sequence[Row]) -> bytes:
@@ -59,7 +45,7 @@ def _items_csv(rows: Sequence[Row], field: str, item_type: type, *, counter: str
     return write_csv([*_ATTEMPT_KEYS, counter, *(column.name for column in columns)], lines)
 
 
-def _results(rows: Sequence[Row]) -> tuple[dict[str, type], Iterable[list[Value]]]:
+def result_lines(rows: Sequence[Row]) -> tuple[dict[str, type], Iterable[list[Value]]]:
     """Each column's heading and type, and the lines."""
     columns = _result_columns(recognized=any(row.label is not None for row in rows))
     kinds = {column.name: column.kind for column in columns}
