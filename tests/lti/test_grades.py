@@ -30,6 +30,8 @@ def test_a_result_an_override_and_a_comment_go_by_themselves(lms, week, teacher,
     override(teacher, "3", "1", grade=2)
     settled(teacher, "3")
     assert lms.grade("3") == 1 and (lms.posts[1]["scoreGiven"], lms.posts[1]["comment"]) == (5, "Très <bien>")
+    (handed_in,) = {post["submission"]["submittedAt"] for post in lms.posts}
+    assert handed_in < lms.posts[0]["timestamp"]
     assert SendingPageSchema().validate(week.read("lms")) == {}
 
 

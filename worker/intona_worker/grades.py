@@ -9,6 +9,7 @@ from intona_shared import outgoing
 from intona_shared.backend import Backend
 from intona_shared.lti.calls import PlatformError, Services
 from intona_shared.lti.records import Delivery
+from intona_shared.store.attempts import handed_in_at
 from intona_shared.store.database import OUTAGES, describe_outage
 from intona_shared.store.lti_courses import drop_deleted_activity
 from intona_shared.store.lti_grades import claim_due_grades, record_post
@@ -44,7 +45,8 @@ class GradeSender:
             try:
                 if (platform := find_platform(database, delivery.platform_id)) is None:
                     raise PlatformError("The LMS is no longer registered with Intona.", may_pass=False)
-                self._services.post_score(platform, delivery)
+                handed_in = handed_in_at(database, delivery.assignment_id, delivery.learner)
+                self._services.post_score(platform, delivery, handed_in)
                 record_post(database, delivery, error=None, retry_at=None)
             except PlatformError as error:
                 self._record_failure(delivery, error)

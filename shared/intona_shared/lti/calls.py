@@ -45,6 +45,10 @@ class _Grant(msgspec.Struct):
     expires_in: float = 3600
 
 
+def _stamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
 def require_own(platform: Platform, url: str) -> None:
     origin = secure_origin(url)
     if origin is None:
@@ -130,7 +134,7 @@ class Services:
         self._tokens[platform.id, scope] = grant.access_token, good_until
         return grant.access_token
 
-    def post_score(self, platform: Platform, delivery: Delivery) -> None:
+    def post_score(self, platform: Platform, delivery: Delivery, handed_in: float | None) -> None:
         """Always a whole, final grade: Moodle erases what a post leaves out."""
         require_own(platform, delivery.line_item)
         self.token(platform, SCORE_SCOPE)
@@ -143,8 +147,10 @@ class Services:
             "scoreMaximum": HIGHEST_GRADE,
             "activityProgress": "Completed",
             "gradingProgress": "FullyGraded",
-            "timestamp": datetime.fromtimestamp(now, UTC).isoformat(timespec="milliseconds"),
+            "timestamp": _stamp(now),
             **({"comment": delivery.comment} if delivery.comment else {}),
+            # Or Canvas would date the work by this post, and a comment after the due date would make it late.
+            **({"submission": {"submittedAt": _stamp(handed_in)}} if handed_in else {}),
         }
         column = urlsplit(delivery.line_item)
         url = column._replace(path=f"{column.path.rstrip('/')}/scores").geturl()

@@ -133,4 +133,5 @@ class Delivery:
     version: int
     leased_until: float
     platform_id: str
+    assignment_id: str
     line_item: str

@@ -30,6 +30,7 @@ from intona_shared.store.gradebooks import (
     enrol,
     lock_assignment,
     mark_changed,
+    read_grades,
     regrade,
     without_audio,
 )
@@ -177,6 +178,17 @@ def read_attempts(database: Database, keys: Sequence[RowKey]) -> list[StoredAtte
                 ),
             )
         ]
+
+
+def handed_in_at(database: Database, assignment_id: str, learner: str) -> float | None:
+    """When the last of the attempts that the learner's grade counts was made."""
+    counted = [
+        key
+        for grade in read_grades(database, assignment_id, learner=learner)
+        for each in grade.sentences
+        if each.assigned and each.mark is not None and (key := RowKey.of_attempt(each.attempt or ""))
+    ]
+    return max((attempt.created_at for attempt in read_attempts(database, counted)), default=None)
 
 
 def rewrite(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -> Row | None:

@@ -115,7 +115,7 @@ def claim_due_grades(database: Database, *, limit: int, lease_seconds: float) ->
         lease = {"leased_until": now + lease_seconds, "tries": lti_grades.c.tries + 1}
         connection.execute(update(lti_grades).where(claimed).values(**lease, floor=lti_grades.c.grade))
         own = (lti_grades.c[each.name] for each in fields(Delivery) if each.name in lti_grades.c)
-        whole = select(*own, lti_courses.c.platform_id, lti_activities.c.line_item)
+        whole = select(*own, lti_courses.c.platform_id, *lti_activities.c["assignment_id", "line_item"])
         found = connection.execute(
             whole.select_from(lti_grades.join(lti_activities).join(lti_courses)).where(claimed)
         )
