@@ -69,6 +69,7 @@ def measure(name: str, folder: Path, learners: int, **settings: str) -> None:
             print(
                 f"{name:11} page of {limit:4}: median {median(times):4.0f} ms, slowest {max(times):4.0f} ms"
             )
+        print(f"{name:11} the summary {milliseconds(lambda: api.get(f'{week.path}/summary')):.0f} ms")
         override = milliseconds(lambda: week.call("PUT", "gradebook", "learner-7", grade=50))
         attempt = milliseconds(lambda: week.post("learner-7", 2, 1))
         rule = milliseconds(lambda: week.call("PATCH", missing="hold"))

@@ -127,7 +127,9 @@ def pairs(bench: Bench) -> None:
                     **{profile: [seconds for seconds, _ in timed[profile]] for profile in PEERS},
                     "library": [call_seconds(sheet, with_text=False) for sheet in sheets],
                     "with text": [call_seconds(sheet, with_text=True) for sheet in sheets],
-                    "librosa": [librosa], "Praat": [praat], **made,
+                    "librosa": [librosa],
+                    "Praat": [praat],
+                    **made,
                 }
                 shown = "  ".join(f"{name} {1e3 * median(each):.1f}" for name, each in times.items())
                 print(f"  {length:9}{container:5}{shown}  worker {peaks.worker:.0f} MB")
@@ -149,9 +151,8 @@ def batches(bench: Bench) -> None:
                 for broker, settings in (("filesystem", {}), ("redis", {"broker_url": redis.url})):
                     with running(**settings) as (_, client):
                         ours = run_archive(client, archive, profile)
-                    print(
-                        f"  {container:5}{profile:8}{broker:11}{ours:5.2f} s  {tracker} {peer:6.2f} s  {peer / ours:.2f}x"
-                    )
+                    theirs = f"{tracker} {peer:6.2f} s  {peer / ours:.2f}x"
+                    print(f"  {container:5}{profile:8}{broker:11}{ours:5.2f} s  {theirs}")
 
 
 def attempt(bench: Bench) -> None:

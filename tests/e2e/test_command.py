@@ -148,7 +148,8 @@ def test_a_rerun_replaces_the_old_output_keeps_the_users_files_and_names_its_pro
     assert first.stdout.splitlines()[-1].startswith("Profile speech (")
     assert {path.relative_to(output).as_posix() for path in output.rglob("*.*")} == {
         *("01_Standard_DTW_z.xlsx", "02_DDTW_z.xlsx", "report.xlsx"),
-        *("results.csv", "contours.csv", "feedback.csv", "grades.csv"),
+        *("results.csv", "contours.csv", "feedback.csv", "grades.csv", "words.csv"),
+        "TextGrids/S01_Sent01.TextGrid",
         *("Contours/DTW_S01_Sent01.png", "Contours/DDTW_S01_Sent01.png", "Feedback/Feedback_S01_Sent01.png"),
         *("PitchTiers/Students/S01_Sent01.PitchTier", "PitchTiers/Models/1.PitchTier"),
     }

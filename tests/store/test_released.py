@@ -12,6 +12,13 @@ from intona_shared.store.installation import known_schemas, upgrade
 from tests.processes import Api, intona
 from tests.store.write_released import RELEASED, everything
 
+# The schemas between two of these were only steps of one upgrade.
+KEPT = sorted(path.stem for path in RELEASED.glob("*.json"))
+
+
+def test_a_data_folder_of_the_newest_schema_is_kept():
+    assert KEPT[-1] == known_schemas()[-1]
+
 
 def restricted(now, then):
     """`now` without the fields that have been added since `then`."""
@@ -33,7 +40,7 @@ def opens_whole(folder, kept, **settings):
     with intona("serve", folder, **settings) as service:
         api = Api(service.api.url, kept["key"])
         api.wait_until_ready()
-        assert len(kept["said"]["jobs"]) == 3
+        assert len(kept["said"]["jobs"]) >= 3
         assert restricted(everything(api), kept["said"]) == kept["said"]
         assert api.ended({"id": kept["waiting"]})["status"] == "succeeded"
         for job in api.get("/v1/jobs").json()["results"]:
@@ -44,12 +51,12 @@ def opens_whole(folder, kept, **settings):
             assert all(requests.get(link).ok for link in links if "signature" in link)
 
 
-@pytest.mark.parametrize("schema", known_schemas())
+@pytest.mark.parametrize("schema", KEPT)
 def test_a_data_folder_of_a_released_schema_opens_whole(tmp_path, schema):
     opens_whole(tmp_path, unpacked(tmp_path, schema))
 
 
-@pytest.mark.parametrize("schema", known_schemas()[:-1])
+@pytest.mark.parametrize("schema", KEPT[:-1])
 def test_the_same_data_in_postgresql_opens_whole(tmp_path, postgres, schema):
     kept, url = unpacked(tmp_path, schema), postgres.new_database()
     old, tables = create_engine(f"sqlite:///{tmp_path}/data/intona.sqlite3"), MetaData()

@@ -24,7 +24,7 @@ def sound(name, *pitch_hz):
 
 
 def everything(api):
-    """All that the API says of the owner's sets and ended jobs, less the links."""
+    """All that the API says of the owner's sets, ended jobs and assignments, less the links."""
     sets = [
         api.get(f"/v1/reference-sets/{each['id']}").json()
         for each in api.get("/v1/reference-sets").json()["results"]
@@ -40,7 +40,17 @@ def everything(api):
             "rows": numbers(rows),
             "contours": contours,
         }
-    return {"sets": sets, "jobs": jobs}
+    assignments = [
+        {
+            "assignment": each,
+            "grades": api.get(f"/v1/assignments/{each['id']}/gradebook").json()["results"],
+            "attempts": numbers(api.get(f"/v1/assignments/{each['id']}/attempts").json()["results"]),
+        }
+        for each in api.get("/v1/assignments").json()["results"]
+    ]
+    for each in sets:
+        each["references"] = [{**entry, "audio": len(entry["audio"])} for entry in each["references"]]
+    return {"sets": sets, "jobs": jobs, "assignments": assignments}
 
 
 def write(folder):
@@ -55,6 +65,18 @@ def write(folder):
             api.run("/v1/batches", sheet=sheet, recordings=attempt, reference_set=set_id, metadata=ended)
             api.run("/v1/comparisons", reference=model, student=attempt, profile="classic", metadata=ended)
             api.run("/v1/recognitions", recording=attempt, reference_set=set_id, metadata=ended)
+            week = api.call(
+                "POST", "/v1/assignments", json={"title": "Week 1", "reference_set": set_id}
+            ).json()["id"]
+            api.run(
+                "/v1/comparisons",
+                student=attempt,
+                assignment=week,
+                learner="김/1",
+                sent_no="1",
+                metadata=ended,
+            )
+            api.call("PUT", f"/v1/assignments/{week}/gradebook/김%2F1", json={"grade": 70, "comment": "Good"})
             expected = everything(api)
         waiting = api.submit("/v1/comparisons", student=attempt, reference_set=set_id, sent_no="1")
     schema = known_schemas()[-1]

@@ -65,8 +65,19 @@ def grade_file(gradebook: Gradebook, *, lms: Lms | None, assignment: str) -> Gra
         )
     else:
         content = write_csv(
-            ["Student", "ID", "Mean score", "Sentences scored", "Rows not scored", "Held"],
-            ([s.name or s.learner, s.lms_id, s.grade, s.scored, s.rows_not_scored, s.held] for s in students),
+            ["Student", "ID", "Mean score", "Sentences scored", "Rows not scored", "Held", "Comment"],
+            (
+                [
+                    s.name or s.learner,
+                    s.lms_id,
+                    s.grade,
+                    s.scored,
+                    s.rows_not_scored,
+                    s.held,
+                    s.comment_for_lms,
+                ]
+                for s in students
+            ),
         )
     return GradeFile(
         content, len(graded), tuple(_skipped(s, Skip.NO_GRADE) for s in students if s.grade is None)

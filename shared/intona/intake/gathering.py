@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 from intona.errors import ErrorCode, InputError
 from intona.intake.files import NamedFile, Source, with_companions
-from intona.intake.hints import labels_in_name
 from intona.intake.layout import sort_entries, sort_reference_entries
 from intona.intake.matching import LabelIndex
 from intona.intake.names import split_path
@@ -240,7 +239,6 @@ def _with_range(references: Sequence[Reference], options: Options) -> list[Refer
 
 def _completed(work: Work, options: Options) -> Work:
     """Add to each row what the options and its files say of it."""
-    labels = tuple(dict.fromkeys(reference.label for reference in work.models.references))
 
     def completed(row: PlannedRow) -> PlannedRow:
         takes = work.takes_for(row) or []
@@ -248,8 +246,6 @@ def _completed(work: Work, options: Options) -> Work:
         tier = source.pitch_tier if source else None
         if source and not row.error and (advice := unsupported(source.audio)):
             row = replace(row, error=RowError(ErrorCode.UNREADABLE_AUDIO, advice))
-        if source and row.label is None and not row.error:
-            row = replace(row, named_labels=labels_in_name(source.audio.name, labels))
         return replace(
             row,
             reference_file=work.models.references[takes[0]].name if len(takes) == 1 else None,

@@ -32,7 +32,6 @@ from intona.results import Entry, Lms, RowError
 class PlannedRow(Entry):
     recording: int | None = None  # index into the recording names
     label: str | None = None  # None with no error: the sentence is to be recognised
-    named_labels: tuple[str, ...] = ()  # what the name of such a recording suggests
 
 
 @dataclass(frozen=True)
