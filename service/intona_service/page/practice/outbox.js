@@ -15,20 +15,26 @@ export async function openOutbox(assignment, label, { onChange, onSent, signal }
   const name = JSON.stringify([assignment.id, assignment.learner, label]); // others may use this browser
   const { values, update } = await openDraft(name, { recording: null, language: null });
   const nextSignal = newestOnly(signal);
-  const outbox = { state: null, problem: null, recording: () => values.recording, take, send, discard };
+  const outbox = { state: null, problem: null, recording, take, send, discard };
+
+  // It is kept as bytes, since WebKit stores no Blob in a private window.
+  function recording() {
+    return values.recording && { path: values.recording.path, file: new Blob([values.recording.bytes]) };
+  }
 
   function become(state, problem = null) {
+    if (state === outbox.state) return;
     Object.assign(outbox, { state, problem });
     onChange();
   }
 
   // Every try has the same key and the same fields, so an answer that was lost makes no second attempt.
   async function deliver(stopped) {
-    const { recording, language, idempotencyKey } = values;
+    const { language, idempotencyKey } = values;
     const fields = {
       assignment: assignment.id,
       sent_no: label,
-      student: recording,
+      student: recording(),
       feedback_language: language,
     };
     for (;;) {
@@ -57,8 +63,14 @@ export async function openOutbox(assignment, label, { onChange, onSent, signal }
     become(null);
   }
 
-  function take(recording, language) {
-    update({ recording, language });
+  async function take({ path, file }, language) {
+    become("sending");
+    try {
+      update({ recording: { path, bytes: await file.arrayBuffer() }, language });
+    } catch (error) {
+      become(null);
+      throw error;
+    }
     send();
   }
 
@@ -68,6 +80,7 @@ export async function openOutbox(assignment, label, { onChange, onSent, signal }
     become(null);
   }
 
+  addEventListener("beforeunload", (event) => values.recording && event.preventDefault(), { signal });
   if (values.recording) send();
   return outbox;
 }

@@ -30,22 +30,30 @@ function summary(work) {
   );
 }
 
-function entry(sentence, work) {
-  const attributes = {
-    href: linkWith({ sentence: sentence.label }),
-    class: "card",
-    "data-key": sentence.label,
-  };
-  const about = [h("h2", { dir: "auto" }, titleOf(sentence)), standing(sentence, work)];
-  return h("li", {}, h("a", attributes, h("div", {}, about, teacherComment(sentence.comment)), icon("back")));
+/** The link itself stays when what it says changes, so that no tap is lost. */
+function entry(label, work) {
+  const about = h("div");
+  const link = h("a", { href: linkWith({ sentence: label }), class: "card" }, about, icon("back"));
+  function show(sentence) {
+    const title = h("h2", { dir: "auto" }, titleOf(sentence));
+    fill(about, title, standing(sentence, work), teacherComment(sentence.comment));
+  }
+  return { label, element: h("li", {}, link), show };
 }
 
 export function overview(work, signal) {
   const faults = explainedFaults();
-  const body = h("div", { class: "stack" });
+  const [top, list] = [h("div"), h("ul", { class: "sentences", "aria-label": say("sentences") })];
+  const labelsOf = (items) => JSON.stringify(items.map(({ label }) => label));
+  let entries = [];
   function draw() {
-    const entries = work.sentences().map((sentence) => entry(sentence, work));
-    fill(body, summary(work), h("ul", { class: "sentences", "aria-label": say("sentences") }, entries));
+    const sentences = work.sentences();
+    if (labelsOf(entries) !== labelsOf(sentences)) {
+      entries = sentences.map(({ label }) => entry(label, work));
+      list.replaceChildren(...entries.map(({ element }) => element));
+    }
+    entries.forEach(({ show }, index) => show(sentences[index]));
+    fill(top, summary(work));
   }
   work.changes.addEventListener("change", draw, { signal });
   draw();
@@ -57,7 +65,8 @@ export function overview(work, signal) {
   return [
     heading(assignment.title, { about: name && h("bdi", {}, name) }),
     faults.element,
-    body,
+    top,
+    list,
     h("small", {}, say("audioKept", { days: assignment.audio_days })),
   ];
 }

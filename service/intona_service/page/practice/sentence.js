@@ -94,7 +94,7 @@ export function sentenceView(work, first, signal) {
   function send(attempt) {
     faults.clear();
     wasCut = attempt.wasCut;
-    outbox.take(attempt, language());
+    outbox.take(attempt, language()).catch(faults.show);
   }
 
   async function toggleRecording() {

@@ -14,7 +14,7 @@ export function teacherComment(text) {
 
 export function standing({ label, mark, overridden, attempts, flagged, left }, work) {
   const badge = (tone, symbol, text) => h("span", { class: `badge ${tone}` }, icon(symbol), text);
-  const isUnsent = Boolean(work.outbox(label).recording());
+  const isUnsent = ![null, "sent"].includes(work.outbox(label).state);
   return h(
     "p",
     { class: "standing" },
