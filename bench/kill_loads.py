@@ -1,6 +1,7 @@
 """What goes on beside the batch while bench.kills kills processes."""
 
 import threading
+import time
 from collections import Counter
 from contextlib import ExitStack, suppress
 from itertools import count, product
@@ -9,6 +10,8 @@ from typing import Any, Protocol
 import requests
 
 from tests.assignments import Assignment, recording
+from tests.lti.course import register
+from tests.lti.lms import TEACHER, running_lms
 from tests.processes import Api, Program, wait_for
 
 SPEAKERS, SENTENCES = (1, 2, 3), (1, 2, 3, 4)
@@ -36,15 +39,22 @@ class Attempts:
 
     def __init__(self, stack: ExitStack, front: Program) -> None:
         self.api, self.assignment = front.api, Assignment(front.api)
-        self.learners = {speaker: self.assignment.as_learner(f"S{speaker}") for speaker in SPEAKERS}
+        self.learners = {speaker: self._let_in(f"S{speaker}") for speaker in SPEAKERS}
         self.posted: list[tuple[str, Any]] = []
+
+    def _let_in(self, name: str) -> Api:
+        return self.assignment.as_learner(name)
+
+    def _gradebook(self) -> dict[str, Any]:
+        """By the name that `_let_in` was given, to which an LMS's learner has a prefix."""
+        return {key.rpartition(":")[2]: entry for key, entry in self.assignment.gradebook().items()}
 
     def run(self, is_over: threading.Event) -> None:
         for turn in count():
             for speaker, sentence in product(SPEAKERS, SENTENCES):
                 if turn and is_over.wait(PAUSE_SECONDS):
                     return
-                key = f"{turn}-{sentence}"
+                key = f"{self.assignment.id}-{turn}-{sentence}"
                 self.posted.append(
                     (f"S{speaker}", self._post(self.learners[speaker], speaker, sentence, key))
                 )
@@ -76,7 +86,7 @@ class Attempts:
             kept, url = kept + [(each["id"], each["score"]) for each in page["results"]], page["next"]
         graded = {
             learner: sum(sentence["attempts"] for sentence in entry["sentences"])
-            for learner, entry in self.assignment.gradebook().items()
+            for learner, entry in self._gradebook().items()
         }
         checks = {
             "an attempt has no score": None not in scores.values(),
@@ -87,8 +97,34 @@ class Attempts:
         return len(self.posted), [fault for fault, holds in checks.items() if not holds]
 
     def outcome(self) -> Any:
-        return self.assignment.grades()
+        return {name: entry["grade"] for name, entry in self._gradebook().items()}
+
+
+class GradeReturn(Attempts):
+    """The same from an LMS's launches. Each grade must reach that LMS."""
+
+    def __init__(self, stack: ExitStack, front: Program) -> None:
+        url = front.options["env"].get("INTONA_DATABASE_URL")
+        store = {"database_url": url} if url else {}
+        self.lms = register(
+            stack.enter_context(running_lms(front.api.url)), "default", data=front.data, **store
+        )
+        super().__init__(stack, front)
+
+    def _let_in(self, name: str) -> Api:
+        self.lms.enter(TEACHER, self.assignment.id)
+        return self.lms.enter(name, self.assignment.id)
+
+    def settle(self) -> tuple[int, list[str]]:
+        added, faults = super().settle()
+        due = self.outcome()
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while (got := {name: self.lms.grade(name) for name in due}) != due and time.monotonic() < deadline:
+            time.sleep(PAUSE_SECONDS)
+        if got != due or None in due.values():
+            faults.append(f"the LMS has the grades {got}, and the gradebook {due}")
+        return added, faults
 
 
 # Each of these runs in both the undisturbed and the disturbed installation.
-LOADS: list[type[Load]] = [Attempts]
+LOADS: list[type[Load]] = [Attempts, GradeReturn]

@@ -73,6 +73,8 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         responses = {
             status: _response(status, "application/json", schema) for status, schema in answers.items()
         } | {status: _response(status, PROBLEM_TYPE, ProblemSchema) for status in sorted(statuses)}
+        # The web server refuses this one itself, so it is no problem document.
+        responses[414] = {"description": HTTPStatus(414).phrase, "content": {"text/html": {}}}
         documentation["responses"] = responses | documentation.get("responses", {})
         if form or json:
             content = {"multipart/form-data" if form else "application/json": {"schema": form or json}}

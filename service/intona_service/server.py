@@ -66,6 +66,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "threads": self.threads,
             "worker_connections": 2 * self.threads,
             "keepalive": 75,
+            "limit_request_line": 8190,  # its most, and about what nginx takes
             "graceful_timeout": GRACE_SECONDS,
             "control_socket_disable": True,
             "logger_class": _JsonLogger,

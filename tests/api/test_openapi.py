@@ -47,7 +47,7 @@ def test_the_docs_page_loads_nothing_from_elsewhere(service):
 def test_the_description_has_the_rows_fields_the_contours_and_the_webhook(api):
     document = api.get("/openapi.json").json()
     schemas = document["components"]["schemas"]
-    assert set(schemas["Row"]["properties"]) == {"links", *(each.name for each in fields(Row))}
+    assert set(schemas["Row"]["properties"]) == {"links", "position", *(each.name for each in fields(Row))}
     assert set(schemas["Measures"]["properties"]) == {each.name for each in fields(Measures)}
     assert schemas["Feedback"]["properties"]["kind"]["enum"] == list(FeedbackKind)
     (callback,) = document["paths"]["/v1/batches"]["post"]["callbacks"]["jobEnded"].values()
