@@ -4,17 +4,23 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from intona.intake.gathering import Options, gather_attempt
-from intona.intake.preview import preview as describe
-from intona.local import Session, as_languages, as_options, as_profile, as_source
-from intona.single import Comparison
 from intona_cli import printing
 from intona_cli.arguments import AttemptArguments, BatchArguments, BatchSummary, Choices, Refused
-from intona_shared.settings import load_settings
+from intona_cli.loading import loading
+
+with loading():
+    from intona.intake.gathering import Options, gather_attempt
+    from intona.intake.preview import preview as describe
+    from intona.local import Session, as_languages, as_options, as_profile, as_source
+    from intona.single import Comparison
+    from intona.warmup import warm_up
+    from intona_shared.settings import load_settings
 
 
 def compare(given: AttemptArguments, *, only_recognize: bool = False) -> Any:
     options, folder = _options(given), _set_path(given)
+    with loading():
+        warm_up(as_profile(given.profile))
     with Session(load_settings().limits) as session:
         model = (
             session.reference_set(folder, options)
@@ -50,6 +56,8 @@ def batch(given: BatchArguments) -> BatchSummary:
 
     worksheet = handed_over(given.worksheet, given.name)  # first, so that a wrong file costs no wait
     settings, progress = load_settings(), sys.stderr.isatty()
+    with loading():
+        warm_up(as_profile(given.profile))
     results = intona.batch(
         given.source,
         reference_set=_set_path(given),

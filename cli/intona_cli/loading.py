@@ -1,0 +1,16 @@
+"""Keeps the garbage collector away from what a command loads and holds until it ends."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """The collector would search the libraries' objects again and again, and once more on exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
