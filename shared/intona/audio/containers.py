@@ -4,6 +4,8 @@ Also finds what the file declares about its length. FFmpeg reports a duration fo
 does not say whether the header gave it or the file's size did. Only the first can show that sound is missing.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator
@@ -28,6 +30,10 @@ _OPTIONS = {
 }
 # FFmpeg searches 16-bit WAV data for a disguised surround stream, which takes longer than the decoding.
 _WAV_OPTIONS = {"max_probe_packets": "1", "probesize": "32", "analyzeduration": "1"}
+# It still searches the start. So of a plain WAV it sees little but the header, and the packets are cut here.
+_SHOWN_BYTES, _SEARCHED_BYTES, _SPDIF_SYNC = 512, 2**16, b"\x72\xf8\x1f\x4e"
+_PLAIN_FORMAT = re.compile(rb"fmt ....\x01\0[\x01\x02]\0.{10}\x10\0", re.DOTALL)  # 16 bits, mono or stereo
+_CHANNELS_BYTE, _SAMPLE_BYTES, _PLAIN_PACKET_BYTES = 22, 2, 2**16
 # Before version 19, which needs Python 3.12, PyAV by default refuses a file whose tags are not UTF-8.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 # WAV's NMS ADPCM and G.721, which FFmpeg takes for other codecs and decodes to loud noise.
@@ -56,7 +62,14 @@ class DeclaredDuration:
     share_present: float = 1.0  # of the sound, where the header counts bytes and not seconds
 
 
-def open_media(data: BinaryIO) -> tuple[InputContainer, DeclaredDuration]:
+@dataclass(frozen=True)
+class Media:
+    container: InputContainer
+    declared: DeclaredDuration
+    plain_packets: Iterator[av.Packet[Any]] | None = None  # to be decoded in place of the container's
+
+
+def open_media(data: BinaryIO) -> Media:
     """Open a seekable file for demuxing. Raises `av.FFmpegError` if it is not one of `FORMATS`."""
     size = data.seek(0, os.SEEK_END)
     data.seek(0)
@@ -69,7 +82,7 @@ def open_media(data: BinaryIO) -> tuple[InputContainer, DeclaredDuration]:
     if kind in ("mp3", "ogg"):  # FFmpeg reads their length only when it knows the size
         container.close()
         container = _open(_ContentReader(data, shows_size=True), kind)
-    return container, _declared_duration(container, kind, data, head, size)
+    return Media(container, _declared_duration(container, kind, data, head, size))
 
 
 def sound_tracks(container: InputContainer) -> list[AudioStream]:
@@ -145,7 +158,7 @@ def _open(file: _ContentReader, kind: str | None = None, **options: str) -> Inpu
     return container
 
 
-def _open_wav(data: BinaryIO, head: bytes, size: int) -> tuple[InputContainer, DeclaredDuration]:
+def _open_wav(data: BinaryIO, head: bytes, size: int) -> Media:
     start, length = _wav_data_chunk(data)
     end = start + length + length % 2
     name, tag_length = _chunk_at(data, end)
@@ -153,12 +166,38 @@ def _open_wav(data: BinaryIO, head: bytes, size: int) -> tuple[InputContainer, D
     # A recorder that was interrupted leaves the header as it last updated it, with more sound behind.
     is_stale = _riff_size(head) + _CHUNK_HEADER_BYTES <= end < size - _MAX_PADDING_BYTES and not tag_follows
     is_streamed = not 0 < length < _PLACEHOLDER_BYTES
+    if not is_streamed and start + length == size and _is_plain(data, head, start, length):
+        header = _ContentReader(_section(data, 0, start + _SHOWN_BYTES), shows_size=False)
+        container = _open(header, "wav", **_WAV_OPTIONS)
+        if _holds_pcm(container):
+            return Media(container, DeclaredDuration(), _packets_from(data, start))
+        container.close()
     container = _open(
         _ContentReader(data, shows_size=False), "wav", ignore_length=str(int(is_stale)), **_WAV_OPTIONS
     )
-    return container, DeclaredDuration(
-        share_present=1.0 if is_streamed else min((size - start) / length, 1.0)
+    share_present = 1.0 if is_streamed else min((size - start) / length, 1.0)
+    return Media(container, DeclaredDuration(share_present=share_present))
+
+
+def _is_plain(data: BinaryIO, head: bytes, start: int, length: int) -> bool:
+    """Whether the sound is whole frames of 16-bit samples, and no surround stream in their guise."""
+    if not _PLAIN_FORMAT.match(head, _RIFF_HEADER_BYTES) or length % (head[_CHANNELS_BYTE] * _SAMPLE_BYTES):
+        return False
+    data.seek(start)
+    return _SPDIF_SYNC not in data.read(_SEARCHED_BYTES)
+
+
+def _holds_pcm(container: InputContainer) -> bool:
+    return any(
+        is_decodable(each) and each.codec_context.name == "pcm_s16le" for each in container.streams.audio
     )
+
+
+def _packets_from(data: BinaryIO, start: int) -> Iterator[av.Packet[Any]]:
+    """The rest of the file. FFmpeg's own packets are so short that passing them on outweighs decoding."""
+    data.seek(start)
+    while piece := data.read(_PLAIN_PACKET_BYTES):
+        yield av.Packet(piece)
 
 
 def _wav_data_chunk(data: BinaryIO) -> tuple[int, int]:

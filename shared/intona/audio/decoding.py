@@ -11,11 +11,17 @@ import av
 import numpy as np
 import soxr
 from av.audio.stream import AudioStream
-from av.container import InputContainer
 from numpy.typing import ArrayLike
 
 from intona.arrays import Float32
-from intona.audio.containers import DeclaredDuration, is_decodable, joined_wavs, open_media, sound_tracks
+from intona.audio.containers import (
+    DeclaredDuration,
+    Media,
+    is_decodable,
+    joined_wavs,
+    open_media,
+    sound_tracks,
+)
 from intona.errors import AudioError, ErrorCode
 
 MIN_SECONDS = 0.1
@@ -168,26 +174,24 @@ def _liveliness(audio: Audio) -> float:
 
 def _read_track(data: BinaryIO, number: int, max_seconds: float) -> tuple[Audio, int]:
     """The sound of one track, counted in a player's order, and how many tracks there are."""
-    container, declared = open_media(data)
-    with container:
+    media = open_media(data)
+    with media.container as container:
         if not (tracks := sound_tracks(container)):
             raise AudioError(
                 ErrorCode.NO_AUDIO_TRACK, "has no sound track. Record it again with the microphone on."
             )
-        return _read_whole(container, tracks[number], declared, max_seconds), len(tracks)
+        return _read_whole(media, tracks[number], max_seconds), len(tracks)
 
 
-def _read_whole(
-    container: InputContainer, track: AudioStream, declared: DeclaredDuration, max_seconds: float
-) -> Audio:
+def _read_whole(media: Media, track: AudioStream, max_seconds: float) -> Audio:
     if not is_decodable(track):
         raise _unreadable("uses an audio codec that cannot be read")
-    if declared.seconds > max_seconds + _OVERRUN_SECONDS:
+    if media.declared.seconds > max_seconds + _OVERRUN_SECONDS:
         raise _too_long(max_seconds)
 
     packets = _PacketStatistics()
-    audio = _gather(_blocks(_frames(container, track, packets)), max_seconds)
-    _check_complete(audio.duration if audio else 0.0, declared, packets)
+    audio = _gather(_blocks(_frames(media, track, packets)), max_seconds)
+    _check_complete(audio.duration if audio else 0.0, media.declared, packets)
     return _require_sound(audio)
 
 
@@ -212,17 +216,15 @@ def _check_complete(decoded: float, declared: DeclaredDuration, packets: _Packet
         raise _unreadable(f"is damaged: {damaged:.1f} s of its sound cannot be decoded")
 
 
-def _frames(
-    container: InputContainer, track: AudioStream, packets: _PacketStatistics
-) -> Iterator[av.AudioFrame]:
+def _frames(media: Media, track: AudioStream, packets: _PacketStatistics) -> Iterator[av.AudioFrame]:
     """Every frame that decodes. Ordinary files end in a damaged packet, so damage is only counted."""
-    decoder = track.codec_context
+    container, decoder = media.container, track.codec_context
     decoder.thread_count = 1
     # Outside MP4 one duration covers all tracks, and the sound may end before the picture does.
     pictures = () if "mp4" in container.format.name else container.streams.video
     # A file that breaks off raises one of these, and the caller judges whether too much is missing.
     with suppress(av.InvalidDataError, av.error.OSError):
-        for packet in container.demux(track, *pictures):
+        for packet in media.plain_packets or container.demux(track, *pictures):
             if not packet.size:
                 continue
             if packet.stream_index != track.index:
