@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage
 
 from intona.arrays import Float64, Mask
+from intona.tracking.frames import running_max
 
 _STRETCH_STRENGTH = 0.7  # that a stretch must hold over three frames
 _THREE_FRAME_MEAN = np.full(3, 1 / 3)
@@ -33,8 +33,8 @@ def speakers_stretches(voiced: Mask, strength: Float64, level: Float64) -> Mask:
 
     voiced_level = np.where(voiced, level, -np.inf)
     # Faint against the phrase, not the whole recording: a reader may lean away from the microphone.
-    phrase = np.clip(ndimage.maximum_filter1d(voiced_level, _PHRASE_FRAMES), _BACKGROUND_DB, 0)
-    near = ndimage.maximum_filter1d(voiced_level, _NEAR_FRAMES)
+    phrase = np.clip(running_max(voiced_level, _PHRASE_FRAMES), _BACKGROUND_DB, 0)
+    near = running_max(voiced_level, _NEAR_FRAMES)
     foreground: Mask = np.bincount(stretch, voiced & (near > phrase + _BACKGROUND_DB)) > 0
     return voiced & foreground[stretch]
 

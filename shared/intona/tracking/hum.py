@@ -25,6 +25,8 @@ _TINY_MAGNITUDE = 1e-12
 _QUIET_QUANTILE, _USUAL_QUANTILE = 0.125, 0.375  # of a bin's magnitudes over time
 _STEADY_RATIO = 0.6  # of the first to the second, in a line
 _SIDE_BINS, _PROMINENCE = 4, 4  # a line stands 12 dB above the bins 25 Hz to each side
+# (neighbours, bins), mirrored at the ends. NumPy finds the largest of long rows faster than of short ones.
+_AROUND = sliding_window_view(np.pad(np.arange(_BINS), _SIDE_BINS, "reflect"), _BINS).copy()
 _LOBE_BINS = 5  # that the window spreads a line over
 _LINE_TOLERANCE_HZ = 1.5  # from a multiple of the mains frequency
 _REMOVED_HEIGHTS = 2  # twice the line's height, since the hum adds to whatever else is in its bins
@@ -65,9 +67,7 @@ def _steady_lines(magnitude: Float32) -> Float32:
         return none
     floor, usual = ranked[int(len(ranked) * _QUIET_QUANTILE)], ranked[int(len(ranked) * _USUAL_QUANTILE)]
     # A line stands above the bins to each side, and is hardly lower in the quietest frames.
-    around = sliding_window_view(
-        np.concatenate([floor[_SIDE_BINS:0:-1], floor, floor[-2::-1][:_SIDE_BINS]]), 2 * _SIDE_BINS + 1
-    )
+    around = floor[_AROUND].T
     peaks = (floor == around.max(axis=1)) & (floor > _PROMINENCE * np.maximum(around[:, 0], around[:, -1]))
     peaks &= floor > _STEADY_RATIO * usual
     if not peaks.any():

@@ -1,15 +1,17 @@
 """The pitch of a speaking voice, with no settings. docs/pitch.md gives the method and its reasons."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import fft
 
 from intona.arrays import Float32, Float64, Mask
 from intona.audio.signals import SPEECH_RATE
 from intona.pitch_range import HIGHEST_HZ, LOWEST_HZ, PitchRange
 from intona.tracking.cleanup import is_rumble, lift_creak, smooth, speakers_stretches
 from intona.tracking.contour import Contour
+from intona.tracking.frames import quantile, running_max, running_min, weighted_median
 from intona.tracking.hum import is_only_hum, remove_hum
 from intona.tracking.path import UNVOICED, cheapest_path
 from intona.tracking.periodicity import HOP, MARGIN, RATE, Candidates, find_candidates, frame_power
@@ -26,6 +28,7 @@ _HIGH_PASS_HZ, _HIGH_PASS_ORDER = 60, 4
 _SLOPE_HZ, _SLOPE_ORDER = 400, 1
 _LOW_PASS_HZ, _LOW_PASS_ORDER = 1500, 6
 _STOP_HZ = 2500  # nothing is kept above it
+_LENGTHS_REMEMBERED = 32  # a class has few, since each is rounded up to one that transforms quickly
 
 _NOISE_QUANTILE = 0.1  # of the frames' power: the steady noise
 _MOST_HISS_RATIO = 300  # 25 dB
@@ -81,22 +84,30 @@ def track_speech(samples: Float32, pitch_range: PitchRange | None = None) -> Con
 def _low_band(padded: Float32) -> Float32:
     """The first few harmonics at `RATE`, with no delay. The slope keeps a formant from outweighing them."""
     length = len(padded) // _DECIMATION
+    gain = _low_band_gain(length)
+    spectrum = fft.rfft(padded)[: len(gain) + 1]
+    spectrum[0] = 0
+    spectrum[1:] *= gain
+    band: Float32 = fft.irfft(spectrum, length)
+    return band
+
+
+@lru_cache(_LENGTHS_REMEMBERED)
+def _low_band_gain(length: int) -> Float32:
+    """For each bin after the first."""
     hz = np.arange(1, length * _STOP_HZ // RATE, dtype=np.float32) * np.float32(RATE / length)
     loss = (
         (1 + (_HIGH_PASS_HZ / hz) ** (2 * _HIGH_PASS_ORDER))
         * (1 + (hz / _SLOPE_HZ) ** (2 * _SLOPE_ORDER))
         * (1 + (hz / _LOW_PASS_HZ) ** (2 * _LOW_PASS_ORDER))
     )
-    spectrum = fft.rfft(padded)[: len(hz) + 1]
-    spectrum[0] = 0
-    spectrum[1:] *= 1 / (_DECIMATION * np.sqrt(loss))
-    band: Float32 = fft.irfft(spectrum, length)
-    return band
+    gain: Float32 = 1 / (_DECIMATION * np.sqrt(loss))
+    return gain
 
 
 def _hiss(band_power: Float64, whole_power: Float64) -> Float64:
     """dB by which each frame outweighs its low band, steady noise aside. It is high in a fricative."""
-    noise_power = np.quantile(whole_power, _NOISE_QUANTILE)
+    noise_power = quantile(whole_power, _NOISE_QUANTILE)
     ratio: Float64 = np.clip((whole_power - noise_power) / band_power, 1, _MOST_HISS_RATIO)
     return 10 * np.log10(ratio)
 
@@ -106,11 +117,11 @@ def _follow_voice(
 ) -> Float64:
     """log2 of Hz for each frame. A first path finds the speaker's middle pitch, a second keeps near it."""
     no_voice = np.full(len(power), np.nan)
-    held_strength = ndimage.minimum_filter1d(candidates.strength.max(axis=1), _NEIGHBOURHOOD)
+    held_strength = running_min(candidates.strength.max(axis=1), _NEIGHBOURHOOD)
     clear = audible & (held_strength > _CLEAR_STRENGTH)
     if not clear.any():
         return no_voice
-    level = 10 * np.log10(power / np.quantile(power[clear], _USUAL_LEVEL_QUANTILE))
+    level = 10 * np.log10(power / quantile(power[clear], _USUAL_LEVEL_QUANTILE))
 
     def follow(cost: Float64) -> tuple[Float64, Float64]:
         chosen = cheapest_path(candidates.octaves, cost)
@@ -124,16 +135,15 @@ def _follow_voice(
     voiced = np.isfinite(octaves)
     if not voiced.any() or is_rumble(octaves, strength):
         return no_voice
-    amplitude = np.sqrt(power[voiced])
-    middle = float(np.quantile(octaves[voiced], 0.5, weights=amplitude, method="inverted_cdf"))
+    middle = weighted_median(octaves[voiced], weights=np.sqrt(power[voiced]))
     octaves, _ = follow(cost + _range_costs(candidates.octaves - middle))
     return smooth(lift_creak(octaves, middle, highest))
 
 
 def _tolerance(level: Float64, hiss: Float64) -> Float64:
     """A loud frame is voiced even if it repeats badly, as in creak; a faint one must repeat very well."""
-    syllable: Float64 = ndimage.maximum_filter1d(level, _SYLLABLE_FRAMES)
-    edge: Float64 = level - ndimage.minimum_filter1d(level, _NEIGHBOURHOOD)
+    syllable = running_max(level, _SYLLABLE_FRAMES)
+    edge = level - running_min(level, _NEIGHBOURHOOD)
     return (
         _TOLERANCE
         + _PER_DB_OF_LEVEL * level
