@@ -1,5 +1,6 @@
 """Spreads work over the cores, in processes, since most of the analysis holds Python's lock."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -86,6 +87,7 @@ def _in_new_processes(
 def _start_child(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    gc.freeze()  # or the collector would touch, and so copy, all that is shared with the parent
     os.setpgid(0, 0)  # a terminal's Ctrl-C is for the parent alone
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

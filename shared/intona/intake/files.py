@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Protocol
 
@@ -65,7 +66,9 @@ class Source:
 
 def files_under(folder: Path) -> list[DiskFile]:
     """Each named by its path from `folder`, without what operating systems leave behind."""
-    found = (DiskFile(path.relative_to(folder).as_posix(), path) for path in sorted(folder.rglob("*")))
+    depth = len(folder.parts)
+    paths = sorted(folder.rglob("*"), key=attrgetter("parts"))
+    found = (DiskFile("/".join(path.parts[depth:]), path) for path in paths)
     return [each for each in found if not is_junk(split_path(each.name)) and each.path.is_file()]
 
 
@@ -75,6 +78,8 @@ def with_companions(audio: Sequence[NamedFile], beside: Sequence[NamedFile]) -> 
     for file in beside:
         if (kind := extension(split_path(file.name)[-1])) in _COMPANIONS:
             found[kind, _place(file)].append(file)
+    if not found:
+        return [Source(file) for file in audio]
     return [Source(file, *(_only(found.get((k, _place(file)), [])) for k in _COMPANIONS)) for file in audio]
 
 

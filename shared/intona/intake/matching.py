@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
-from rapidfuzz import fuzz, process
-
 from intona.intake.names import Parts, compose, fold, split_path, stem
 
 # From the strictest way to compare two names to the most lenient.
@@ -100,6 +98,8 @@ class Suggestions:
         self._compare_all = len(names) <= self._FEW or lookups * len(names) <= 1_000_000
 
     def nearest(self, name: str) -> str | None:
+        from rapidfuzz import fuzz, process  # slow to import, and seldom needed
+
         key = fold(name)
         places = range(len(self._keys)) if self._compare_all else self._neighbours(key)
         keys = self._keys if self._compare_all else [self._keys[place] for place in places]

@@ -3,8 +3,6 @@
 import codecs
 import re
 
-import chardet
-
 from intona.errors import InputError
 
 # What spreadsheets and archivers write on Windows and macOS.
@@ -34,6 +32,8 @@ def decode(data: bytes, *, encoding: str | None, what: str, field: str) -> tuple
 
 
 def _guess(data: bytes) -> str | None:
+    import chardet  # slow to import, and seldom needed
+
     # English sentences and folder names would outweigh a few Chinese names. UTF-16 cannot be cut into words.
     sample = data if b"\0" in data else b"\n".join(dict.fromkeys(_NON_ASCII_WORD.findall(data)))
     guess = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False)
