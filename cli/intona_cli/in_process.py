@@ -56,8 +56,6 @@ def batch(given: BatchArguments) -> BatchSummary:
 
     worksheet = handed_over(given.worksheet, given.name)  # first, so that a wrong file costs no wait
     settings, progress = load_settings(), sys.stderr.isatty()
-    with loading():
-        warm_up(as_profile(given.profile))
     results = intona.batch(
         given.source,
         reference_set=_set_path(given),
