@@ -59,9 +59,8 @@ def recorded_mishaps(speech: Path) -> Iterator[Figure]:
         row, clean = (row_of(speech / case["model"], speech / case[key]) for key in ("file", "clean"))
         right[f"{case['kind']} ({case['expect']})"].append(is_right(row, clean, case["expect"]))
     for kind, each in right.items():
-        yield Figure(
-            f"Right: {kind}, %", percent(each), target="85", at_least=60 if "telephone" in kind else 80
-        )
+        floor = 80 if kind.startswith(("room", "telephone")) else 85
+        yield Figure(f"Right: {kind}, %", percent(each), target="85", at_least=floor)
 
 
 def arrangements(model, voice, other, rooms, cafe, rng) -> Iterator[tuple[str, str, np.ndarray]]:
@@ -153,7 +152,7 @@ def honest_work(speech: Path) -> Iterator[Figure]:
 
 def other_sentences(speech: Path) -> Iterator[Figure]:
     rng, sets, texts = np.random.default_rng(2), honest_sets(speech), {p: t for p, _, t in tunes(speech)}
-    for name, floor in ("class", 99), ("learners", 97), ("imitations", 99), ("tunes", 85):
+    for name, floor in ("class", 99), ("learners", 97), ("imitations", 99), ("tunes", 90):
         pairs = sets[name]
         drawn = [(pairs[rng.integers(len(pairs))], pair) for pair in pairs]
         wrong = [

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import butter, sosfilt
 from scipy.stats import rankdata
 
 from bench.corpus import Figure, Pair, analysed, audio, least_cpu_ms, native_sets, percent, run, table
@@ -31,6 +32,7 @@ from intona.tracking.speech import track_speech
 from intona.words.placing import place_words
 
 MISS = float("nan")
+TELEPHONE = butter(4, (300, 3400), "bandpass", fs=SPEECH_RATE, output="sos")
 TUNES = ("rise", "fall", "verb_focus", "rise_fall_rise", "contradiction")
 
 
@@ -114,6 +116,19 @@ def located(found: Result, span: tuple[float, float]) -> bool:
     return any(span[0] - 0.1 <= middle <= span[1] + 0.1 for middle in middles)
 
 
+def is_incomplete(found: Result) -> bool:
+    return any(item.kind == "incomplete" for item in found.feedback)
+
+
+def changed(pairs: list[Pair], change: Callable[[np.ndarray], np.ndarray]) -> list[Result]:
+    """With `change` made to each attempt's samples."""
+    sounds = (change(speech_signal(audio(attempt)).samples) for _, attempt in pairs)
+    return [
+        assessed(analysed(model), analysis_of(SpeechSignal(np.float32(sound / np.abs(sound).max()), 0.0)))
+        for (model, _), sound in zip(pairs, sounds, strict=True)
+    ]
+
+
 def tunes(speech: Path, seen: list[Result]) -> Iterator[Figure]:
     rows = table(speech / "tunes/tunes.csv")
     held_speakers = held_out([row["speaker"] for row in rows])
@@ -137,10 +152,11 @@ def tunes(speech: Path, seen: list[Result]) -> Iterator[Figure]:
         alike = (asked == "rise") == (said == "rise")
         return auc(values[rows & alike], values[rows & ~alike])
 
+    yield share("Whole tunes called incomplete", list(map(is_incomplete, results)), held, at_most=0.1)
     theirs = by_dtw(results)
     for name, measure, target, floor in (
-        ("Tune AUC", tune_auc, "0.77", 0.765),
-        ("Rise or fall", rise_or_fall, "0.90", 0.895),
+        ("Tune AUC", tune_auc, "0.77", 0.775),
+        ("Rise or fall", rise_or_fall, "0.90", 0.905),
     ):
         ours, peer = functools.partial(measure, scores(results)), measure(theirs, np.ones_like(held))
         yield figure(name, ours, held, target, fitted=~held & ~held_model, peer=peer, at_least=floor)
@@ -162,8 +178,8 @@ def imitations(speech: Path, seen: list[Result]) -> Iterator[Figure]:
         return np.corrcoef(values[rows], rating[rows])[0, 1]
 
     for who, among, target, floor in (
-        ("people", method != "M6", "0.45", 0.44),
-        ("all", method != "", "0.55", 0.53),
+        ("people", method != "M6", "0.45", 0.45),
+        ("all", method != "", "0.55", 0.55),
     ):
         measure, peer = functools.partial(agreement, ours, among), agreement(theirs, among, among)
         yield figure(f"Listeners' r, {who}", measure, held, target, peer=peer, at_least=floor)
@@ -225,8 +241,8 @@ def tone_pairs(speech: Path, seen: list[Result]) -> Iterator[Figure]:
 
 def tones(speech: Path, seen: list[Result]) -> Iterator[Figure]:
     for name, models, attempts, target, floor in (
-        ("Mandarin tone choice", "chenwang", "fifield", "95", 94),
-        ("  with the speakers swapped", "fifield", "chenwang", "", 92),
+        ("Mandarin tone choice", "chenwang", "fifield", "95", 95),
+        ("  with the speakers swapped", "fifield", "chenwang", "", 93),
     ):
         paths = sorted((speech / "tones" / attempts).glob("*.mp3"))
         results = [
@@ -271,17 +287,16 @@ def contrasts(speech: Path, seen: list[Result]) -> Iterator[Figure]:
     for kind in pairs:
         if roles[kind] == "harmless":
             drift = np.nan_to_num(np.abs(ours[kind] - ours["natural"]), nan=100)
-            yield mean(f"  drift, {kind}", drift, held, "3 or less", at_most=3)
-    late = [
-        assessed(
-            analysed(model),
-            analysis_of(
-                SpeechSignal(np.pad(speech_signal(audio(path)).samples, (SPEECH_RATE // 100, 0)), 0.0)
-            ),
-        )
-        for model, path in pairs["natural"]
-    ]
-    yield mean("  drift, starting 10 ms later", np.abs(scores(late) - ours["natural"]), held, at_most=2.5)
+            yield mean(f"  drift, {kind}", drift, held, "3 or less", at_most=2.2)
+    for name, change, most in (
+        ("starting 10 ms later", lambda sound: np.pad(sound, (SPEECH_RATE // 100, 0)), 1),
+        ("starting 5 ms later", lambda sound: np.pad(sound, (SPEECH_RATE // 200, 0)), 1.6),
+        ("by telephone", functools.partial(sosfilt, TELEPHONE), 3.5),
+    ):
+        drift = np.abs(scores(changed(pairs["natural"], change)) - ours["natural"])
+        yield mean(f"  drift, {name}", drift, held, at_most=most)
+    halves = changed(pairs["natural"], lambda sound: sound[: len(sound) // 2])
+    yield share("  first halves called incomplete", list(map(is_incomplete, halves)), held, at_least=85)
     for kind in "natural", *errors:
         yield mean(f"  mean score, {kind}", ours[kind], held)
     selves = [result(model, model) for model, _ in pairs["natural"]]
@@ -293,7 +308,7 @@ def contrasts(speech: Path, seen: list[Result]) -> Iterator[Figure]:
             scores(results),
             held,
             "50 or less",
-            at_most=50 if kind in ("line", "waves") else 58,
+            at_most=50,
         )
         yield share("  given feedback", [bool(each.feedback) for each in results], held, "95", at_least=92)
 

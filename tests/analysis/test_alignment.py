@@ -22,7 +22,7 @@ def features_of(sounds, weights):
     zeros = np.zeros(count, np.float32)
     weights = (weights / weights.mean()).astype(np.float32)
     return Features(
-        units, weights, np.arange(count, dtype=np.int32), zeros, zeros, zeros > 0, zeros, -100.0, 0.0
+        units, weights, np.arange(count, dtype=np.int32), zeros, zeros, zeros > 0, zeros, zeros, -100.0, 0.0
     )
 
 

@@ -22,6 +22,7 @@ from tests.analysis.sentences import (
     SYLLABLE_SECONDS,
     WORDS,
     analysed,
+    consonant,
     quiet,
     random_words,
     say,
@@ -104,6 +105,7 @@ def test_a_far_wider_melody_is_called_exaggerated():
         (QUESTION, changed(QUESTION, 10, 0), "missing_rise", 9.4),
         (STATEMENT, changed(STATEMENT, 5, 6), "extra_accent", 5),
         (changed(STATEMENT, 2, 7), changed(STATEMENT, 2, 0), "missing_accent", 2),
+        (STATEMENT, changed(STATEMENT, 5, -9), "too_low", 5),
     ],
 )
 def test_a_local_error_is_named_and_located(model, attempt, kind, syllable):
@@ -113,11 +115,21 @@ def test_a_local_error_is_named_and_located(model, attempt, kind, syllable):
     assert result.score < 75
 
 
-def test_a_dip_is_pointed_out_but_costs_less_than_a_peak_as_large():
-    dip, peak = (compare(woman(melody=changed(STATEMENT, 5, height))) for height in (-9, 7))
-    assert kinds(dip) == ["too_low"]
-    assert middle_in_syllables(dip.feedback[0]) == pytest.approx(5, abs=0.5)
-    assert peak.score < dip.score < compare(woman()).score
+def test_a_final_fall_that_sinks_deeper_than_the_models_costs_little():
+    assert compare(woman(melody=changed(STATEMENT, 10, -10))).score > 90
+
+
+def test_a_delay_of_a_few_milliseconds_hardly_moves_the_score():
+    model, attempt = example("NS_wav/1.wav"), example("Students_wav/S01_Sent01.wav")
+    scores = [compare(np.pad(attempt, (delay, 0)), model).score for delay in range(0, 320, 40)]
+    assert np.ptp(scores) < 3
+
+
+def test_a_long_hiss_at_the_end_of_the_model_is_not_missed():
+    words = " ".join(WORDS.split()[:4])
+    hiss = consonant("s", 0.5, np.random.default_rng(0))
+    model = np.concatenate([say(words)[: -len(quiet(0.3))], hiss, quiet(0.3)])
+    assert compare(woman(words), model).measures.completeness == 1
 
 
 def test_a_steady_slide_scores_under_a_rough_imitation_and_is_told_why():
@@ -300,7 +312,7 @@ def test_one_wrong_ending_in_a_passage_is_located_and_costs_less_than_in_a_sente
     result = compare(passage(woman, melodies | {3: QUESTION}), passage(say, melodies))
     assert kinds(result) == ["rise_for_fall"]
     assert result.feedback[0].end == pytest.approx(4 * 3.2 - 0.3, abs=0.1)
-    assert compare(woman(melody=QUESTION)).score + 20 < result.score < 95
+    assert compare(woman(melody=QUESTION)).score + 20 < result.score < 92
 
 
 def test_a_sentence_left_out_of_a_passage_is_reported():

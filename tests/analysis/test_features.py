@@ -78,6 +78,15 @@ def test_a_vowel_with_no_pitch_is_creak_and_a_hiss_is_not():
     assert not found.creak[(seconds > 0.57) & (seconds < 0.61)].any()
 
 
+@pytest.mark.parametrize(("end_hz", "seconds"), [(120, 0.62), (200, 1.0)])
+def test_a_faint_level_tail_is_an_echo_but_a_faint_rise_is_speech(end_hz, seconds):
+    samples = voice((120,), seconds=1)
+    samples[int(0.6 * 16_000) :] *= 0.06
+    f0_hz = np.concatenate((np.full(60, 120.0), np.geomspace(120, end_hz, 41)))
+    found = extract_features(SpeechSignal(samples, 0.0), Contour(f0_hz, 0.01, 1.0))
+    assert found.frames[-1] * 0.02 == pytest.approx(seconds, abs=0.03)
+
+
 def test_speech_with_no_pitch_is_still_described():
     samples = say()
     unvoiced = Contour(np.full(len(samples) // 160 + 1, np.nan), 0.01, len(samples) / 16_000)

@@ -13,6 +13,9 @@ from intona.alignment.warping import Warp
 # Among many excerpts one fits a little better by luck, so it must fit well, and much better than the whole.
 _GOOD_DISTANCE = 0.74
 _MUCH_BETTER = 0.89
+# A brief attempt fits some part of a drawn-out model by luck, so it needs more proof to be called partial.
+_BRIEF_FRAMES, _MUCH_BETTER_IF_BRIEF = (55, 75), 0.75
+_LEAST_VOICE_LEFT_OUT = 0.1  # of the model's; a long final "s" or a breath is no missing word
 _CLOSE_DISTANCE = 0.2  # needs no second look
 _MODEL_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # that an attempt which was cut short may hold
 _PHRASES_AT_EACH_END = 3
@@ -51,11 +54,13 @@ def match_excerpts(reference: Features, student: Features, warp: Warp | None = N
     shortest = min(_SHORTEST_EXCERPT, _SHORTEST_EXCERPT_SHARE * len(reference.frames))
     options = [pair for pair in options if min(len(side.frames) for side in pair) >= shortest]
     options.sort(key=lambda pair: rough_distance(*pair))
-    best, limit = whole, min(_GOOD_DISTANCE, _MUCH_BETTER * whole.warp.normalized)
+    if_partial = float(np.interp(len(student.frames), _BRIEF_FRAMES, (_MUCH_BETTER_IF_BRIEF, _MUCH_BETTER)))
+    best = whole
     for pair in options[:_EXCERPTS_ALIGNED]:
         warp = align(*pair)
-        if warp.normalized < limit:
-            best, limit = MatchedExcerpts(*pair, warp), warp.normalized
+        better = _MUCH_BETTER if pair[0] is reference else if_partial
+        if warp.normalized < min(_GOOD_DISTANCE, better * whole.warp.normalized, best.warp.normalized):
+            best = MatchedExcerpts(*pair, warp)
         elif best is whole:
             break
     return best
@@ -71,7 +76,8 @@ def _without_outer_phrases(features: Features) -> Iterator[Features]:
 
 
 def _beginnings_and_endings(features: Features) -> Iterator[Features]:
-    count = len(features.frames)
+    count, most_voice = len(features.frames), (1 - _LEAST_VOICE_LEFT_OUT) * features.salience.sum()
     for share in _MODEL_SHARES:
-        yield excerpt(features, 0, round(share * count))
-        yield excerpt(features, count - round(share * count), count)
+        for start, end in (0, round(share * count)), (count - round(share * count), count):
+            if features.salience[start:end].sum() <= most_voice:
+                yield excerpt(features, start, end)

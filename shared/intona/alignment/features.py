@@ -53,10 +53,12 @@ _STRAY_FRAMES, _STRAY_SHARE = 12, 0.25  # a longer piece, or a larger share of t
 _STRAY_SEMITONES, _STRAY_SEMITONES_PER_FRAME, _MOST_STRAY_SEMITONES = 3, 1, 8
 _SINKING_ALLOWANCE = 1.5
 _FULL_SALIENCE_DB = -6  # against the loud vowels
-_DB_PER_SALIENCE_DECADE = 40  # a frame so much fainter than that counts a tenth
-_ONSET_STEPS = (0.25, 0.35, 0.4)  # that salience gains in the first frames of the contour's voice
-_NO_VOICE = np.zeros(len(_ONSET_STEPS) - 1, bool)
-_LAST_FRAME_SHARE = 0.6
+_DB_PER_SALIENCE_DECADE = 33  # a frame so much fainter than that counts a tenth
+_ONSET_SHARES, _LAST_FRAME_SHARE = (0.35, 0.6), 0.8  # at the edges of the voice, a consonant throws the pitch
+# A vowel is as loud as its formants. What lies below them depends on the microphone and the room.
+_VOWEL_FROM_HZ, _VOWEL_SLOPE = 320, 4
+_VOWEL_BANDS = (1 / (1 + (_VOWEL_FROM_HZ / _EDGES_HZ[1:-1]) ** _VOWEL_SLOPE)).astype(np.float32)
+_ECHO_DB, _ECHO_FRAMES, _ECHO_SEMITONES, _ECHO_SWELL_DB = -20, 8, 1, 6
 
 _CREAK_DB = -24  # the faintest, against the loud vowels
 _HISS_BANDS = _EDGES_HZ[1:-1] > 2500
@@ -75,6 +77,7 @@ class Features:
     salience: Float32  # 0 to 1: how much the pitch of each frame counts; 0 where unvoiced
     creak: Mask  # sounds like a vowel but has no pitch, as where a voice sinks below its range
     level_db: Float32  # against the loud vowels
+    vowel_db: Float32  # the same without the bass
     noise_db: float  # against the loud vowels; -100 where there is no silence to measure it in
     clipped_share: float
 
@@ -82,23 +85,26 @@ class Features:
 def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     """Describe the speech in `signal`. A word that is all creak, with no pitch, is described too."""
     count = len(signal.samples) // _HOP + 1
-    moments = np.rint(np.arange(count) * STEP / contour.hop).astype(int)
-    f0_hz = contour.f0_hz.take(moments, mode="clip")
-    pitch = SEMITONES_PER_OCTAVE * np.log2(f0_hz / _MIDDLE_VOICE_HZ)
+    # Every half step, so that none of the contour is lost between two frames.
+    moments = np.rint(np.arange(2 * count) * (STEP / 2 / contour.hop)).astype(int)
+    fine_pitch = SEMITONES_PER_OCTAVE * np.log2(contour.f0_hz.take(moments, mode="clip") / _MIDDLE_VOICE_HZ)
+    pitch = fine_pitch[::2]
     voiced = ~np.isnan(pitch)
     median_pitch = _quantile(pitch[voiced], 0.5) if voiced.any() else 0.0
 
     shift = formant_shift(_MIDDLE_VOICE_HZ * 2 ** (median_pitch / SEMITONES_PER_OCTAVE))
     plain = _band_power(signal.samples, mel_filters(round(shift / _SHIFT_STEP) * _SHIFT_STEP))
     power = plain * LIFT
-    level_db, lifted_db = _level_db(plain, voiced), _level_db(power, voiced)
+    level_db, lifted_db = _level_db(plain.sum(axis=1), voiced), _level_db(power.sum(axis=1), voiced)
+    vowel_db = _level_db(plain @ _VOWEL_BANDS, voiced)
     noise_db, lifted_noise_db = _noise_db(level_db, voiced), _noise_db(lifted_db, voiced)
     loud = _stands_out(lifted_db, lifted_noise_db) | (voiced & _stands_out(level_db, noise_db))
     frames = np.flatnonzero(_speech(loud, voiced)).astype(np.int32)
 
+    semitones, salience = _melody(fine_pitch - median_pitch, vowel_db, frames)
+    end = _before_echo(semitones, salience, vowel_db[frames])
+    frames, semitones, salience = frames[:end], semitones[:end], salience[:end]
     sounds, weights = describe(power[frames])
-    semitones, salience = _melody(pitch[frames] - median_pitch, level_db[frames])
-    salience *= _steadiness(contour).take(moments[frames], mode="clip")
     dull = (plain @ _OVER_CREAK_HISS)[frames] < 0
     return Features(
         sounds,
@@ -108,6 +114,7 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
         salience,
         dull & ~voiced[frames] & (level_db[frames] > _CREAK_DB),
         level_db[frames],
+        vowel_db[frames],
         (noise_db + lifted_noise_db) / 2,
         signal.clipped_share,
     )
@@ -178,7 +185,7 @@ def _band_power(samples: Float32, filters: Float32) -> Float32:
 
 def _level_db(power: Float32, voiced: Mask) -> Float32:
     """Each frame's level against the loud vowels, which a click or a long silence does not move."""
-    level_db: Float32 = 10 * np.log10(power.sum(axis=1))
+    level_db: Float32 = 10 * np.log10(power)
     return level_db - np.float32(_quantile(level_db[voiced] if voiced.any() else level_db, _LOUD_QUANTILE))
 
 
@@ -206,22 +213,53 @@ def _widen(mask: Mask, frames: int) -> Mask:
     return np.convolve(mask, np.ones(2 * frames + 1))[frames:-frames] > 0
 
 
-def _steadiness(contour: Contour) -> Float32:
-    """Under 1 at the edges of the voice, where a consonant throws the pitch by semitones in a moment."""
-    voiced = np.concatenate((_NO_VOICE, ~np.isnan(contour.f0_hz), _NO_VOICE[:1]))
-    settled = np.convolve(voiced[:-1], _ONSET_STEPS, "valid")
-    return np.asarray(settled * np.where(voiced[len(_ONSET_STEPS) :], 1, _LAST_FRAME_SHARE), np.float32)
+def _before_echo(semitones: Float32, salience: Float32, vowel_db: Float32) -> int:
+    """How many frames are speech. After the last sound a room may ring on with its pitch, faint and level."""
+    loud = np.flatnonzero(vowel_db > _ECHO_DB)
+    last = int(loud[-1]) if len(loud) else len(vowel_db)
+    if np.count_nonzero(salience[last:]) < _ECHO_FRAMES or np.ptp(semitones[last:]) > _ECHO_SEMITONES:
+        return len(vowel_db)
+    tail_db = vowel_db[last:]
+    has_syllable = (tail_db - np.minimum.accumulate(tail_db)).max() > _ECHO_SWELL_DB
+    return len(vowel_db) if has_syllable else last + 2  # with the frame in which that sound fades
 
 
-def _melody(pitch: Float64, level_db: Float32) -> tuple[Float32, Float32]:
+def _melody(fine_pitch: Float64, vowel_db: Float32, frames: Indices) -> tuple[Float32, Float32]:
     """Listeners hear the melody in the vowels: not in faint consonants, nor in a slip of the tracker."""
-    salience = np.zeros(len(pitch), np.float32)
-    if np.isnan(pitch).all():
+    mended = np.full(len(fine_pitch) + 2, np.nan)
+    for moments in 2 * frames, 2 * frames + 1:
+        mended[moments] = _without_slips(fine_pitch[moments])
+    sums, salience = _pooled(mended, vowel_db, frames)
+    voiced = np.flatnonzero(salience)
+    if len(voiced) == 0:
         return np.zeros_like(salience), salience
-    pitch = _without_slips(pitch)
-    voiced = np.flatnonzero(~np.isnan(pitch))
-    salience[voiced] = 10 ** (np.minimum(level_db[voiced] - _FULL_SALIENCE_DB, 0) / _DB_PER_SALIENCE_DECADE)
-    return np.interp(np.arange(len(pitch)), voiced, pitch[voiced]).astype(np.float32), salience
+    semitones = np.interp(np.arange(len(frames)), voiced, sums[voiced] / salience[voiced])
+    return semitones.astype(np.float32), salience
+
+
+@kernel()
+def _pooled(fine_pitch: Float64, vowel_db: Float32, frames: Indices) -> tuple[Float64, Float32]:
+    """The weighted sum of the pitch at each frame and half a step to each side, and the sum of the weights.
+
+    `fine_pitch` ends in two unvoiced values, which also stand before its start.
+    """
+    sums, salience, last = np.zeros(len(frames)), np.zeros(len(frames), np.float32), len(vowel_db) - 1
+    for k in range(len(frames)):
+        for moment in range(2 * frames[k] - 1, 2 * frames[k] + 2):
+            if np.isnan(fine_pitch[moment]):
+                continue
+            level_db = (vowel_db[moment // 2] + vowel_db[min((moment + 1) // 2, last)]) / 2
+            weight = 10 ** (min(level_db - _FULL_SALIENCE_DB, 0) / _DB_PER_SALIENCE_DECADE)
+            weight /= 4 if moment % 2 else 2
+            if np.isnan(fine_pitch[moment - 1]):
+                weight *= _ONSET_SHARES[0]
+            elif np.isnan(fine_pitch[moment - 2]):
+                weight *= _ONSET_SHARES[1]
+            if np.isnan(fine_pitch[moment + 1]):
+                weight *= _LAST_FRAME_SHARE
+            sums[k] += weight * fine_pitch[moment]
+            salience[k] += weight
+    return sums, salience
 
 
 @kernel()

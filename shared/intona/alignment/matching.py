@@ -1,11 +1,13 @@
 """Which moment of one recording says the same as which moment of another: DTW on spectral features."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from intona.alignment.features import Features
 from intona.alignment.warping import Warp
-from intona.arrays import Float32, Indices
+from intona.arrays import Float32, Float64, Indices
 from intona.jit import kernel
 
 _STRETCH_PENALTY = 0.45  # for each step that the difference in length does not call for
@@ -15,6 +17,10 @@ _CORRIDOR = 50  # frames on each side of the coarser path
 _UNREACHABLE = 1e30  # a total cost; fastmath rules out infinity
 _TINY_ENERGY = 1e-12
 _DOWN, _ACROSS = 1, 2  # flags of a move, of which across prevails; with neither it is diagonal
+
+_DOUBT = 0.5  # of the mean distance: a path that costs so much more is e times less likely
+_LEAST_DISTANCE, _TINY_CHANCE = 0.05, 1e-290
+_DOUBT_REACH = 8  # frames on each side of the cheapest path
 
 _SAMPLED_FRAMES = 200
 _USUAL_BEST = 0.65  # the similarity of a frame to its closest in another speaker's sentence
@@ -31,6 +37,15 @@ def align(reference: Features, student: Features) -> Warp:
     """
     distance, path = _warp(reference.sounds, reference.weights, student.sounds, student.weights)
     return Warp(distance, distance / _chance_distance(reference.sounds, student.sounds), path)
+
+
+def likely_frames(reference: Features, student: Features, warp: Warp) -> Float64:
+    """For each of the model's frames, the student's: the mean over all paths near `warp`, by their chances.
+
+    The cheapest path alone leaps to a rival that is nearly as cheap at the least change in a recording.
+    """
+    doubt = _DOUBT * max(warp.distance, _LEAST_DISTANCE)
+    return _mean_path(reference.sounds, reference.weights, student.sounds, student.weights, warp.path, doubt)
 
 
 def rough_distance(reference: Features, student: Features) -> float:
@@ -142,3 +157,65 @@ def _search(
         i -= move < _ACROSS
         j -= move != _DOWN
     return above[columns], path[point:]
+
+
+@kernel(fastmath=True)
+def _mean_path(
+    reference: Float32,
+    reference_weights: Float32,
+    student: Float32,
+    student_weights: Float32,
+    path: Indices,
+    doubt: float,
+) -> Float64:
+    """The forward-backward algorithm on the steps of `_search`. A row's chances are scaled to add up to 1."""
+    rows, columns = len(reference), len(student)
+    low, high = np.full(rows + 1, columns), np.zeros(rows + 1, np.intp)
+    for point in range(len(path)):
+        i, j = path[point, 0], path[point, 1]
+        low[i], high[i] = min(low[i], max(j - _DOUBT_REACH, 0)), min(j + _DOUBT_REACH + 1, columns)
+    stretch = math.exp(-_STRETCH_PENALTY / doubt)
+    down, across = (stretch, 1.0) if rows <= columns else (1.0, stretch)
+
+    cells = np.empty(((high - low)[:rows].sum(), 3))  # entering the row, the column, and reaching the cell
+    above, here, cell = np.zeros(columns + 1), np.zeros(columns + 1), 0
+    above[0] = 1
+    for i in range(rows):
+        here[low[i]], total = 0, 0.0
+        for j in range(low[i], high[i]):
+            cost = np.float32(1)
+            for k in range(reference.shape[1]):
+                cost -= reference[i, k] * student[j, k]
+            row = math.exp(-cost * reference_weights[i] / doubt)
+            column = math.exp(-cost * student_weights[j] / doubt)
+            here[j + 1] = (above[j] * column + above[j + 1] * down) * row + here[j] * column * across
+            cells[cell, 0], cells[cell, 1], cells[cell, 2] = row, column, here[j + 1]
+            total += here[j + 1]
+            cell += 1
+        for j in range(low[i], high[i]):
+            here[j + 1] /= total + _TINY_CHANCE
+        above, here = here, above
+
+    # The chance of going on to the end from a cell of the row below, times that of entering its row.
+    straight, slanting, frames = np.zeros(columns + 1), np.zeros(columns + 1), np.empty(rows)
+    slanting[columns] = 1
+    for i in range(rows - 1, -1, -1):
+        beside, corner, total, chances, moment = 0.0, slanting[high[i]], 0.0, 0.0, 0.0
+        for j in range(high[i] - 1, low[i] - 1, -1):
+            cell -= 1
+            row, column, reaching = cells[cell, 0], cells[cell, 1], cells[cell, 2]
+            onward = corner + straight[j] * down + beside * across
+            beside, corner = onward * column, slanting[j]
+            straight[j], slanting[j] = onward * row, onward * row * column
+            total, chances, moment = (
+                total + onward,
+                chances + reaching * onward,
+                moment + reaching * onward * j,
+            )
+        slanting[high[i]] = 0
+        for j in range(low[i], high[i]):
+            straight[j] /= total + _TINY_CHANCE
+            slanting[j] /= total + _TINY_CHANCE
+        # Across a long stretch that matches nothing, every path's chance can be too small for a float.
+        frames[i] = moment / chances if chances > _TINY_CHANCE else (low[i] + high[i] - 1) / 2
+    return frames

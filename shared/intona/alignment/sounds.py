@@ -17,6 +17,7 @@ FIRST_OFFSETS, SECOND_OFFSETS = (-2, -1, 0, 1, 2), (-2, 0, 2)
 
 _TELEPHONE_BANDS = 20  # those below 3.4 kHz, which even an 8 kHz file holds
 _CEPSTRA = 12
+NETWORK_PART = slice(2 * _CEPSTRA, None)  # of a vector, after the cepstra and their slopes: half its power
 _DCT = scipy.fft.dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA]
 _WORD_FRAMES = 20
 _DRIFT_FRAMES, _DRIFT_REACH = 15, 3  # the deviation of a Gaussian window, and how many of those it spans

@@ -7,6 +7,7 @@ import numpy as np
 
 from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
 from intona.alignment.features import STEP, Features, pauses, times
+from intona.alignment.sentence_match import word_likeness_by_sounds
 from intona.detail import Overlay
 from intona.measures import Feedback, FeedbackKind, Measures, Span
 from intona.scoring.curves import read_at, smooth
@@ -14,7 +15,7 @@ from intona.scoring.endings import final_movement
 from intona.scoring.faults import Faults, find_faults, span_score
 from intona.scoring.feedback import advise
 from intona.scoring.findings import Finding
-from intona.scoring.melody import lay_together, matching_frames, moments, word_likeness_by_sounds
+from intona.scoring.melody import evened, lay_together, models_frames, moments
 from intona.scoring.wording import in_words
 from intona.tracking.contour import Contour
 
@@ -62,7 +63,7 @@ def assess(
         refusal = Finding(FeedbackKind.OTHER_SENTENCE, math.inf)
         return Assessment(False, None, measures, (in_words(refusal),), overlay, (refusal,))
 
-    melodies = lay_together(excerpts.reference, excerpts.student, excerpts.warp.path, word_likeness)
+    melodies = lay_together(excerpts.reference, excerpts.student, excerpts.warp, word_likeness)
     said = len(excerpts.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
     faults = find_faults(melodies, completeness=max(said / len(reference_features.frames), 0))
     findings = advise(faults, reference=reference_features, student=student_features)
@@ -96,9 +97,7 @@ def _pauses(features: Features) -> tuple[Span, ...]:
 def _overlay(
     reference: Contour, student: Contour, excerpts: MatchedExcerpts, word_likeness: float
 ) -> Overlay:
-    matching = matching_frames(
-        excerpts.student, excerpts.reference, excerpts.warp.path[:, ::-1], word_likeness
-    )
+    matching = evened(excerpts.student, excerpts.reference, models_frames(excerpts.warp.path), word_likeness)
     # A path is a staircase, which would draw steps into the model's line.
     own = np.arange(len(matching))
     gliding = own + smooth(matching - own, np.ones(len(own)), _STAIR_WIDTH)

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from intona.arrays import Float32, Float64
+from intona.arrays import Float32, Float64, Indices
 from intona.jit import kernel
 
 _WINDOW_REACH = 2.5  # deviations
-_LEAST_WEIGHT = 1e-3  # so that a stretch with no weight keeps its own values
+_LEAST_WEIGHT = 2e-4  # so that a stretch with no weight keeps its own values
 
 
 def blur(values: Float32 | Float64, width: float) -> Float64:
@@ -57,3 +57,19 @@ def direction(semitones: Float64, reach: int, clear_semitones: float) -> Float64
         change = semitones[min(frame + reach, last)] - semitones[max(frame - reach, 0)]
         directions[frame] = change / math.sqrt(change**2 + clear_semitones**2)
     return directions
+
+
+@kernel()
+def valleys(semitones: Float64, phrases: Indices, reach: int) -> Float64:
+    """How far each frame lies under 0, and under pitches both before and after it in the same phrase."""
+    depths = np.zeros(len(semitones))
+    for frame in range(len(semitones)):
+        before = after = semitones[frame]
+        for other in range(max(frame - reach, 0), frame):
+            if phrases[other] == phrases[frame]:
+                before = max(before, semitones[other])
+        for other in range(frame + 1, min(frame + reach + 1, len(semitones))):
+            if phrases[other] == phrases[frame]:
+                after = max(after, semitones[other])
+        depths[frame] = max(min(before, after, 0.0) - semitones[frame], 0.0)
+    return depths

@@ -5,19 +5,22 @@ import math
 import numpy as np
 
 from intona.alignment.features import STEP, Features
-from intona.arrays import Float32, Float64
+from intona.arrays import Float32, Float64, Mask
 from intona.jit import kernel
+from intona.scoring.curves import smooth
 
 # Lengths are in frames of voice at the model's pace.
-_CLEAR_SALIENCE = 0.1
-_LAST_FRAMES = 1  # of full salience, which give the last pitch
-_PHRASE_FRAMES, _RISE_FRAMES, _FADING_FRAMES, _CREAK_FRAMES = 45, 15, 10, 8
+_CLEAR_SALIENCE = 0.2  # a frame with less counts as part of one
+_FAINTEST_DB, _FAINT_RANGE_DB = -38, 10  # and so does one within that range of the faintest
+_JITTER_WIDTH = 0.9
+_LAST_FRAMES = 0.75  # of full salience, which give the last pitch
+_PHRASE_FRAMES, _RISE_FRAMES, _FADING_FRAMES, _CREAK_FRAMES = 80, 15, 11, 9
 # The evidence for a high ending, and what each piece is worth.
-_PER_SEMITONE_FROM_TOP = 0.22  # the last pitch against the highest of the phrase
-_PER_SEMITONE_OF_RISE = 0.17  # and against the lowest just before it
-_PER_DB = 0.1  # a voice that falls also fades
-_FOR_CREAK = -2.3  # and may sink below any pitch
-_BALANCE = 1.4  # puts 0 between the two kinds of ending
+_PER_SEMITONE_FROM_TOP = 0.17  # the last pitch against the highest of the phrase
+_PER_SEMITONE_OF_RISE = 0.11  # and against the lowest just before it
+_PER_DB = 0.083  # a voice that falls also fades
+_FOR_CREAK = -2.2  # and may sink below any pitch
+_BALANCE = 1.16  # puts 0 between the two kinds of ending
 
 _FINAL_SECONDS, _FEWEST_FINAL_FRAMES = 0.4, 3
 _CLOSING_STARTS = (0, 0.25, 0.5)  # shares of that stretch at which the last movement may start
@@ -25,22 +28,41 @@ _LEVEL_SEMITONES = 1.5
 _TINY = 1e-12
 
 
-def ending_height(features: Features, pitch: Float64, frames: slice, pace: float) -> float:
+def ending_height(features: Features, frames: slice, pace: float) -> float:
     """From -1 for `frames` that end low, as a statement does, to 1 for those that end high."""
-    salience, creak = features.salience[frames], features.creak[frames]
-    clear = salience > _CLEAR_SALIENCE
-    voiced = np.flatnonzero(clear)
-    if len(voiced) == 0:
+    salience = features.salience[frames]
+    if not salience.any():
         return 0.0
-    backwards, weight = pitch[frames][voiced[::-1]], salience[voiced[::-1]]
-    closing = np.minimum(np.maximum(_LAST_FRAMES * pace - np.cumsum(weight) + weight, 0), weight)
-    last = closing @ backwards / closing.sum()
-    level_db = features.level_db[frames][clear | creak][-math.ceil(_FADING_FRAMES * pace) :]
-    return math.tanh(
-        _PER_SEMITONE_FROM_TOP * (last - backwards[: math.ceil(_PHRASE_FRAMES * pace)].max())
-        + _PER_SEMITONE_OF_RISE * (last - backwards[: math.ceil(_RISE_FRAMES * pace)].min())
-        + _PER_DB * level_db.sum() / len(level_db)
-        + _FOR_CREAK * min(np.count_nonzero(creak[voiced[-1] :]) / (_CREAK_FRAMES * pace), 1)
+    pitch = smooth(features.semitones[frames], salience, _JITTER_WIDTH)
+    return math.tanh(_evidence(pitch, salience, features.vowel_db[frames], features.creak[frames], pace))
+
+
+@kernel()
+def _evidence(pitch: Float64, salience: Float32, level_db: Float32, creak: Mask, pace: float) -> float:
+    """No frame is either in or out of a sign, so one more faint frame at the end changes little."""
+    last = counted = 0.0
+    for frame in range(len(pitch) - 1, -1, -1):
+        weight = min(salience[frame], _LAST_FRAMES * pace - counted)
+        last, counted = last + weight * pitch[frame], counted + weight
+    last /= counted
+
+    under_top = rise = creaking = voice = sound = fading_db = 0.0
+    fading = _TINY
+    for frame in range(len(pitch) - 1, -1, -1):
+        clear = min(salience[frame] / _CLEAR_SALIENCE, 1.0)
+        under_top = max(under_top, min(max(_PHRASE_FRAMES * pace - voice, 0), clear) * (pitch[frame] - last))
+        rise = max(rise, min(max(_RISE_FRAMES * pace - voice, 0), clear) * (last - pitch[frame]))
+        voice += clear
+        audible = min(max((level_db[frame] - _FAINTEST_DB) / _FAINT_RANGE_DB, 0), 1)
+        creaking += creak[frame] * audible * max(1 - voice, 0)
+        sounding = audible * (1.0 if creak[frame] else clear)
+        weight = sounding * math.exp(-(sound + sounding / 2) / (_FADING_FRAMES * pace))
+        fading_db, fading, sound = fading_db + weight * level_db[frame], fading + weight, sound + sounding
+    return (
+        _PER_SEMITONE_OF_RISE * rise
+        - _PER_SEMITONE_FROM_TOP * under_top
+        + _PER_DB * fading_db / fading
+        + _FOR_CREAK * min(creaking / (_CREAK_FRAMES * pace), 1)
         + _BALANCE
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from intona.alignment.features import STEP, times
 from intona.arrays import Float64
 from intona.measures import PointsLost
-from intona.scoring.curves import blur, direction
+from intona.scoring.curves import blur, direction, valleys
 from intona.scoring.endings import ending_height
 from intona.scoring.melody import Melodies, Sentence
 
@@ -27,22 +27,26 @@ class _Weights(NamedTuple):
     slight: float  # multiplies the movements that are too small to hear
 
 
-_SENTENCE = _Weights(movement=0.65, steps=0.52, heights=0.2, ending=1.75, worst_place=0.8, slight=1)
+_SENTENCE = _Weights(movement=0.75, steps=0.66, heights=0.24, ending=3.55, worst_place=0.78, slight=1)
 # In a word every movement is a tone, and there is no room for steps. Even a level tone wavers.
-_WORD = _Weights(movement=1.75, steps=0, heights=0.55, ending=2.25, worst_place=3.5, slight=3)
+_WORD = _Weights(movement=2, steps=0, heights=0.77, ending=3.75, worst_place=4.3, slight=3)
 
 _LOW_KNEE_SEMITONES = 1  # below the mean, where more depth starts to count for less
 _GLIDE_REACH, _GLIDE_SEMITONES = 2, 0.75  # frames to each side, and the change over them that is clear
-_STEP_REACH, _STEP_SEMITONES = 15, 4.0
-_SLIGHT_DIRECTION, _SLIGHT_HEIGHT = 0.075, 0.15  # mean squares that neither agree nor disagree
+_STEP_REACH, _STEP_SEMITONES = 15, 4.5
+_SLIGHT_DIRECTION, _SLIGHT_HEIGHT = 0.05, 0.15  # mean squares that neither agree nor disagree
 _STILL_MOTION = 0.05  # of a voice that does not move
-_DULLER_WEIGHT, _LIVELIER_WEIGHT = 0.55, 0.4  # moving less than the model, and moving more
-_SYLLABLE_WIDTH = 4  # frames
-_FAINT_WEIGHT = 0.2  # fades a departure that rests on a few faint frames
+_DULLER_WEIGHT, _LIVELIER_WEIGHT = 0.34, 0.2  # moving less than the model, and moving more
+_SYLLABLE_WIDTH = 4.5  # frames
+_FAINT_WEIGHT = 0.22  # fades a departure that rests on a few faint frames
 # Every reading is a little off somewhere, so a gap counts for little until it nears this, and then for much.
-_WORST_PLACE_SEMITONES, _WORST_PLACE_EXPONENT, _MOST_WORST_PLACE = 4, 4, 4.5
-_ENDING_EXPONENT = 1.5
-_ENDING_FRAMES = 50  # in a longer sentence the ending is a smaller part
+_WORST_PLACE_SEMITONES, _WORST_PLACE_EXPONENT, _MOST_WORST_PLACE = 4, 5, 2
+# A plunge is a valley inside a phrase that the model does not have. A consonant or creak makes a shallow one.
+_PLUNGE_SEMITONES, _PLUNGE_EXPONENT = 3, 8
+_PLUNGE_REACH, _PHRASE_GAP_FRAMES = 20, 5
+_LATE_WEIGHT = 0.6  # by which the end of a sentence counts more than its start
+_ENDING_EXPONENT = 2
+_ENDING_FRAMES = 40  # in a longer sentence the ending is a smaller part
 _LAST_WORD_FRAMES = 10  # of voice; a span that reaches into these answers for the ending
 LEAST_COVERAGE, _COVERAGE_WEIGHT = 0.6, 4  # a pitch for less than this share of the melody is a fault
 
@@ -80,7 +84,8 @@ class SentenceFaults:
     frames: slice
     size: int  # its frames that were said
     parts: Parts
-    movement: Float64  # the weighted mean is `parts.movement`
+    share: Float64  # adds up to 1
+    movement: Float64  # the mean by `share` is `parts.movement`
     shape: Float64  # likewise
     place: Float64  # the largest is `parts.worst_place`
     motion_ratio: float  # how much the attempt rises and falls within syllables, over the model
@@ -135,10 +140,9 @@ def span_score(faults: Faults, start: float, end: float) -> float | None:
         frames = slice(max(first, sentence.frames.start), min(stop, sentence.frames.stop))
         if size := np.count_nonzero(melodies.said[frames]):
             own = slice(frames.start - sentence.frames.start, frames.stop - sentence.frames.start)
-            weight = melodies.weight[frames]
             salience = melodies.reference.salience
             is_last = np.count_nonzero(salience[frames.stop : sentence.frames.stop]) < _LAST_WORD_FRAMES
-            share = weight / weight.sum()
+            share = sentence.share[own] / sentence.share[own].sum()
             parts = sentence.parts._replace(
                 movement=share @ sentence.movement[own],
                 shape=share @ sentence.shape[own],
@@ -153,7 +157,8 @@ def span_score(faults: Faults, start: float, end: float) -> float | None:
 def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) -> SentenceFaults:
     frames = sentence.frames
     weight = melodies.weight[frames]
-    share = weight / weight.sum()
+    share = weight * (1 + _LATE_WEIGHT / len(weight) * np.arange(len(weight)))
+    share /= share.sum()
     pair = [_as_heard(melody[frames], share) for melody in (melodies.model, melodies.attempt)]
     glides = [direction(melody, _GLIDE_REACH, _GLIDE_SEMITONES) for melody in pair]
     steps = [direction(melody, _STEP_REACH, _STEP_SEMITONES) for melody in pair]
@@ -165,7 +170,8 @@ def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) 
     # One wrong peak lifts the mean. Measured from the parts that agree, it keeps its whole height.
     agreeing = share / (1 + gap**2) ** 2
     gap -= agreeing @ gap / agreeing.sum()
-    place = (departure(gap, weight) / _WORST_PLACE_SEMITONES) ** _WORST_PLACE_EXPONENT
+    place = (np.abs(departure(gap, weight)) / _WORST_PLACE_SEMITONES) ** _WORST_PLACE_EXPONENT
+    place = np.maximum(place, _plunges(melodies, frames))
     place *= weights.worst_place / (1 + place / _MOST_WORST_PLACE)
     model_motion, attempt_motion = (float(share @ np.abs(glide)) + _STILL_MOTION for glide in glides)
     livelier = math.log(attempt_motion / model_motion)
@@ -180,12 +186,23 @@ def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) 
         voice=_COVERAGE_WEIGHT * max(LEAST_COVERAGE - coverage, 0),
     )
     size = int(np.count_nonzero(melodies.said[frames]))
-    return SentenceFaults(frames, size, parts, movement, shape, place, math.exp(livelier), coverage)
+    return SentenceFaults(frames, size, parts, share, movement, shape, place, math.exp(livelier), coverage)
 
 
 def departure(gap: Float64, weight: Float64) -> Float64:
     """The semitones of `gap` that last for about a syllable around each frame."""
     return blur(gap * weight, _SYLLABLE_WIDTH) / (blur(weight, _SYLLABLE_WIDTH) + _FAINT_WEIGHT)
+
+
+def _plunges(melodies: Melodies, frames: slice) -> Float64:
+    """Depth counts in full where the student's voice dives under the model's and comes straight back."""
+    moments, attempt = melodies.reference.frames[frames], melodies.attempt[frames]
+    phrases = np.zeros_like(moments)
+    np.cumsum(moments[1:] - moments[:-1] > _PHRASE_GAP_FRAMES, out=phrases[1:])
+    depth = np.minimum(
+        valleys(attempt, phrases, _PLUNGE_REACH), np.maximum(melodies.model[frames] - attempt, 0)
+    )
+    return (departure(depth, melodies.weight[frames]) / _PLUNGE_SEMITONES) ** _PLUNGE_EXPONENT
 
 
 def _as_heard(melody: Float64, share: Float64) -> Float64:
@@ -210,7 +227,7 @@ def _ending_fault(melodies: Melodies, frames: slice) -> float:
         round(melodies.matching[frames.start]) if frames.start else 0,
         round(melodies.matching[frames.stop - 1]) + 1 if frames.stop < count else None,
     )
-    model = ending_height(melodies.reference, melodies.reference_pitch, frames, 1)
-    attempt = ending_height(melodies.student, melodies.student_pitch, own, melodies.pace)
+    model = ending_height(melodies.reference, frames, 1)
+    attempt = ending_height(melodies.student, own, melodies.pace)
     share = min(_ENDING_FRAMES / (frames.stop - frames.start), 1)
     return float((share * abs(model - attempt) / 2) ** _ENDING_EXPONENT)

@@ -7,19 +7,23 @@ from itertools import pairwise
 import numpy as np
 
 from intona.alignment.features import PAUSE_SECONDS, STEP, Features, runs
-from intona.arrays import Float64, Indices, Mask
+from intona.alignment.matching import likely_frames
+from intona.alignment.warping import Warp
+from intona.arrays import Float32, Float64, Indices, Mask
+from intona.jit import kernel
 from intona.scoring.curves import blur, read_at, smooth
 
 # A width is the deviation of a Gaussian window, in frames.
-_RIPPLE_WIDTH = 1.6  # what consonants do to the pitch
-_TIMING_WIDTH = 5  # within a syllable, an alignment by sounds is mostly chance
-_WEIGHT_EXPONENT = 0.8  # of the product of the two speakers' salience
-_LEAST_WEIGHT, _UNVOICED_SALIENCE = 1e-6, 1e-3
+_RIPPLE_WIDTH = 1.9  # what consonants do to the pitch
+_TIMING_WIDTH = 4  # within a syllable, an alignment by sounds is mostly chance
+_WEIGHT_EXPONENT = 0.7  # of the product of the two speakers' salience
+_LEAST_WEIGHT, _UNVOICED_SALIENCE = 1e-6, 1e-4
+# A pitch that moves so far in one frame counts half where it is faint, and a little less anywhere.
+_JERK_SEMITONES, _JERK_IN_VOWEL = 2.0, 0.3
 
-_SOUND_FRAMES = 3  # over which one speech sound turns into the next
-_WORD_SOUNDS, _SENTENCE_SOUNDS = 7.5, 9  # two syllables have about 6.5 changes of sound, and three 10.5
 _EVEN_TIMING_FOR_WORD = 0.5  # how far the alignment gives way to an even stretch of the voice
 _CREAK_PROGRESS, _UNVOICED_PROGRESS = 0.5, 0.01  # what such a frame counts for in that stretch
+_PROGRESS_SALIENCE = 0.15  # a frame with less counts in part
 
 _PASSAGE_FRAMES = 300  # a longer model is scored a sentence at a time
 _SHORTEST_SENTENCE_FRAMES = 50
@@ -49,9 +53,7 @@ class Melodies:
 
     reference: Features
     student: Features
-    reference_pitch: Float64  # for each speaker's own frames, without the ripples that consonants make
-    student_pitch: Float64
-    # The other arrays have a value for each of the model's frames.
+    # The arrays have a value for each of the model's frames.
     model: Float64  # semitones about the weighted mean of the sentence
     attempt: Float64
     weight: Float64  # 1 where both speakers are in a loud vowel, near 0 where either is unvoiced
@@ -72,28 +74,29 @@ class Melodies:
         return len(self.student.frames) / len(self.reference.frames)
 
 
-def lay_together(reference: Features, student: Features, path: Indices, word_likeness: float) -> Melodies:
-    """Put the student's melody on the model's clock, along a path from `align`."""
+def lay_together(reference: Features, student: Features, warp: Warp, word_likeness: float) -> Melodies:
+    """Put the student's melody on the model's clock, along an alignment from `align`."""
     pace = len(student.frames) / len(reference.frames)
-    matching = matching_frames(reference, student, path, word_likeness)
+    likely = np.maximum.accumulate(likely_frames(reference, student, warp))
+    matching = evened(reference, student, likely, word_likeness)
     steady = np.arange(len(matching)) * pace
     gliding = steady + smooth(matching - steady, np.ones(len(matching)), _TIMING_WIDTH)
 
-    student_matching = np.bincount(path[:, 1], path[:, 0]) / np.bincount(path[:, 1])
+    student_matching = models_frames(warp.path)
     skips = _skips(student_matching, pace)
     said = np.ones(len(matching), bool)
     for skip in skips:
         span = slice(int(student_matching[skip.first]), int(student_matching[skip.last]))
         said[span] = np.gradient(gliding)[span] > _SKIPPING_PACE * pace
 
-    reference_pitch = smooth(reference.semitones, reference.salience, _RIPPLE_WIDTH)
-    student_pitch = smooth(student.semitones, student.salience, _RIPPLE_WIDTH)
-    voice = read_at(student.salience, gliding)
+    ours, theirs = (_firmness(each.semitones, each.salience) for each in (reference, student))
+    voice = read_at(theirs, gliding)
     # Smoothed on the model's clock, or a slow reading would keep ripples that a quick one loses.
-    firm = student.salience + _UNVOICED_SALIENCE
-    sampled = read_at(student.semitones * firm, gliding) / (voice + _UNVOICED_SALIENCE)
-    model, attempt = reference_pitch.copy(), smooth(sampled, voice, _RIPPLE_WIDTH)
-    weight = said * (reference.salience * voice) ** _WEIGHT_EXPONENT + _LEAST_WEIGHT
+    sampled = read_at(student.semitones * (theirs + _UNVOICED_SALIENCE), gliding) / (
+        voice + _UNVOICED_SALIENCE
+    )
+    model, attempt = smooth(reference.semitones, ours, _RIPPLE_WIDTH), smooth(sampled, voice, _RIPPLE_WIDTH)
+    weight = said * (ours * voice) ** _WEIGHT_EXPONENT + _LEAST_WEIGHT
     sentences = _sentences(reference)
     for sentence in sentences:
         share = weight[sentence.frames] / weight[sentence.frames].sum()
@@ -103,8 +106,6 @@ def lay_together(reference: Features, student: Features, path: Indices, word_lik
     return Melodies(
         reference,
         student,
-        reference_pitch,
-        student_pitch,
         model,
         attempt,
         weight,
@@ -117,24 +118,33 @@ def lay_together(reference: Features, student: Features, path: Indices, word_lik
     )
 
 
-def matching_frames(ours: Features, theirs: Features, path: Indices, word_likeness: float) -> Float64:
-    """For each of our frames, theirs that says the same. Our frames are the first column of `path`."""
-    matching = np.bincount(path[:, 0], path[:, 1]) / np.bincount(path[:, 0])
-    if word_likeness:
-        # One vowel sounds the same from end to end, so only its own length can tell where a tone turns.
-        evenly = np.interp(_progress(ours), _progress(theirs), np.arange(len(theirs.frames)))
-        matching += _EVEN_TIMING_FOR_WORD * word_likeness * (evenly - matching)
-    return np.asarray(matching, np.float64)
+def models_frames(path: Indices) -> Float64:
+    """For each of the student's frames, the mean of the model's that `path` gives it."""
+    return np.asarray(np.bincount(path[:, 1], path[:, 0]) / np.bincount(path[:, 1]))
 
 
-def word_likeness_by_sounds(features: Features) -> float:
-    """1 for a word of one or two syllables, 0 for anything longer.
+def evened(ours: Features, theirs: Features, matching: Float64, word_likeness: float) -> Float64:
+    """`matching` gives, for each of our frames, theirs that sounds the same.
 
-    A slow word lasts as long as a quick sentence, so this counts how often the sound changes.
+    One vowel sounds the same from end to end, so in a word only its own length can tell where a tone turns.
     """
-    alike = np.einsum("fs,fs->f", features.sounds[_SOUND_FRAMES:], features.sounds[:-_SOUND_FRAMES])
-    sounds = float((1 - alike).sum()) / _SOUND_FRAMES
-    return min(max((_SENTENCE_SOUNDS - sounds) / (_SENTENCE_SOUNDS - _WORD_SOUNDS), 0.0), 1.0)
+    if not word_likeness:
+        return matching
+    evenly = np.interp(_progress(ours), _progress(theirs), np.arange(len(theirs.frames)))
+    return np.asarray(matching + _EVEN_TIMING_FOR_WORD * word_likeness * (evenly - matching))
+
+
+@kernel()
+def _firmness(semitones: Float32, salience: Float32) -> Float64:
+    """Salience, less where a consonant jerks the pitch. How much of a jerk is tracked depends on the room."""
+    jerks = np.zeros(len(salience))
+    for frame in range(1, len(salience)):
+        if salience[frame - 1] and salience[frame]:
+            jerks[frame] = ((semitones[frame] - semitones[frame - 1]) / _JERK_SEMITONES) ** 2
+            jerks[frame - 1] = max(jerks[frame - 1], jerks[frame])
+    for frame in range(len(salience)):
+        jerks[frame] = salience[frame] / (1 + jerks[frame] * (1 - salience[frame] + _JERK_IN_VOWEL))
+    return jerks
 
 
 def moments(melodies: Melodies) -> tuple[float, float, float]:
@@ -146,7 +156,8 @@ def moments(melodies: Melodies) -> tuple[float, float, float]:
 
 def _progress(features: Features) -> Float64:
     """The share of the voice that has passed at each frame."""
-    passed = np.cumsum((features.salience > 0) + _CREAK_PROGRESS * features.creak + _UNVOICED_PROGRESS)
+    voice = np.minimum(features.salience / _PROGRESS_SALIENCE, 1)
+    passed = np.cumsum(voice + _CREAK_PROGRESS * features.creak + _UNVOICED_PROGRESS)
     return np.asarray((passed - passed[0]) / max(passed[-1] - passed[0], _LEAST_WEIGHT))
 
 

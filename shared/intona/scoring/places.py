@@ -41,7 +41,7 @@ _LEAD_IN_FRAMES = 8  # before a span, in which that climb may start
 _OTHER_SHAPE_SEMITONES = 2  # by which the gap between the voices changes
 
 # Each of these alone makes a severity of 1.
-_NOTED_SEMITONES, _NOTED_MOVEMENT, _NOTED_ENDING = 2.5, 1.5, 0.12
+_NOTED_SEMITONES, _NOTED_MOVEMENT, _NOTED_ENDING = 2.25, 1.5, 0.1
 _NOTED_SEMITONES_IN_WORD = 15  # two syllables share any gap between them, so it does not tell which is wrong
 
 _DIRECTIONS: dict[tuple[Course, Course], Kind] = {  # the model's, then the student's

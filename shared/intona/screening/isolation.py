@@ -13,7 +13,7 @@ import numpy as np
 from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
 from intona.alignment.features import STEP, Features, runs
 from intona.alignment.matching import align
-from intona.alignment.sentence_match import clear_words
+from intona.alignment.sentence_match import surely_same_words
 from intona.alignment.warping import Warp
 from intona.analysis import Analysis, require_melody
 from intona.arrays import Float32, Mask
@@ -84,8 +84,7 @@ class Reading:
     @cached_property
     def has_clear_words(self) -> bool:
         return any(
-            each.is_same_sentence
-            and clear_words(each.reference, each.student, each.warp.normalized + self.luck)
+            each.is_same_sentence and surely_same_words(each.reference, each.student, each.warp, self.luck)
             for each in self.excerpts
         )
 
