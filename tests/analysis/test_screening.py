@@ -107,7 +107,7 @@ def test_a_flag_shows_once_in_the_output_and_the_figure_and_stays_in_the_feedbac
     assert "clipped" in codes(row)
     assert "clipped" in [item.kind for item in row.feedback]
     text = printing.comparison(row.to_dict())
-    assert "of 100, flagged" in text
+    assert f"of 100, rhythm {row.rhythm}, flagged" in text
     assert text.count("distorted") == 1
     assert " ".join(each.get_text() for each in row.plot().texts).count("distorted") == 1
 

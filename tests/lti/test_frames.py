@@ -59,6 +59,7 @@ def test_a_teacher_records_in_a_new_window_where_the_dialog_has_no_microphone(pa
     window.get_by_role("button", name="Stop").wait_for()
     time.sleep(SPEAKING_SECONDS)
     window.get_by_role("button", name="Stop").click()
+    window.get_by_role("button", name="Stop").wait_for(state="hidden")  # it records a moment longer
     window.get_by_role("button", name="Add a sentence").click()
     window.locator("[type=file]").last.set_input_files(REFERENCES[1])
     window.get_by_role("button", name="Add to the course").click()
