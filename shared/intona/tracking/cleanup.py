@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from intona.arrays import Float64, Mask
+from intona.jit import kernel
 from intona.tracking.frames import running_max
 
 _STRETCH_STRENGTH = 0.7  # that a stretch must hold over three frames
@@ -27,16 +28,24 @@ def speakers_stretches(voiced: Mask, strength: Float64, level: Float64) -> Mask:
 
     `strength` is each frame's correlation, and `level` its dB about the speaker's usual level.
     """
-    stretch = np.cumsum(~voiced)
     sustained = np.convolve(np.where(voiced, strength, 0), _THREE_FRAME_MEAN)[1:-1]
-    voiced = voiced & (np.bincount(stretch, voiced & (sustained > _STRETCH_STRENGTH)) > 0)[stretch]
+    voiced = _stretches_with(voiced, sustained > _STRETCH_STRENGTH)
 
     voiced_level = np.where(voiced, level, -np.inf)
     # Faint against the phrase, not the whole recording: a reader may lean away from the microphone.
-    phrase = np.clip(running_max(voiced_level, _PHRASE_FRAMES), _BACKGROUND_DB, 0)
-    near = running_max(voiced_level, _NEAR_FRAMES)
-    foreground: Mask = np.bincount(stretch, voiced & (near > phrase + _BACKGROUND_DB)) > 0
-    return voiced & foreground[stretch]
+    phrase = np.minimum(np.maximum(running_max(voiced_level, _PHRASE_FRAMES), _BACKGROUND_DB), 0)
+    return _stretches_with(voiced, running_max(voiced_level, _NEAR_FRAMES) > phrase + _BACKGROUND_DB)
+
+
+@kernel()
+def _stretches_with(voiced: Mask, wanted: Mask) -> Mask:
+    """The stretches of `voiced` that hold a frame which is `wanted`."""
+    kept = voiced.copy()
+    for i in range(len(kept)):
+        kept[i] = voiced[i] and (wanted[i] or (i > 0 and kept[i - 1]))
+    for i in range(len(kept) - 2, -1, -1):
+        kept[i] = voiced[i] and (kept[i] or kept[i + 1])
+    return kept
 
 
 def is_rumble(octaves: Float64, strength: Float64) -> bool:

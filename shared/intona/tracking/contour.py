@@ -25,4 +25,8 @@ class Contour:
     def semitones(self) -> Float64:
         """About the speaker's median pitch."""
         semitones: Float64 = SEMITONES_PER_OCTAVE * np.log2(self.f0_hz)
-        return semitones - float(np.median(semitones[~np.isnan(semitones)]))
+        voiced = np.sort(semitones[~np.isnan(semitones)])
+        if len(voiced) == 0:
+            return semitones
+        # The median, in a fraction of the time of NumPy's.
+        return semitones - (voiced.item((len(voiced) - 1) // 2) + voiced.item(len(voiced) // 2)) / 2
