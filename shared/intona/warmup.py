@@ -11,7 +11,6 @@ from intona.alignment.warping import cost_surface, standardize
 from intona.analysis import analyse, compare
 from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE
-from intona.correction.voice import corrected_audio
 from intona.detail import Detail
 from intona.locks import file_lock
 from intona.results import Profile
@@ -64,6 +63,8 @@ def warm_up_for_words() -> None:
 @functools.cache
 def warm_up_correction() -> None:
     """Call before making a corrected voice."""
+    from intona.correction.voice import corrected_audio  # its filters are slow to import
+
     with _compiling():
         analysis = analyse(_glide(), Profile.SPEECH)
         assessment = compare(analysis, analysis).assessment

@@ -1,9 +1,10 @@
-"""The tracker's small statistics are those of NumPy and SciPy."""
+"""Our own small statistics over frames are those of NumPy and SciPy."""
 
 import numpy as np
 import pytest
 from scipy import ndimage
 
+from intona.alignment import sounds
 from intona.tracking.frames import quantile, running_max, running_min, weighted_median
 
 pytestmark = pytest.mark.parametrize("count", [1, 2, 3, 10, 200, 777])
@@ -29,3 +30,11 @@ def test_weighted_median(count):
         assert weighted_median(values, weights) == np.quantile(
             values, 0.5, weights=weights, method="inverted_cdf"
         )
+
+
+def test_the_drift_of_cepstra_is_a_gaussian_filter(count):
+    cepstra = np.random.default_rng(count).normal(size=(count, 12)).astype(np.float32)
+    expected = ndimage.gaussian_filter1d(cepstra, 15, axis=0, truncate=3)
+    np.testing.assert_allclose(
+        sounds._smoothed(cepstra, sounds._DRIFT_WINDOW), expected, rtol=1e-6, atol=1e-9
+    )

@@ -66,7 +66,7 @@ _CREAK_HISS_SHARE = 0.15  # of a frame's power in those bands; a fricative has m
 _OVER_CREAK_HISS = (_HISS_BANDS - _CREAK_HISS_SHARE).astype(np.float32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Features:
     """The spoken frames of a recording: silence at the ends and in the pauses is left out."""
 

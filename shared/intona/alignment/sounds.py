@@ -6,9 +6,9 @@ from importlib.resources import files
 import numpy as np
 import safetensors.numpy
 import scipy.fft
-import scipy.ndimage
 
-from intona.arrays import Float32
+from intona.arrays import Float32, Float64
+from intona.jit import kernel
 
 BANDS = 28
 WEIGHTS_FILE = "sounds.safetensors"  # made by bench/train_sounds.py
@@ -21,6 +21,9 @@ NETWORK_PART = slice(2 * _CEPSTRA, None)  # of a vector, after the cepstra and t
 _DCT = scipy.fft.dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA]
 _WORD_FRAMES = 20
 _DRIFT_FRAMES, _DRIFT_REACH = 15, 3  # the deviation of a Gaussian window, and how many of those it spans
+_DRIFT_LAGS = np.arange(-_DRIFT_FRAMES * _DRIFT_REACH, _DRIFT_FRAMES * _DRIFT_REACH + 1)
+_DRIFT_WINDOW = np.exp(-0.5 / _DRIFT_FRAMES**2 * _DRIFT_LAGS**2)
+_DRIFT_WINDOW /= _DRIFT_WINDOW.sum()
 _DRIFT_REMOVED = 0.7  # the share of it, in a long recording
 _BAND_FLOOR, _SPECTRUM_FLOOR = 0.01, 0.003  # shares of a band's own mean power, and of all the bands'
 # Each cepstrum is divided by this power of its deviation, which is higher in a shorter recording.
@@ -68,12 +71,31 @@ def _cepstra(bands: Float32) -> Float32:
     short = _shortness(bands)
     cepstra = bands @ _DCT
     # Slow changes are a voice that trails off or a head that turns, and not words.
-    drift = scipy.ndimage.gaussian_filter1d(cepstra, _DRIFT_FRAMES, axis=0, truncate=_DRIFT_REACH)
+    drift = _smoothed(cepstra, _DRIFT_WINDOW)
     cepstra -= _DRIFT_REMOVED * (1 - short) * (drift - drift.mean(axis=0))
     # Without this, the rise and fall of loudness would be all that there is to a word.
     cepstra /= (cepstra.std(axis=0) + _LEAST_DEVIATION) ** (_SCALING_POWER + _SCALING_POWER_IF_SHORT * short)
     cepstra[:, 0] *= _LOUDNESS_WEIGHT
     return _to_unit_power(cepstra)
+
+
+@kernel()
+def _smoothed(frames: Float32, window: Float64) -> Float32:
+    """Each column under a symmetric window, with the frames mirrored beyond their ends."""
+    (count, width), reach = frames.shape, len(window) // 2
+    padded = np.empty((count + 2 * reach) * width)
+    for row in range(count + 2 * reach):
+        place = (row - reach) % (2 * count)
+        for k in range(width):
+            padded[row * width + k] = frames[min(place, 2 * count - 1 - place), k]
+    total = np.empty(count * width)
+    for i in range(len(total)):
+        total[i] = padded[reach * width + i] * window[reach]
+    for lag in range(reach):
+        before, after, weight = padded[lag * width :], padded[(2 * reach - lag) * width :], window[lag]
+        for i in range(len(total)):
+            total[i] += (before[i] + after[i]) * weight
+    return total.astype(np.float32).reshape(count, width)
 
 
 @functools.cache

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from intona.alignment.features import Features
 from intona.arrays import Float64
@@ -24,6 +26,7 @@ class Syllable:
     end: int  # exclusive
 
 
+@cached(WeakKeyDictionary(), key=lambda features: features)  # a model serves many rows
 def find_syllables(features: Features) -> tuple[Syllable, ...]:
     """At least one syllable. They follow each other without gaps, and cover all the spoken frames.
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -151,7 +152,7 @@ def span_score(faults: Faults, start: float, end: float) -> float | None:
             )
             scores.append(parts.score)
             sizes.append(size)
-    return round(float(np.average(scores, weights=sizes)), 1) if scores else None
+    return round(float(sum(map(mul, scores, sizes)) / sum(sizes)), 1) if scores else None
 
 
 def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) -> SentenceFaults:
