@@ -147,6 +147,7 @@ def pgbouncer(postgres):
         f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
         "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
     )
+    config.chmod(0o644)  # it runs as another user, and a backend opened by an earlier test narrows the umask
     with Program([program, config], config.with_suffix(".log"), **postgres.options) as pooler:
         wait_for(lambda: "process up" in pooler.output(), what="PgBouncer")
         yield f"postgresql://intona@127.0.0.1:{port}/{name}"
