@@ -50,12 +50,14 @@ def fill(database: Database, assignment_id: str, learners: int) -> None:
 
 def milliseconds(call) -> float:
     start = time.perf_counter()
-    assert call().ok
+    answer = call()
+    assert answer.ok, answer.text
     return 1000 * (time.perf_counter() - start)
 
 
 def measure(name: str, folder: Path, learners: int, **settings: str) -> None:
-    with intona("serve", folder, **settings) as service:
+    # The copies all bear the time of the real row, so they would use up a learner's minute.
+    with intona("serve", folder, max_attempts_a_minute=10**6, **settings) as service:
         api = service.api
         api.wait_until_ready()
         takes = [(f"{1 + n}.wav", REFERENCES[n % len(REFERENCES)].read_bytes()) for n in range(SENTENCES)]
