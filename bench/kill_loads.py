@@ -97,11 +97,14 @@ class Attempts:
         return len(self.posted), [fault for fault, holds in checks.items() if not holds]
 
     def outcome(self) -> Any:
-        return {name: entry["grade"] for name, entry in self._gradebook().items()}
+        return {name: entry["our_grade"] for name, entry in self._gradebook().items()}
 
 
 class GradeReturn(Attempts):
-    """The same from an LMS's launches. Each grade must reach that LMS."""
+    """The same from an LMS's launches. The last grade of each must reach that LMS.
+
+    Best scores soon stop changing, so a teacher gives a new grade after each attempt.
+    """
 
     def __init__(self, stack: ExitStack, front: Program) -> None:
         url = front.options["env"].get("INTONA_DATABASE_URL")
@@ -110,19 +113,35 @@ class GradeReturn(Attempts):
             stack.enter_context(running_lms(front.api.url)), "default", data=front.data, **store
         )
         super().__init__(stack, front)
+        self.keys = {key.rpartition(":")[2]: key for key in self.assignment.gradebook()}
+        self.given: dict[str, int] = {}
 
     def _let_in(self, name: str) -> Api:
         self.lms.enter(TEACHER, self.assignment.id)
         return self.lms.enter(name, self.assignment.id)
 
+    def _post(self, learner: Api, speaker: int, sentence: int, key: str) -> Any:
+        name, grade = f"S{speaker}", 1 + len(self.posted) % 100
+
+        def overridden() -> bool:
+            with suppress(requests.RequestException):
+                return self.assignment.call("PUT", "gradebook", self.keys[name], grade=grade).ok
+            return False
+
+        job = super()._post(learner, speaker, sentence, key)
+        wait_for(overridden, PATIENCE_SECONDS)
+        self.given[name] = grade
+        return job
+
     def settle(self) -> tuple[int, list[str]]:
         added, faults = super().settle()
-        due = self.outcome()
+        due = self.given
         deadline = time.monotonic() + PATIENCE_SECONDS
         while (got := {name: self.lms.grade(name) for name in due}) != due and time.monotonic() < deadline:
             time.sleep(PAUSE_SECONDS)
-        if got != due or None in due.values():
-            faults.append(f"the LMS has the grades {got}, and the gradebook {due}")
+        print(f"The LMS received {len(self.lms.posts)} grades.")
+        if got != due:
+            faults.append(f"the LMS has the grades {got}, and the teacher gave {due}")
         return added, faults
 
 

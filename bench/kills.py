@@ -5,6 +5,7 @@ batch run the loads of bench.kill_loads. Each run is compared with an undisturbe
 or grade that was lost, doubled or changed makes it fail.
 """
 
+import logging
 import random
 import sys
 import threading
@@ -162,6 +163,7 @@ def main() -> int:
     options.add_argument("--only", choices=STORES)
     given = options.parse_args()
     print(hardware())
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # the LMS's requests
     verdicts = []
     with scratch() as folder:
         sheet = write_class(given.source, folder / "class", given.rows)
