@@ -113,11 +113,12 @@ function wordsProblems(rows) {
   return nameList([...new Set(told)], "sentence", "whose words could not be placed");
 }
 
-async function modelsOf({ reference_set: id }, rows, signal) {
-  if (!id) {
-    const files = new Set(rows.map((row) => row.reference_file).filter(Boolean));
-    return files.size > 0 && `Models: the class’s own files, ${someOf([...files])}.`;
-  }
+function ownModels(rows) {
+  const files = new Set(rows.map((row) => row.reference_file).filter(Boolean));
+  return files.size > 0 && `Models: the class’s own files, ${someOf([...files])}.`;
+}
+
+async function modelsInSet(id, signal) {
   try {
     const set = await read(`v1/reference-sets/${id}`, { signal });
     return ["Models: the reference set ", h("a", { href: `#/sets/${id}`, dir: "auto" }, setTitle(set)), "."];
@@ -149,9 +150,11 @@ export async function batchView(job, { query, signal, fail }) {
   }
 
   async function readResults(now, known) {
-    // In this order, so that a row which the gradebook counts has its result.
-    const gradebook = known ?? (job.assignment ? null : await readGradebook(path, signal));
-    return { gradebook, rows: await readRows(now, signal) };
+    const grades = known ?? (job.assignment ? null : readGradebook(path, signal));
+    // While rows still end, they are read second, so that each one which the gradebook counts has its result.
+    if (!now.finished_at) await grades;
+    const [gradebook, rows] = await Promise.all([grades, readRows(now, signal)]);
+    return { gradebook, rows };
   }
 
   function show(results) {
@@ -181,8 +184,11 @@ export async function batchView(job, { query, signal, fail }) {
   fill(controls, cancelButton(job, { faults, onDone: () => {} }));
   showState(job);
   const kept = keptGradebook(path);
-  const results = await readResults(job, kept);
-  const models = await modelsOf(job, results.rows, signal);
+  const [results, setModels] = await Promise.all([
+    readResults(job, kept),
+    job.reference_set && modelsInSet(job.reference_set, signal),
+  ]);
+  const models = setModels ?? ownModels(results.rows);
   show(results);
   keepUp().catch(fail);
 
