@@ -80,7 +80,7 @@ const json = (answer) => (answer.status === 204 ? null : answer.json());
 export const route = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
 /** Empty values are left out. */
-export function withQuery(path, values) {
+function withQuery(path, values) {
   const query = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
   return query ? `${path}?${query}` : path;
 }

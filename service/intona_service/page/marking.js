@@ -17,21 +17,16 @@ function standing(cell, id) {
 
 /**
  * `id` names the `row` in the gradebook at `path`, and `learner` is its entry there, if it has one.
- * `more(faults)` gives further buttons, and `onChange` hears of each change.
+ * `more(faults)` gives further buttons.
  */
-export function markingPanel({ path, learner, row, id, more, onChange }) {
+export function markingPanel({ path, learner, row, id, more }) {
   const element = h("section", { class: "card stack tight", "aria-label": "Marking" });
   const faults = faultBox();
-
-  function changed() {
-    draw();
-    onChange?.();
-  }
 
   function acceptance(cell) {
     const isAccepted = cell.accepted.includes(id);
     const values = { accept: !isAccepted, attempt: id };
-    const toggle = () => override(path, learner, row.sent_no, values).then(changed);
+    const toggle = () => override(path, learner, row.sent_no, values).then(draw);
     const effect = isAccepted ? "You accepted it all the same." : "It does not count until you accept it.";
     const attributes = { faults, class: isAccepted ? "small" : "small primary", "data-key": "accept" };
     return {
@@ -43,7 +38,7 @@ export function markingPanel({ path, learner, row, id, more, onChange }) {
   function draw() {
     const cell = learner?.learner && row.sent_no && cellOf(learner, row.sent_no);
     const flagged = cell && row.flags.length > 0 && acceptance(cell);
-    const edit = () => editMark(path, learner, row.sent_no, changed);
+    const edit = () => editMark(path, learner, row.sent_no, draw);
     const lack = row.learner ? "Its sentence is not known" : "It is not known whose this is";
     fill(
       element,

@@ -90,7 +90,6 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const date = (text) => DATE.format(new Date(text));
 export const moment = (text) => MOMENT.format(new Date(text));
 export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
-export const span = ({ start, end }) => `${start.toFixed(1)}–${end.toFixed(1)} s`;
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 export const setTitle = (set) => set.name ?? `Set of ${moment(set.created_at)}`;
 
