@@ -4,8 +4,6 @@
 import { controllerUnder, pause } from "./signals.js";
 import { exchange, Problem } from "./transport.js";
 
-export { pause, Problem };
-
 const SLOW_AFTER_MS = 4000;
 const LONGEST_WORK_MS = 300_000; // the service waits this long for its workers
 const LONGEST_PAGE = 1000;

@@ -1,7 +1,8 @@
 // Saving the files of a job or an assignment. Each click reads a fresh link, since the last one may have expired.
 
-import { ownLink, pause, read, readFile } from "./api.js";
+import { ownLink, read, readFile } from "./api.js";
 import { fill, h } from "./dom.js";
+import { pause } from "./signals.js";
 import { action, faultBox, icon } from "./widgets.js";
 import { number } from "./words.js";
 import { worksheetPanel } from "./worksheet.js";

@@ -1,8 +1,9 @@
 // Reading and acting on a job, for the views that show one.
 
-import { change, pause, read } from "./api.js";
+import { change, read } from "./api.js";
 import { askingButton } from "./dialogs.js";
 import { h } from "./dom.js";
+import { pause } from "./signals.js";
 import { icon } from "./widgets.js";
 import { flagName, jobTitle, whyNoMark } from "./words.js";
 

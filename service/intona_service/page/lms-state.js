@@ -1,9 +1,9 @@
 // Whether each learner's grade has reached the LMS, for an assignment that was launched from one.
 
-import { change, pause, readAll } from "./api.js";
+import { change, readAll } from "./api.js";
 import { betweenClicks, fill, h } from "./dom.js";
 import { markText } from "./marks.js";
-import { newestOnly } from "./signals.js";
+import { newestOnly, pause } from "./signals.js";
 import { action, faultBox, notice } from "./widgets.js";
 
 const STATES = {

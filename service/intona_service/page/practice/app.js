@@ -1,9 +1,10 @@
 // The learner's page: shows the assignment, or the sentence that the address names.
 
-import { authorizeWith, Problem } from "../api.js";
+import { authorizeWith } from "../api.js";
 import { fill, h } from "../dom.js";
 import { say } from "../phrases.js";
 import { newestOnly } from "../signals.js";
+import { Problem } from "../transport.js";
 import { notice, waiting } from "../widgets.js";
 import { explain, languageSwitch, speakFirstOf } from "./language.js";
 import { link, linkWith } from "./link.js";

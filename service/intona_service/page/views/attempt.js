@@ -1,7 +1,7 @@
 // One attempt in an assignment: hearing it, marking it, and moving it to where it belongs.
 
 import { assignmentAddress, attemptAddress, go } from "../address.js";
-import { change, pause, read, readPage } from "../api.js";
+import { change, read, readPage } from "../api.js";
 import { askingButton, formDialog } from "../dialogs.js";
 import { h } from "../dom.js";
 import { forgetGradebook, keptGradebook, readGradebook, withShownNames } from "../gradebook.js";
@@ -9,6 +9,7 @@ import { stepLinks } from "../listing.js";
 import { markingPanel } from "../marking.js";
 import { lookOfRow, markTile } from "../marks.js";
 import { neighbours, replaceStop, returnTo } from "../places.js";
+import { pause } from "../signals.js";
 import { action, field, heading, notice, select } from "../widgets.js";
 import { date, moment, plainly } from "../words.js";
 import { analysing } from "./job.js";

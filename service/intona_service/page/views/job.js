@@ -1,7 +1,7 @@
 // The addresses of one job and of one of its rows.
 
 import { attemptsAddress, go, jobAddress, rowAddress } from "../address.js";
-import { pause, Problem, readPage } from "../api.js";
+import { readPage } from "../api.js";
 import { h } from "../dom.js";
 import { forgetGradebook, keptGradebook, readGradebook } from "../gradebook.js";
 import { cancelButton, deleteButton, follow, readJob, readRow } from "../jobs.js";
@@ -9,6 +9,8 @@ import { stepLinks } from "../listing.js";
 import { markingPanel } from "../marking.js";
 import { tryAgain } from "../pair-draft.js";
 import { neighbours, returnTo } from "../places.js";
+import { pause } from "../signals.js";
+import { Problem } from "../transport.js";
 import { action, faultBox, heading, notice, waiting } from "../widgets.js";
 import { jobTitle, moment } from "../words.js";
 import { pairResult, pairTitle } from "./pair.js";

@@ -1,11 +1,11 @@
 // The list of jobs.
 
 import { jobAddress } from "../address.js";
-import { pause, readPage } from "../api.js";
+import { readPage } from "../api.js";
 import { betweenClicks, fill, h } from "../dom.js";
 import { cancelButton, deleteButton, rowsEnded, stateBadge, STATES } from "../jobs.js";
 import { entry, LIST_PAGE, listing } from "../listing.js";
-import { newestOnly } from "../signals.js";
+import { newestOnly, pause } from "../signals.js";
 import { addressSettings, searchBox } from "../tabs.js";
 import { emptyState, faultBox, heading, select } from "../widgets.js";
 import { count, jobTitle, moment, number } from "../words.js";

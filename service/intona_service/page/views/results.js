@@ -1,7 +1,7 @@
 // A batch: its progress, its marks and its files.
 
 import { assignmentAddress, go, learnerAddress, rowAddress } from "../address.js";
-import { pause, read } from "../api.js";
+import { read } from "../api.js";
 import { NOTE_COLUMN, resultColumn, ROW_COLUMNS, textColumn } from "../columns.js";
 import { betweenClicks, fill, h } from "../dom.js";
 import { downloadsPanel } from "../downloads.js";
@@ -11,6 +11,7 @@ import { cancelButton, deleteButton, follow, rowsEnded, stateBadge } from "../jo
 import { layTrail, returnTo } from "../places.js";
 import { nameList } from "../preview.js";
 import { inGradebook, needsCheck, readRows } from "../rows.js";
+import { pause } from "../signals.js";
 import { sortableTable } from "../table.js";
 import { addressSettings, searchBox, tabs } from "../tabs.js";
 import { faultBox, heading, notice } from "../widgets.js";
