@@ -1,6 +1,6 @@
 // What a class found hardest, in one assignment or in several.
 
-import { textColumn, unsorted } from "./columns.js";
+import { SENTENCE_COLUMN, textColumn, unsorted } from "./columns.js";
 import { h } from "./dom.js";
 import { gainBar, markText } from "./marks.js";
 import { sortableTable } from "./table.js";
@@ -21,10 +21,7 @@ function lowest(title, items, columns) {
 export function hardestPanel(assignments) {
   const all = (part) =>
     assignments.flatMap(({ title, summary }) => summary[part].map((each) => ({ ...each, title })));
-  const where = [
-    ...(assignments.length > 1 ? [textColumn("title", "Assignment")] : []),
-    { ...textColumn("sent_no", "Sentence"), prefix: "Sentence" },
-  ];
+  const where = [...(assignments.length > 1 ? [textColumn("title", "Assignment")] : []), SENTENCE_COLUMN];
   const learners = { label: "Learners", prefix: "Learners", cell: ({ scored }) => number(scored) };
   const sentences = lowest("Hardest sentences", all("sentences"), [
     ...where,
