@@ -1,5 +1,6 @@
 // The two sources of an activity's sentences. Each gives an `element`, and `chosen(title)` for the assignment.
 
+import { chooseButton } from "../../page/choosing.js";
 import { fill, h } from "../../page/dom.js";
 import { startRecording } from "../../page/recorder.js";
 import { action, button, icon, textInput } from "../../page/widgets.js";
@@ -31,7 +32,6 @@ function modelLine({ faults, longest, mayRecord, onChange, onRemove }) {
   const leaving = new AbortController();
   const listen = player("this model");
   const record = action([icon("microphone"), "Record"], toggle, { faults, hidden: mayRecord === false });
-  const picker = h("input", { type: "file", hidden: true });
   line.text = textInput("", onChange, { dir: "auto", "aria-label": "The sentence’s text", placeholder: "Its text" });
   listen.hidden = true;
 
@@ -60,12 +60,11 @@ function modelLine({ faults, longest, mayRecord, onChange, onRemove }) {
     onRemove(line);
   }
 
-  picker.addEventListener("change", () => picker.files[0] && keep({ path: picker.files[0].name, file: picker.files[0] }));
   const others = [
-    button("Choose a file", () => picker.click(), { class: "quiet" }),
+    chooseButton("Choose a file", ([take]) => keep(take), { class: "quiet" }),
     button("Remove", remove, { class: "quiet" }),
   ];
-  line.element = h("div", { class: "card row sentence" }, line.text, record, listen, others, picker);
+  line.element = h("div", { class: "card row sentence" }, line.text, record, listen, others);
   return line;
 }
 
