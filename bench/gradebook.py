@@ -11,7 +11,6 @@ import random
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -25,7 +24,7 @@ from intona_shared.store.gradebooks import enrol, lock_assignment, regrade
 from intona_shared.store.tables import attempts
 from tests.assignments import Assignment
 from tests.classes import REFERENCES
-from tests.processes import intona
+from tests.processes import Program, intona
 from tests.servers import Postgres
 
 SENTENCES, ATTEMPTS = 20, 5
@@ -48,6 +47,17 @@ def fill(database: Database, assignment_id: str, learners: int) -> None:
             regrade(connection, assignment, enrol(connection, assignment_id, [person]))
 
 
+def large_assignment(service: Program, learners: int, **settings: str) -> Assignment:
+    """`settings` name the service's database, if it is not the default one."""
+    api = service.api
+    takes = [(f"{1 + n}.wav", REFERENCES[n % len(REFERENCES)].read_bytes()) for n in range(SENTENCES)]
+    week = Assignment(api, reference_set=api.submit("/v1/reference-sets", references=takes)["id"])
+    week.attempt("first", 1, 1)
+    with closing(Database(Settings(data=service.data, **settings))) as database:
+        fill(database, week.id, learners)
+    return week
+
+
 def milliseconds(call) -> float:
     start = time.perf_counter()
     answer = call()
@@ -60,11 +70,7 @@ def measure(name: str, folder: Path, learners: int, **settings: str) -> None:
     with intona("serve", folder, max_attempts_a_minute=10**6, **settings) as service:
         api = service.api
         api.wait_until_ready()
-        takes = [(f"{1 + n}.wav", REFERENCES[n % len(REFERENCES)].read_bytes()) for n in range(SENTENCES)]
-        week = Assignment(api, reference_set=api.submit("/v1/reference-sets", references=takes)["id"])
-        week.attempt("first", 1, 1)
-        with closing(Database(replace(Settings(data=service.data), **settings))) as database:
-            fill(database, week.id, learners)
+        week = large_assignment(service, learners, **settings)
         for limit in (100, 1000):
             paths = [f"{week.path}/gradebook?limit={limit}&cursor={at}" for at in range(0, learners, limit)]
             times = [milliseconds(lambda path=path: api.get(path)) for path in paths * 3]

@@ -3,20 +3,15 @@
 python -m bench.page [CLASS] [--only batch|assignment]
 """
 
-from contextlib import closing
 from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
 from bench.classes import write_class
-from bench.gradebook import SENTENCES, fill
+from bench.gradebook import large_assignment
 from bench.harness import hardware, parser, run_batch, running, scratch
-from intona_shared.settings import Settings
-from intona_shared.store.database import Database
-from tests.assignments import Assignment
-from tests.classes import REFERENCES
 from tests.page.conftest import FLAGS
-from tests.processes import KEY, Program
+from tests.processes import KEY
 from tests.servers import program_path
 
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
@@ -25,16 +20,6 @@ CLICK = f"""async key => {{
     document.querySelector(`[data-key='${{key}}']`).click();
     return await {PAINTED} - start;
 }}"""
-
-
-def large_assignment(service: Program) -> str:
-    api = service.api
-    takes = [(f"{1 + n}.wav", REFERENCES[n % len(REFERENCES)].read_bytes()) for n in range(SENTENCES)]
-    week = Assignment(api, reference_set=api.submit("/v1/reference-sets", references=takes)["id"])
-    week.attempt("first", 1, 1)
-    with closing(Database(Settings(data=service.data))) as database:
-        fill(database, week.id, 2000)
-    return week.id
 
 
 def clicking(page: Page, key: str) -> float:
@@ -62,7 +47,7 @@ def main() -> None:
         page.add_init_script(f"if (location.host) localStorage.setItem('intona-key:/', '{KEY}')")
         print(f"{hardware()}, Chromium {browser.version}. Median ms until painted:")
         if arguments.only != "batch":
-            time_table(page, "assignment", f"{client.url}/#/assignments/{large_assignment(service)}")
+            time_table(page, "assignment", f"{client.url}/#/assignments/{large_assignment(service, 2000).id}")
         if arguments.only != "assignment":
             _, job = run_batch(client, write_class(arguments.source, folder, 10_000))
             time_table(page, "batch", f"{client.url}/#/jobs/{job['id']}")
