@@ -101,11 +101,6 @@ def run_archive(client: Client, archive: Path, profile: str) -> float:
     return seconds
 
 
-def forget(client: Client, job: Any) -> None:
-    """Its analyses go with it, so that the next run on the same files starts cold."""
-    client.call("DELETE", f"/v1/jobs/{job['id']}")
-
-
 def command_seconds(command: list[Any], **options: Any) -> float:
     start = time.perf_counter()
     subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, **options)
