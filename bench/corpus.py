@@ -5,6 +5,7 @@ import csv
 import functools
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from bench.voices import VOICES, reading
 from intona.analysis import Analysis, analyse_speech
 from intona.audio.decoding import Audio, decode
 from intona.limits import Limits
+from intona.recordings import Recording
 
 Pair = tuple[Path, Path]  # a model, and a reading of the same sentence
 
@@ -36,6 +38,10 @@ def audio(path: Path) -> Audio:
 @functools.cache
 def analysed(path: Path) -> Analysis:
     return analyse_speech(audio(path))
+
+
+def recording(path: Path) -> Recording:
+    return Recording(path.name, str(path), functools.partial(audio, path))
 
 
 def table(path: Path) -> list[dict[str, str]]:
@@ -68,6 +74,31 @@ def learner_sets(speech: Path) -> list[list[Pair]]:
         for voice in VOICES
         for first in range(sets)
     ]
+
+
+def learner_pairs(speech: Path) -> list[Pair]:
+    """Each learner once, with the synthetic voices taking turns as the model."""
+    voices = list(VOICES)
+    return [
+        (reading(row["text"], voice=voices[number % len(voices)]), speech / "learners" / row["file"])
+        for number, row in enumerate(table(speech / "learners/texts.csv"))
+    ]
+
+
+def imitation_pairs(speech: Path) -> list[Pair]:
+    """By people, not by the synthesizer."""
+    folder = speech / "imitations"
+    rows = [row for row in table(folder / "imitations.csv") if row["method"] != "M6"]
+    return [(folder / row["model"], folder / row["attempt"]) for row in rows]
+
+
+@functools.cache
+def word_labels(speech: Path) -> dict[Path, list[tuple[float, float]]]:
+    """The start and end of each word, for the recordings of `words/`."""
+    found = defaultdict(list)
+    for row in table(speech / "words/words.csv"):
+        found[speech / "words" / row["file"]].append((float(row["start"]), float(row["end"])))
+    return found
 
 
 def least_cpu_ms(work: Callable[..., object], *arguments: object, rounds: int) -> float:

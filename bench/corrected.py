@@ -16,8 +16,17 @@ import scipy.ndimage
 import scipy.signal
 from parselmouth.praat import call
 
-from bench.corpus import Figure, Pair, analysed, audio, least_cpu_ms, native_sets, percent, run, table
-from bench.voices import VOICES, reading
+from bench.corpus import (
+    Figure,
+    analysed,
+    audio,
+    imitation_pairs,
+    learner_pairs,
+    least_cpu_ms,
+    native_sets,
+    percent,
+    run,
+)
 from intona.analysis import analyse_speech, compare
 from intona.audio.decoding import Audio, decode
 from intona.audio.signals import SPEECH_RATE, speech_signal
@@ -34,22 +43,6 @@ class Outcome:
     score: float
     level_shift: float  # semitones
     clicks: int
-
-
-def learner_pairs(speech: Path) -> list[Pair]:
-    """Each learner once, with the synthetic voices taking turns as the model."""
-    voices = list(VOICES)
-    return [
-        (reading(row["text"], voice=voices[number % len(voices)]), speech / "learners" / row["file"])
-        for number, row in enumerate(table(speech / "learners/texts.csv"))
-    ]
-
-
-def imitation_pairs(speech: Path) -> list[Pair]:
-    """By people, not by the synthesizer."""
-    folder = speech / "imitations"
-    rows = [row for row in table(folder / "imitations.csv") if row["method"] != "M6"]
-    return [(folder / row["model"], folder / row["attempt"]) for row in rows]
 
 
 def scored(model: Path, attempt: Path) -> tuple[float | None, Detail]:

@@ -12,8 +12,8 @@ import jiwer
 import torch
 from transformers import pipeline
 
-from bench.corpus import Figure, audio, run, table
-from bench.corrected import by_praat, by_us, learner_pairs, scored
+from bench.corpus import Figure, audio, learner_pairs, run, table
+from bench.corrected import by_praat, by_us, scored
 from intona.audio.signals import speech_signal
 
 RECORDINGS = 40

@@ -3,13 +3,12 @@
 python -m bench.feedback SPEECH_DIR [--check]
 """
 
-import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from bench.corpus import Figure, audio, native_sets, percent, run, table
+from bench.corpus import Figure, audio, native_sets, percent, recording, run, table
 from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE, speech_signal
 from intona.flags import FlagCode
@@ -22,10 +21,6 @@ from intona.workflow import References, Take, check_take, evaluate
 CACHE = AnalysisCache()
 BLANK = new_row(Entry(), Profile.SPEECH)
 SYLLABLES_IN_A_SET = 5
-
-
-def recording(path: Path) -> Recording:
-    return Recording(path.name, str(path), functools.partial(audio, path))
 
 
 def compared(model: Path, attempt: Path, text: str, language: str) -> Row:

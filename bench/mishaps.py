@@ -14,7 +14,17 @@ from pathlib import Path
 import numpy as np
 
 from bench import accidents as made
-from bench.corpus import Figure, Pair, audio, learner_sets, least_cpu_ms, native_sets, percent, run, table
+from bench.corpus import (
+    Figure,
+    Pair,
+    learner_sets,
+    least_cpu_ms,
+    native_sets,
+    percent,
+    recording,
+    run,
+    table,
+)
 from intona.alignment.excerpts import match_excerpts
 from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE
@@ -32,15 +42,15 @@ CACHE, SERIAL = AnalysisCache(), itertools.count()
 Sound = Path | np.ndarray
 
 
-def recording(sound: Sound) -> Recording:
+def as_recording(sound: Sound) -> Recording:
     if isinstance(sound, Path):
-        return Recording(sound.name, str(sound), partial(audio, sound))
+        return recording(sound)
     return Recording("made", str(next(SERIAL)), lambda: Audio(np.float32(np.atleast_2d(sound)), SPEECH_RATE))
 
 
 def row_of(model: Sound, attempt: Sound) -> Row:
-    references = References([Take(0, "1", None, recording(model))])
-    return evaluate(new_row(Entry(sent_no="1"), Profile.SPEECH), recording(attempt), references, CACHE).row
+    references = References([Take(0, "1", None, as_recording(model))])
+    return evaluate(new_row(Entry(sent_no="1"), Profile.SPEECH), as_recording(attempt), references, CACHE).row
 
 
 def is_withheld(row: Row) -> bool:
@@ -207,7 +217,7 @@ def model_audio(speech: Path) -> Iterator[Figure]:
 
 def duplicates(speech: Path) -> Iterator[Figure]:
     def of(sound: Sound) -> bytes:
-        return fingerprint(CACHE.analysis(Profile.SPEECH, recording(sound)))
+        return fingerprint(CACHE.analysis(Profile.SPEECH, as_recording(sound)))
 
     for name, disguise, floors in (
         ("MP3 at 32 kbit/s", partial(made.encoded, codec="libmp3lame", bit_rate=32_000), (90, 75)),
@@ -242,10 +252,10 @@ def duplicates(speech: Path) -> Iterator[Figure]:
 def cost(speech: Path) -> Iterator[Figure]:
     spent = []
     for pair in honest_sets(speech)["class"]:
-        model, attempt = (CACHE.analysis(Profile.SPEECH, recording(path)) for path in pair)
+        model, attempt = (CACHE.analysis(Profile.SPEECH, as_recording(path)) for path in pair)
 
         def screen(model=model, attempt=attempt, path=pair[1]) -> None:
-            flags_of(isolate([model], attempt, listener(recording(path))), attempt, is_scored=True)
+            flags_of(isolate([model], attempt, listener(as_recording(path))), attempt, is_scored=True)
             fingerprint(attempt)
 
         aligning = least_cpu_ms(match_excerpts, model.features, attempt.features, rounds=5)

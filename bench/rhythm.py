@@ -5,15 +5,25 @@
 It uses the half of the speakers and sentences on which the constants were not chosen.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from bench.corpus import Figure, analysed, audio, least_cpu_ms, native_sets, percent, run, table
-from bench.corrected import imitation_pairs, learner_pairs
+from bench.corpus import (
+    Figure,
+    analysed,
+    audio,
+    imitation_pairs,
+    learner_pairs,
+    least_cpu_ms,
+    native_sets,
+    percent,
+    run,
+    table,
+    word_labels,
+)
 from bench.timing_edits import TEMPOS, Editor, Span
 from bench.voices import VOICES, reading
 from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
@@ -56,15 +66,12 @@ def edited(path: Path, words: list[Span], *, seed: int) -> tuple[dict[str, Analy
 
 
 def cases(speech: Path) -> Iterator[Case]:
-    words = defaultdict(list)
-    for row in table(speech / "words/words.csv"):
-        words[row["file"]].append((float(row["start"]), float(row["end"])))
     rows = [row for row in table(speech / "words/texts.csv") if row["language"] == "en"]
     rows = [row for row in rows if row["file"].split("-")[1] not in TUNING_SPEAKERS]
     paths = [speech / "words" / row["file"] for row in rows]
     for number, (row, path) in enumerate(zip(rows, paths, strict=True)):
         # A few labels overlap where two words share a sound.
-        labels = words[row["file"]]
+        labels = word_labels(speech)[path]
         limits = [start for start, _ in labels[1:]] + [np.inf]
         labels = [(start, min(end, limit)) for (start, end), limit in zip(labels, limits, strict=True)]
         versions = edited(path, labels, seed=number)

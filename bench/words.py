@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from pocketsphinx import Decoder
 
-from bench.corpus import Figure, analysed, audio, least_cpu_ms, percent, run, table
+from bench.corpus import Figure, analysed, audio, least_cpu_ms, percent, run, table, word_labels
 from bench.voices import reading
 from intona.alignment.excerpts import match_excerpts
 from intona.analysis import analyse_speech
@@ -48,14 +48,6 @@ Sentence = tuple[Path, str]
 @functools.cache
 def placed(path: Path, text: str, language: str | None):
     return place_words(text, analysed(path), language=language)
-
-
-@functools.cache
-def labels(speech: Path) -> dict[Path, list[tuple[float, float]]]:
-    found = defaultdict(list)
-    for row in table(speech / "words/words.csv"):
-        found[speech / "words" / row["file"]].append((float(row["start"]), float(row["end"])))
-    return found
 
 
 def hits(spans, truth: list[tuple[float, float]]) -> list[bool]:
@@ -106,7 +98,7 @@ def readings_of_one_text(sentences: list[Sentence]) -> list[tuple[Path, Path, st
 
 
 def accuracy(speech: Path, english: list[Sentence], mandarin: list[Sentence]) -> Iterator[Figure]:
-    truth = labels(speech)
+    truth = word_labels(speech)
     chosen = [each for each in english if any(part in each[0].as_posix() for part in CHOSEN_ON)]
     others = [each for each in english if each not in chosen]
     for name, sentences, floor in ("all", english, 90), ("chosen on", chosen, 92), ("others", others, 87):
@@ -149,7 +141,7 @@ def without(path: Path, start: float, end: float):
 
 def omission_trials(speech: Path, english: list[Sentence], learners: list[Sentence]):
     """The model's words, its match with the whole attempt and with one word cut out, and that word."""
-    natives = [(*each, labels(speech)[each[1]]) for each in readings_of_one_text(english)]
+    natives = [(*each, word_labels(speech)[each[1]]) for each in readings_of_one_text(english)]
     # Learners have no labels, so their words are cut where we place them.
     learning = [
         (
