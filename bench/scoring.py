@@ -2,9 +2,9 @@
 
     python -m bench.scoring SPEECH_DIR [--check]
 
-The folder's README defines the measures. The score's constants were chosen on two thirds of the speakers
-or items ("Fitted"), and not on the other third ("Held out"). A failed or unscored row is a miss in every
-measure but the listeners'. Needs praat-parselmouth.
+The folder's README defines the measures. The score's constants were first chosen on two thirds of the
+speakers or items ("Fitted"), without the other third ("Held out"). Their last adjustment used all of them.
+A failed or unscored row is a miss in every measure but the listeners'. Needs praat-parselmouth.
 """
 
 import functools
