@@ -7,6 +7,8 @@ import numpy as np
 import scipy.signal
 import soundfile
 
+from intona.audio.decoding import Audio
+
 RATE = 16_000
 VOWEL_FORMANTS = (700, 1200, 2600)
 
@@ -36,6 +38,10 @@ def pitch_track(pitch_hz, length):
 
 def tone(hz=220, *, seconds=1.0, rate=RATE):
     return (0.5 * np.sin(2 * np.pi * hz * np.arange(round(seconds * rate)) / rate)).astype(np.float32)
+
+
+def recorded(signal, rate=RATE):
+    return Audio(np.atleast_2d(np.asarray(signal, np.float32)), rate)
 
 
 def wav_bytes(signal, *, rate=RATE, subtype="PCM_16", container="WAV"):

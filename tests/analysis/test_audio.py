@@ -5,10 +5,10 @@ import librosa
 import numpy as np
 import pytest
 
-from intona.audio.decoding import Audio, decode
+from intona.audio.decoding import decode
 from intona.audio.signals import SPEECH_RATE, classic_signal, playable, speech_signal
 from intona.errors import AudioError
-from tests.sounds import voice, wav_bytes
+from tests.sounds import recorded, voice, wav_bytes
 
 RATE = 44_100
 VOICE = voice(rate=RATE)
@@ -23,10 +23,6 @@ WIRINGS = {
     "very quiet speech": VOICE * 1e-5,
     "floats on the scale of integers": VOICE * 2**15,
 }
-
-
-def recorded(signal, rate=RATE):
-    return Audio(np.atleast_2d(np.asarray(signal, np.float32)), rate)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import scipy.signal
 import soxr
 
 from intona.analysis import analyse, analyse_speech, compare
-from intona.audio.decoding import Audio, decode
+from intona.audio.decoding import decode
 from intona.audio.signals import playable
 from intona.correction.psola import with_pitch
 from intona.correction.target import target_pitch
@@ -18,11 +18,7 @@ from intona.stored import detail_bytes, load_detail
 from intona.tracking.contour import Contour
 from intona.tracking.speech import track_speech
 from tests.analysis.sentences import OTHER_WORDS, QUESTION, STATEMENT, WORDS, quiet, random_words, say
-from tests.sounds import RATE, voice
-
-
-def recorded(samples, rate=RATE):
-    return Audio(np.atleast_2d(samples).astype(np.float32), rate)
+from tests.sounds import RATE, recorded, voice
 
 
 def assessed(model, attempt):

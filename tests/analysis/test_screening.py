@@ -2,7 +2,6 @@
 
 import io
 import wave
-from pathlib import Path
 
 import av
 import numpy as np
@@ -19,12 +18,11 @@ from intona.errors import AudioError
 from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint, flag_duplicate
 from intona.stored import analysis_bytes, load_analysis
 from intona_cli import printing
-
-CLASS = Path(__file__).parents[2] / "examples/class"
+from tests.processes import EXAMPLES
 
 
 def read(name):
-    return speech_signal(decode(io.BytesIO((CLASS / name).read_bytes()), max_seconds=60)).samples
+    return speech_signal(decode(io.BytesIO((EXAMPLES / name).read_bytes()), max_seconds=60)).samples
 
 
 MODEL, GOOD = read("NS_wav/1.wav"), read("Students_wav/S01_Sent01.wav")
@@ -89,8 +87,8 @@ def test_the_models_audio_is_flagged_and_keeps_its_score(copy):
 
 
 def test_honest_examples_have_no_flag_and_other_sentences_never_count():
-    for attempt in CLASS.glob("Students_wav/*.wav"):
-        for model in CLASS.glob("NS_wav/*.wav"):
+    for attempt in EXAMPLES.glob("Students_wav/*.wav"):
+        for model in EXAMPLES.glob("NS_wav/*.wav"):
             row = intona.compare(model, attempt)
             counts = row.score is not None and not row.flags
             assert counts == (int(model.stem) == int(attempt.stem[-2:])), (model.name, attempt.name)
@@ -113,7 +111,7 @@ def test_a_flag_shows_once_in_the_output_and_the_figure_and_stays_in_the_feedbac
 
 
 def test_a_sentence_is_recognised_beside_a_longer_sound():
-    found = intona.recognize((np.concatenate([tone(300, 3) / 4, GAP, GOOD]), RATE), CLASS / "NS_wav")
+    found = intona.recognize((np.concatenate([tone(300, 3) / 4, GAP, GOOD]), RATE), EXAMPLES / "NS_wav")
     assert (found.label, found.matched) == ("1", True)
 
 

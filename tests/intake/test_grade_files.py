@@ -1,5 +1,3 @@
-import csv
-import io
 from datetime import UTC, datetime
 
 import pytest
@@ -27,7 +25,7 @@ def book(*students):
 
 
 def table(file):
-    return list(csv.reader(io.StringIO(file.content.decode("utf-8-sig"))))
+    return rows.lines(file.content)
 
 
 def test_a_groups_grade_goes_to_its_members_and_not_to_the_participant_with_its_id():
