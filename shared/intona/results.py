@@ -123,16 +123,21 @@ class Row(Entry):
 
     def to_dict(self) -> dict[str, Any]:
         """The row as the API's JSON has it, without the links."""
-        own = {name: getattr(self, name) for name in _ROW_FIELDS}  # a subclass may have more
-        document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(own))
-        if self.label is None:
-            for name in RECOGNITION_FIELDS:
-                del document[name]
+        document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(shown_fields(self)))
         return document
 
 
 _ROW_FIELDS = [each.name for each in fields(Row)]
 _ENTRY_FIELDS = [each.name for each in fields(Entry)]
+
+
+def shown_fields(row: Row) -> dict[str, Any]:
+    """Those that the row's JSON has. Records stay records, for an encoder that takes them."""
+    own = {name: getattr(row, name) for name in _ROW_FIELDS}  # a subclass may have more
+    if row.label is None:
+        for name in RECOGNITION_FIELDS:
+            del own[name]
+    return own
 
 
 def entry_fields(entry: Entry) -> dict[str, Any]:

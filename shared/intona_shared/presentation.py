@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from intona.results import shown_fields
 from intona_shared.backend import Backend
 from intona_shared.files import job_files, row_files
 from intona_shared.links import Linker
@@ -21,7 +22,7 @@ def timestamp(seconds: float | None) -> str | None:
 def present_row(job: Job | None, row: StoredRow, linker: Linker) -> dict[str, Any]:
     """An assignment's attempt may have outlived its job, and then has no links."""
     links = linker.sign(job.id, row_files(job, row)) if job else {}
-    return row.result.to_dict() | {"position": row.position, "links": links}
+    return shown_fields(row.result) | {"position": row.position, "links": links}
 
 
 def present_job(backend: Backend, job: Job, linker: Linker) -> dict[str, Any]:
