@@ -16,8 +16,8 @@ from intona.scoring.faults import Faults, find_faults, span_score
 from intona.scoring.feedback import advise
 from intona.scoring.findings import Finding
 from intona.scoring.melody import evened, lay_together, models_frames, moments
-from intona.scoring.wording import in_words
 from intona.tracking.contour import Contour
+from intona.wording.advice import Wording
 
 _OVERLAY_REACH = 1.25 * STEP  # seconds from a spoken frame, within which the model's line is drawn
 _STAIR_WIDTH = 1.5  # frames: the steps of an alignment path
@@ -31,10 +31,14 @@ class Assessment:
     sentence_match: bool
     score: float | None  # None for another sentence
     measures: Measures
-    feedback: tuple[Feedback, ...]  # worst first
     overlay: Overlay
-    findings: tuple[Finding, ...] = ()  # the items of `feedback`, before they are put into words
+    findings: tuple[Finding, ...]  # worst first
     faults: Faults | None = None  # None for another sentence
+
+    @property
+    def feedback(self) -> tuple[Feedback, ...]:
+        """In English, and naming no words. A row's is worded in `intona.explaining`."""
+        return tuple(map(Wording().item, self.findings))
 
     def span_score(self, start: float, end: float) -> float | None:
         """The score of the model's seconds from `start` to `end`, such as a word. None if it was not said."""
@@ -61,15 +65,14 @@ def assess(
     )
     if not excerpts.is_same_sentence:
         refusal = Finding(FeedbackKind.OTHER_SENTENCE, math.inf)
-        return Assessment(False, None, measures, (in_words(refusal),), overlay, (refusal,))
+        return Assessment(False, None, measures, overlay, (refusal,))
 
     melodies = lay_together(excerpts.reference, excerpts.student, excerpts.warp, word_likeness)
     said = len(excerpts.reference.frames) - sum(skip.seconds for skip in melodies.skips) / STEP
     faults = find_faults(melodies, completeness=max(said / len(reference_features.frames), 0))
     findings = advise(faults, reference=reference_features, student=student_features)
-    feedback = tuple(map(in_words, findings))
     score = round(faults.score, 1)
-    return Assessment(True, score, _with_comparison(measures, faults), feedback, overlay, findings, faults)
+    return Assessment(True, score, _with_comparison(measures, faults), overlay, findings, faults)
 
 
 def _with_comparison(measures: Measures, faults: Faults) -> Measures:
