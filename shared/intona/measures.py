@@ -40,7 +40,7 @@ class FeedbackKind(StrEnum):
     WELL_DONE = "well_done"
     EXTRA_SPEECH = "extra_speech"
     OTHER_SENTENCE = "other_sentence"
-    # Only in rows stored by speech-1. They are flags now.
+    # Each comes with the flag of its name.
     CLIPPED = "clipped"
     NOISY = "noisy"
     UNCLEAR_WORDS = "unclear_words"

@@ -224,16 +224,6 @@ def store_worksheet(connection: Connection, gradebook_id: str, data: bytes | Non
         connection.execute(insert(worksheets), {"gradebook_id": gradebook_id, "data": data})
 
 
-def select_worksheet(connection: Connection, gradebook_id: str) -> bytes | None:
-    data = connection.scalar(select(worksheets.c.data).where(worksheets.c.gradebook_id == gradebook_id))
-    return None if data is None else bytes(data)
-
-
-def read_worksheet(database: Database, gradebook_id: str) -> bytes | None:
-    with database.read() as connection:
-        return select_worksheet(connection, gradebook_id)
-
-
 def _change(
     database: Database, book: Assignment | Job, write: Callable[[Connection], None], learners: Collection[str]
 ) -> None:

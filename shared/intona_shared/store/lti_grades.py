@@ -62,9 +62,8 @@ def _plan(row: Row[*tuple[Any, ...]], grade: LearnerGrade, cause: Cause) -> dict
         is_known = (row.state, row.reason) == kept_back
         return {} if is_known else {"state": state, "reason": reason, "due_at": None}
     wanted = {"grade": grade.grade, "comment": grade.comment_for_lms}
-    is_queued = row.state not in (Sending.NONE, Sending.HELD) and (row.grade, row.comment) == (
-        *wanted.values(),
-    )
+    is_same = row.grade == wanted["grade"] and row.comment == wanted["comment"]
+    is_queued = is_same and row.state not in (Sending.NONE, Sending.HELD)
     if is_queued and cause not in (Cause.SEND_AGAIN, Cause.SEND_LOWER):
         return {}
     floor = None if row.floor is None else min(row.floor, grade.grade or 0)
