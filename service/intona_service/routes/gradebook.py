@@ -59,8 +59,7 @@ def read_job_gradebook(query: Form, job_id: str) -> Response:
 
     By name. A job that was sent to an assignment shows its learners' grades in that assignment.
     """
-    job, database = owned_job(job_id), backend().database
-    gradebook = gradebooks.job_gradebook(database, job, read_rows(database, job.id, 0, job.positions))
+    gradebook = gradebooks.job_gradebook(backend().database, owned_job(job_id))
     return counted_page(gradebook.learners[query["cursor"] :], query, sentences=gradebook.sentences)
 
 
@@ -76,9 +75,7 @@ def _grade_of(book: Book, learner: str) -> LearnerGrade:
     if isinstance(book, Assignment):
         grades = gradebooks.read_grades(database, book.id, learner=learner)
     else:
-        grades = list(
-            gradebooks.job_gradebook(database, book, read_rows(database, book.id, 0, book.positions)).learners
-        )
+        grades = list(gradebooks.job_gradebook(database, book).learners)
     if found := next((each for each in grades if each.learner == learner), None):
         return found
     raise no_such("learner in this gradebook")

@@ -16,7 +16,6 @@ from intona_service.uploads import Body
 from intona_shared.records import Assignment, Job
 from intona_shared.store import gradebooks
 from intona_shared.store.assignments import find_assignment
-from intona_shared.store.rows import read_rows
 from intona_shared.store.worksheets import find_worksheet
 
 routes = Routes(
@@ -37,7 +36,7 @@ def _outcome(book: Assignment | Job) -> Response:
         gradebook = gradebooks.assignment_gradebook(database, book.id, book.reference_set)
         worksheet, lms = find_worksheet(database, book.id), None
     else:
-        gradebook = gradebooks.job_gradebook(database, book, read_rows(database, book.id, 0, book.positions))
+        gradebook = gradebooks.job_gradebook(database, book)
         worksheet, lms = find_worksheet(database, book.id, book.assignment), book.lms
     made = make_grade_file(gradebook, worksheet, lms=lms, title=_title(book))
     return json_response({"has_worksheet": bool(worksheet), "filled": made.filled, "skipped": made.skipped})

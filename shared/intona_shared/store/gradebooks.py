@@ -32,6 +32,7 @@ from intona_shared.store.database import Database
 from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.lti_grades import queue_grades
 from intona_shared.store.reference_sets import sentence_texts
+from intona_shared.store.rows import read_rows
 from intona_shared.store.tables import assignments, attempts, members, overrides, worksheets
 
 WHOLE_GRADE = ""  # in place of a sentence's label
@@ -172,8 +173,13 @@ def assignment_gradebook(database: Database, assignment_id: str, set_id: str) ->
     return Gradebook(tuple(grades), summarize_sentences(grades, sentence_texts(database, set_id)))
 
 
-def job_gradebook(database: Database, job: Job, rows: Sequence[StoredRow]) -> Gradebook:
-    """A job that was sent to an assignment shows that assignment's grades, for those who are in the job."""
+def job_gradebook(database: Database, job: Job, rows: Sequence[StoredRow] | None = None) -> Gradebook:
+    """`rows` are all of the job's, if the caller has read them already.
+
+    A job that was sent to an assignment shows that assignment's grades, for those who are in the job.
+    """
+    if rows is None:
+        rows = read_rows(database, job.id, 0, job.positions)
     with database.read() as connection:
         without_audio, said = _members(connection, job.id, None), _overrides(connection, job.id, None)
     if not job.assignment:
