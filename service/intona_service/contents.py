@@ -143,14 +143,13 @@ def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
             rows.append(
                 StoredRow(position, row, audio, takes and [stored_at[index] for index in takes], pitch_tier)
             )
-    absent = [Learner(each.learner, each.student, each.lms_id) for each in work.plan.without_audio]
     used = {position for row in rows for position in row.takes or ()}
     return Contents(
         rows,
         _takes(work.models, used, pack),
         work.encoding,
         work.plan.lms,
-        without_audio=absent,
+        without_audio=work.plan.absent,
         unused=work.plan.unused,
     )
 

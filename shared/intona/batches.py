@@ -204,14 +204,13 @@ def batch(
     ended = _with_copies_flagged(ended) if chosen == Profile.SPEECH else ended
     comparisons = tuple(Comparison.of(each, runner.student(at)) for at, each in enumerate(ended))
     plan = work.plan
-    absent = tuple(Learner(each.learner, each.student, each.lms_id) for each in plan.without_audio)
     return Batch(
         comparisons,
         chosen,
         plan.lms,
         work.encoding,
         Missing(missing),
-        absent,
+        plan.absent,
         (*work.models.unused, *plan.unused),
     )
 

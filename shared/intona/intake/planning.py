@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from intona.errors import ErrorCode
+from intona.gradebook import Learner
 from intona.intake.downloads import find_submitters, marked_submitter
 from intona.intake.matching import FileIndex, LabelIndex, Suggestions
 from intona.intake.name_words import read_name
@@ -42,6 +43,11 @@ class Plan:
     unused_recordings: tuple[str, ...]
     unused: tuple[Unused, ...] = ()  # every file that plays no part, those two kinds too
     without_audio: tuple[WithoutAudio, ...] = ()
+
+    @property
+    def absent(self) -> tuple[Learner, ...]:
+        """Those without audio, as a gradebook lists them."""
+        return tuple(Learner(each.learner, each.student, each.lms_id) for each in self.without_audio)
 
 
 def plan_batch(
