@@ -21,7 +21,9 @@ HIDDEN = "[hidden]"
 LONGEST_MESSAGE = 500
 MOST_CAUSES = 5
 
-_SECRETS = re.compile(r"\?\S*=\S*|bearer\s+\S+|(?:intona|learner)_[\w-]{40,}|(?<=://)[^\s/]*@", re.IGNORECASE)
+_SECRETS = re.compile(
+    r"\?\S*=\S*|bearer\s+\S+|(?:intona|learner|teacher)_[\w-]{40,}|(?<=://)[^\s/]*@", re.IGNORECASE
+)
 # How a message carries a name, a cell or a file. A quote reaches to the last of its kind, or to the end.
 _USERS_TEXT = re.compile(
     r"""(?<!\w)b?(?:'.*'|".*"|['"].*)|“.*”|“.*"""

@@ -49,6 +49,7 @@ def with_a_row(row):
         (raising("cannot read {} at frame 7", "Ximena_1.wav"), "cannot read [hidden] at frame 7"),
         (raising("“{}” is silent", "Ximena"), "[hidden] is silent"),
         (raising("bad token learner_{}", "Ximena" * 8), "bad token [hidden]"),
+        (raising("bad token teacher_{}", "Ximena" * 8), "bad token [hidden]"),
         (raising("GET {} failed", "http://x/files/1?expires=1&signature=Ximena"), "GET [hidden] failed"),
         (raising("duplicate key\nDETAIL: (learner)=({})", "Ximena"), "duplicate key"),
     ],
