@@ -7,20 +7,11 @@ import numpy as np
 from intona.alignment.features import STEP, Features
 from intona.arrays import Float32, Float64, Mask
 from intona.jit import kernel
+from intona.scoring import parameters as fitted
 from intona.scoring.curves import smooth
 
-# Lengths are in frames of voice at the model's pace.
 _CLEAR_SALIENCE = 0.2  # a frame with less counts as part of one
 _FAINTEST_DB, _FAINT_RANGE_DB = -38, 10  # and so does one within that range of the faintest
-_JITTER_WIDTH = 0.9
-_LAST_FRAMES = 0.75  # of full salience, which give the last pitch
-_PHRASE_FRAMES, _RISE_FRAMES, _FADING_FRAMES, _CREAK_FRAMES = 80, 15, 11, 9
-# The evidence for a high ending, and what each piece is worth.
-_PER_SEMITONE_FROM_TOP = 0.17  # the last pitch against the highest of the phrase
-_PER_SEMITONE_OF_RISE = 0.11  # and against the lowest just before it
-_PER_DB = 0.083  # a voice that falls also fades
-_FOR_CREAK = -2.2  # and may sink below any pitch
-_BALANCE = 1.16  # puts 0 between the two kinds of ending
 
 _FINAL_SECONDS, _FEWEST_FINAL_FRAMES = 0.4, 3
 _CLOSING_STARTS = (0, 0.25, 0.5)  # shares of that stretch at which the last movement may start
@@ -33,16 +24,20 @@ def ending_height(features: Features, frames: slice, pace: float) -> float:
     salience = features.salience[frames]
     if not salience.any():
         return 0.0
-    pitch = smooth(features.semitones[frames], salience, _JITTER_WIDTH)
-    return math.tanh(_evidence(pitch, salience, features.vowel_db[frames], features.creak[frames], pace))
+    pitch = smooth(features.semitones[frames], salience, fitted.ENDING_JITTER_WIDTH)
+    return math.tanh(
+        _evidence(pitch, salience, features.vowel_db[frames], features.creak[frames], pace, fitted.ENDING)
+    )
 
 
 @kernel()
-def _evidence(pitch: Float64, salience: Float32, level_db: Float32, creak: Mask, pace: float) -> float:
+def _evidence(
+    pitch: Float64, salience: Float32, level_db: Float32, creak: Mask, pace: float, ending: fitted.Ending
+) -> float:
     """No frame is either in or out of a sign, so one more faint frame at the end changes little."""
     last = counted = 0.0
     for frame in range(len(pitch) - 1, -1, -1):
-        weight = min(salience[frame], _LAST_FRAMES * pace - counted)
+        weight = min(salience[frame], ending.last_frames * pace - counted)
         last, counted = last + weight * pitch[frame], counted + weight
     last /= counted
 
@@ -50,20 +45,22 @@ def _evidence(pitch: Float64, salience: Float32, level_db: Float32, creak: Mask,
     fading = _TINY
     for frame in range(len(pitch) - 1, -1, -1):
         clear = min(salience[frame] / _CLEAR_SALIENCE, 1.0)
-        under_top = max(under_top, min(max(_PHRASE_FRAMES * pace - voice, 0), clear) * (pitch[frame] - last))
-        rise = max(rise, min(max(_RISE_FRAMES * pace - voice, 0), clear) * (last - pitch[frame]))
+        under_top = max(
+            under_top, min(max(ending.phrase_frames * pace - voice, 0), clear) * (pitch[frame] - last)
+        )
+        rise = max(rise, min(max(ending.rise_frames * pace - voice, 0), clear) * (last - pitch[frame]))
         voice += clear
         audible = min(max((level_db[frame] - _FAINTEST_DB) / _FAINT_RANGE_DB, 0), 1)
         creaking += creak[frame] * audible * max(1 - voice, 0)
         sounding = audible * (1.0 if creak[frame] else clear)
-        weight = sounding * math.exp(-(sound + sounding / 2) / (_FADING_FRAMES * pace))
+        weight = sounding * math.exp(-(sound + sounding / 2) / (ending.fading_frames * pace))
         fading_db, fading, sound = fading_db + weight * level_db[frame], fading + weight, sound + sounding
     return (
-        _PER_SEMITONE_OF_RISE * rise
-        - _PER_SEMITONE_FROM_TOP * under_top
-        + _PER_DB * fading_db / fading
-        + _FOR_CREAK * min(creaking / (_CREAK_FRAMES * pace), 1)
-        + _BALANCE
+        ending.per_semitone_of_rise * rise
+        + ending.per_semitone_from_top * under_top
+        + ending.per_db * fading_db / fading
+        + ending.for_creak * min(creaking / (ending.creak_frames * pace), 1)
+        + ending.balance
     )
 
 

@@ -11,45 +11,14 @@ import numpy as np
 from intona.alignment.features import STEP, times
 from intona.arrays import Float64
 from intona.measures import PointsLost
+from intona.scoring import parameters as fitted
 from intona.scoring.curves import blur, direction, valleys
 from intona.scoring.endings import ending_height
 from intona.scoring.melody import Melodies, Sentence
 
 FULL_SCORE = 100
-_STEEPNESS = 3  # how fast the score falls as the sum of the faults passes 1
-
-
-class _Weights(NamedTuple):
-    movement: float
-    steps: float
-    heights: float
-    ending: float
-    worst_place: float
-    slight: float  # multiplies the movements that are too small to hear
-
-
-_SENTENCE = _Weights(movement=0.75, steps=0.66, heights=0.24, ending=3.55, worst_place=0.78, slight=1)
-# In a word every movement is a tone, and there is no room for steps. Even a level tone wavers.
-_WORD = _Weights(movement=2, steps=0, heights=0.77, ending=3.75, worst_place=4.3, slight=3)
-
-_LOW_KNEE_SEMITONES = 1  # below the mean, where more depth starts to count for less
-_GLIDE_REACH, _GLIDE_SEMITONES = 2, 0.75  # frames to each side, and the change over them that is clear
-_STEP_REACH, _STEP_SEMITONES = 15, 4.5
-_SLIGHT_DIRECTION, _SLIGHT_HEIGHT = 0.05, 0.15  # mean squares that neither agree nor disagree
-_STILL_MOTION = 0.05  # of a voice that does not move
-_DULLER_WEIGHT, _LIVELIER_WEIGHT = 0.34, 0.2  # moving less than the model, and moving more
-_SYLLABLE_WIDTH = 4.5  # frames
-_FAINT_WEIGHT = 0.22  # fades a departure that rests on a few faint frames
-# Every reading is a little off somewhere, so a gap counts for little until it nears this, and then for much.
-_WORST_PLACE_SEMITONES, _WORST_PLACE_EXPONENT, _MOST_WORST_PLACE = 4, 5, 2
-# A plunge is a valley inside a phrase that the model does not have. A consonant or creak makes a shallow one.
-_PLUNGE_SEMITONES, _PLUNGE_EXPONENT = 3, 8
-_PLUNGE_REACH, _PHRASE_GAP_FRAMES = 20, 5
-_LATE_WEIGHT = 0.6  # by which the end of a sentence counts more than its start
-_ENDING_EXPONENT = 2
-_ENDING_FRAMES = 40  # in a longer sentence the ending is a smaller part
+_PLUNGE_REACH, _PHRASE_GAP_FRAMES = 20, 5  # frames to each side of a valley, and those that part two phrases
 _LAST_WORD_FRAMES = 10  # of voice; a span that reaches into these answers for the ending
-LEAST_COVERAGE, _COVERAGE_WEIGHT = 0.6, 4  # a pitch for less than this share of the melody is a fault
 
 
 class Parts(NamedTuple):
@@ -70,12 +39,12 @@ class Parts(NamedTuple):
         """
         spread = np.array(self._replace(worst_place=0))
         alone = np.array(self) - spread
-        return np.asarray(spread * spread.sum() ** (_STEEPNESS - 1) + alone)
+        return np.asarray(spread * spread.sum() ** (fitted.STEEPNESS - 1) + alone)
 
     @property
     def score(self) -> float:
         spread = sum(self) - self.worst_place
-        return float(FULL_SCORE / (1 + spread**_STEEPNESS + self.worst_place))
+        return float(FULL_SCORE / (1 + spread**fitted.STEEPNESS + self.worst_place))
 
 
 @dataclass(frozen=True)
@@ -121,8 +90,8 @@ class Faults:
 
 def find_faults(melodies: Melodies, completeness: float) -> Faults:
     likeness = melodies.word_likeness
-    weights = _Weights(
-        *(ours + likeness * (word - ours) for ours, word in zip(_SENTENCE, _WORD, strict=True))
+    weights = fitted.Weights(
+        *(ours + likeness * (word - ours) for ours, word in zip(fitted.SENTENCE, fitted.WORD, strict=True))
     )
     sentences = (_sentence_faults(melodies, sentence, weights) for sentence in melodies.sentences)
     return Faults(melodies, tuple(sentences), completeness)
@@ -155,26 +124,26 @@ def span_score(faults: Faults, start: float, end: float) -> float | None:
     return round(float(sum(map(mul, scores, sizes)) / sum(sizes)), 1) if scores else None
 
 
-def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) -> SentenceFaults:
+def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: fitted.Weights) -> SentenceFaults:
     frames = sentence.frames
     weight = melodies.weight[frames]
-    share = weight * (1 + _LATE_WEIGHT / len(weight) * np.arange(len(weight)))
+    share = weight * (1 + fitted.LATE_WEIGHT / len(weight) * np.arange(len(weight)))
     share /= share.sum()
     pair = [_as_heard(melody[frames], share) for melody in (melodies.model, melodies.attempt)]
-    glides = [direction(melody, _GLIDE_REACH, _GLIDE_SEMITONES) for melody in pair]
-    steps = [direction(melody, _STEP_REACH, _STEP_SEMITONES) for melody in pair]
-    movement = weights.movement * _disagreement(glides, share, _SLIGHT_DIRECTION * weights.slight)
-    shape = weights.steps * _disagreement(steps, share, _SLIGHT_DIRECTION * weights.slight)
-    shape += weights.heights * _disagreement(pair, share, _SLIGHT_HEIGHT * weights.slight)
+    glides = [direction(melody, fitted.GLIDE_REACH, fitted.GLIDE_SEMITONES) for melody in pair]
+    steps = [direction(melody, fitted.STEP_REACH, fitted.STEP_SEMITONES) for melody in pair]
+    movement = weights.movement * _disagreement(glides, share, fitted.SLIGHT_DIRECTION * weights.slight)
+    shape = weights.steps * _disagreement(steps, share, fitted.SLIGHT_DIRECTION * weights.slight)
+    shape += weights.heights * _disagreement(pair, share, fitted.SLIGHT_HEIGHT * weights.slight)
 
     gap = pair[1] - pair[0]
     # One wrong peak lifts the mean. Measured from the parts that agree, it keeps its whole height.
     agreeing = share / (1 + gap**2) ** 2
     gap -= agreeing @ gap / agreeing.sum()
-    place = (np.abs(departure(gap, weight)) / _WORST_PLACE_SEMITONES) ** _WORST_PLACE_EXPONENT
+    place = (np.abs(departure(gap, weight)) / fitted.WORST_PLACE_SEMITONES) ** fitted.WORST_PLACE_EXPONENT
     place = np.maximum(place, _plunges(melodies, frames))
-    place *= weights.worst_place / (1 + place / _MOST_WORST_PLACE)
-    model_motion, attempt_motion = (float(share @ np.abs(glide)) + _STILL_MOTION for glide in glides)
+    place *= weights.worst_place / (1 + place / fitted.MOST_WORST_PLACE)
+    model_motion, attempt_motion = (float(share @ np.abs(glide)) + fitted.STILL_MOTION for glide in glides)
     livelier = math.log(attempt_motion / model_motion)
     wanted = melodies.reference.salience[frames] * melodies.said[frames]
     coverage = float(wanted @ melodies.covered[frames] / wanted.sum()) if wanted.any() else 1.0
@@ -183,8 +152,8 @@ def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) 
         shape=float(share @ shape),
         ending=weights.ending * _ending_fault(melodies, frames) if sentence.has_ending else 0.0,
         worst_place=float(place.max()),
-        liveliness=max(-_DULLER_WEIGHT * livelier, _LIVELIER_WEIGHT * livelier),
-        voice=_COVERAGE_WEIGHT * max(LEAST_COVERAGE - coverage, 0),
+        liveliness=max(-fitted.DULLER_WEIGHT * livelier, fitted.LIVELIER_WEIGHT * livelier),
+        voice=fitted.COVERAGE_WEIGHT * max(fitted.LEAST_COVERAGE - coverage, 0),
     )
     size = int(np.count_nonzero(melodies.said[frames]))
     return SentenceFaults(frames, size, parts, share, movement, shape, place, math.exp(livelier), coverage)
@@ -192,7 +161,9 @@ def _sentence_faults(melodies: Melodies, sentence: Sentence, weights: _Weights) 
 
 def departure(gap: Float64, weight: Float64) -> Float64:
     """The semitones of `gap` that last for about a syllable around each frame."""
-    return blur(gap * weight, _SYLLABLE_WIDTH) / (blur(weight, _SYLLABLE_WIDTH) + _FAINT_WEIGHT)
+    return blur(gap * weight, fitted.SYLLABLE_WIDTH) / (
+        blur(weight, fitted.SYLLABLE_WIDTH) + fitted.FAINT_WEIGHT
+    )
 
 
 def _plunges(melodies: Melodies, frames: slice) -> Float64:
@@ -203,12 +174,12 @@ def _plunges(melodies: Melodies, frames: slice) -> Float64:
     depth = np.minimum(
         valleys(attempt, phrases, _PLUNGE_REACH), np.maximum(melodies.model[frames] - attempt, 0)
     )
-    return (departure(depth, melodies.weight[frames]) / _PLUNGE_SEMITONES) ** _PLUNGE_EXPONENT
+    return (departure(depth, melodies.weight[frames]) / fitted.PLUNGE_SEMITONES) ** fitted.PLUNGE_EXPONENT
 
 
 def _as_heard(melody: Float64, share: Float64) -> Float64:
     """How far a voice sinks in a fall depends on the voice, so depth counts for less than height."""
-    depth = _LOW_KNEE_SEMITONES * np.arcsinh(np.minimum(melody, 0) / _LOW_KNEE_SEMITONES)
+    depth = fitted.LOW_KNEE_SEMITONES * np.arcsinh(np.minimum(melody, 0) / fitted.LOW_KNEE_SEMITONES)
     heard = np.maximum(melody, 0) + depth
     return np.asarray(heard - share @ heard)
 
@@ -230,5 +201,5 @@ def _ending_fault(melodies: Melodies, frames: slice) -> float:
     )
     model = ending_height(melodies.reference, frames, 1)
     attempt = ending_height(melodies.student, own, melodies.pace)
-    share = min(_ENDING_FRAMES / (frames.stop - frames.start), 1)
-    return float((share * abs(model - attempt) / 2) ** _ENDING_EXPONENT)
+    share = min(fitted.ENDING_FRAMES / (frames.stop - frames.start), 1)
+    return float((share * abs(model - attempt) / 2) ** fitted.ENDING_EXPONENT)

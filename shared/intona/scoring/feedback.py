@@ -9,9 +9,10 @@ import numpy as np
 from intona.alignment.features import STEP, Features, pauses, times
 from intona.measures import FeedbackKind as Kind
 from intona.measures import Span
-from intona.scoring.faults import LEAST_COVERAGE, Faults
+from intona.scoring.faults import Faults
 from intona.scoring.findings import Finding, span_of
 from intona.scoring.melody import Melodies, moments
+from intona.scoring.parameters import LEAST_COVERAGE
 from intona.scoring.places import wrong_places
 
 GOOD_SCORE = 80  # a lower one always comes with a reason

@@ -11,18 +11,11 @@ from intona.alignment.matching import likely_frames
 from intona.alignment.warping import Warp
 from intona.arrays import Float32, Float64, Indices, Mask
 from intona.jit import kernel
+from intona.scoring import parameters as fitted
 from intona.scoring.curves import blur, read_at, smooth
 
-# A width is the deviation of a Gaussian window, in frames.
-_RIPPLE_WIDTH = 1.9  # what consonants do to the pitch
-_TIMING_WIDTH = 4  # within a syllable, an alignment by sounds is mostly chance
-_WEIGHT_EXPONENT = 0.7  # of the product of the two speakers' salience
 _LEAST_WEIGHT, _UNVOICED_SALIENCE = 1e-6, 1e-4
-# A pitch that moves so far in one frame counts half where it is faint, and a little less anywhere.
-_JERK_SEMITONES, _JERK_IN_VOWEL = 2.0, 0.3
-
-_EVEN_TIMING_FOR_WORD = 0.5  # how far the alignment gives way to an even stretch of the voice
-_CREAK_PROGRESS, _UNVOICED_PROGRESS = 0.5, 0.01  # what such a frame counts for in that stretch
+_CREAK_PROGRESS, _UNVOICED_PROGRESS = 0.5, 0.01  # what such a frame counts for in an even stretch of a word
 _PROGRESS_SALIENCE = 0.15  # a frame with less counts in part
 
 _PASSAGE_FRAMES = 300  # a longer model is scored a sentence at a time
@@ -80,7 +73,7 @@ def lay_together(reference: Features, student: Features, warp: Warp, word_likene
     likely = np.maximum.accumulate(likely_frames(reference, student, warp))
     matching = evened(reference, student, likely, word_likeness)
     steady = np.arange(len(matching)) * pace
-    gliding = steady + smooth(matching - steady, np.ones(len(matching)), _TIMING_WIDTH)
+    gliding = steady + smooth(matching - steady, np.ones(len(matching)), fitted.TIMING_WIDTH)
 
     student_matching = models_frames(warp.path)
     skips = _skips(student_matching, pace)
@@ -89,14 +82,18 @@ def lay_together(reference: Features, student: Features, warp: Warp, word_likene
         span = slice(int(student_matching[skip.first]), int(student_matching[skip.last]))
         said[span] = np.gradient(gliding)[span] > _SKIPPING_PACE * pace
 
-    ours, theirs = (_firmness(each.semitones, each.salience) for each in (reference, student))
+    jerk = fitted.JERK_SEMITONES, fitted.JERK_IN_VOWEL
+    ours, theirs = (_firmness(each.semitones, each.salience, *jerk) for each in (reference, student))
     voice = read_at(theirs, gliding)
     # Smoothed on the model's clock, or a slow reading would keep ripples that a quick one loses.
     sampled = read_at(student.semitones * (theirs + _UNVOICED_SALIENCE), gliding) / (
         voice + _UNVOICED_SALIENCE
     )
-    model, attempt = smooth(reference.semitones, ours, _RIPPLE_WIDTH), smooth(sampled, voice, _RIPPLE_WIDTH)
-    weight = said * (ours * voice) ** _WEIGHT_EXPONENT + _LEAST_WEIGHT
+    model, attempt = (
+        smooth(reference.semitones, ours, fitted.RIPPLE_WIDTH),
+        smooth(sampled, voice, fitted.RIPPLE_WIDTH),
+    )
+    weight = said * (ours * voice) ** fitted.WEIGHT_EXPONENT + _LEAST_WEIGHT
     sentences = _sentences(reference)
     for sentence in sentences:
         share = weight[sentence.frames] / weight[sentence.frames].sum()
@@ -131,19 +128,19 @@ def evened(ours: Features, theirs: Features, matching: Float64, word_likeness: f
     if not word_likeness:
         return matching
     evenly = np.interp(_progress(ours), _progress(theirs), np.arange(len(theirs.frames)))
-    return np.asarray(matching + _EVEN_TIMING_FOR_WORD * word_likeness * (evenly - matching))
+    return np.asarray(matching + fitted.EVEN_TIMING_FOR_WORD * word_likeness * (evenly - matching))
 
 
 @kernel()
-def _firmness(semitones: Float32, salience: Float32) -> Float64:
+def _firmness(semitones: Float32, salience: Float32, jerk_semitones: float, in_vowel: float) -> Float64:
     """Salience, less where a consonant jerks the pitch. How much of a jerk is tracked depends on the room."""
     jerks = np.zeros(len(salience))
     for frame in range(1, len(salience)):
         if salience[frame - 1] and salience[frame]:
-            jerks[frame] = ((semitones[frame] - semitones[frame - 1]) / _JERK_SEMITONES) ** 2
+            jerks[frame] = ((semitones[frame] - semitones[frame - 1]) / jerk_semitones) ** 2
             jerks[frame - 1] = max(jerks[frame - 1], jerks[frame])
     for frame in range(len(salience)):
-        jerks[frame] = salience[frame] / (1 + jerks[frame] * (1 - salience[frame] + _JERK_IN_VOWEL))
+        jerks[frame] = salience[frame] / (1 + jerks[frame] * (1 - salience[frame] + in_vowel))
     return jerks
 
 
