@@ -1,4 +1,4 @@
-"""A plain WAV is cut into packets without FFmpeg's demuxer, and sounds the same."""
+"""A plain WAV is read without FFmpeg, and sounds the same."""
 
 import io
 import wave
@@ -6,12 +6,12 @@ import wave
 import numpy as np
 import pytest
 
-from intona.audio.containers import open_media
 from intona.audio.decoding import decode
+from intona.audio.wav import plain_wav
 
 
 @pytest.mark.parametrize("channels", [1, 2])
-@pytest.mark.parametrize("frames", [1601, 2**17, 300_001])
+@pytest.mark.parametrize("frames", [1601, 2**19, 600_001])
 @pytest.mark.parametrize("tag", [b"", b"LIST\4\0\0\0INFO"])
 def test_every_sample_is_read_once_and_no_tag(channels, frames, tag):
     samples = np.random.default_rng(0).integers(-9000, 9000, (frames, channels), np.int16)
@@ -21,7 +21,5 @@ def test_every_sample_is_read_once_and_no_tag(channels, frames, tag):
         writer.writeframes(samples.tobytes())
     file.write(tag)
 
-    media = open_media(file)
-    media.container.close()
-    assert (media.plain_packets is None) == bool(tag)
+    assert (plain_wav(file) is None) == bool(tag)
     assert np.array_equal(decode(file, max_seconds=60).samples, samples.T / 2**15)

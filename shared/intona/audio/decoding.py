@@ -18,10 +18,10 @@ from intona.audio.containers import (
     DeclaredDuration,
     Media,
     is_decodable,
-    joined_wavs,
     open_media,
     sound_tracks,
 )
+from intona.audio.wav import SAMPLE_BYTES, PlainWav, joined_wavs, plain_wav
 from intona.errors import AudioError, ErrorCode
 
 MIN_SECONDS = 0.1
@@ -30,7 +30,7 @@ MAX_RATE = 768_000
 MAX_SAMPLES = 2**26  # 256 MB, which is five minutes of one channel at 192 kHz
 MAX_UNMIXED_SAMPLES = 2**25  # of all channels together, which is five minutes of stereo at 48 kHz
 
-_BLOCK_SAMPLES = 2**15
+_BLOCK_SAMPLES, _PLAIN_BLOCK_SAMPLES = 2**15, 2**19
 _MOST_JOINED_FILES, _MOST_TRACKS = 5_000, 6
 _FAR_LIVELIER, _MOMENT_SECONDS = 20, 0.1  # times, in amplitude over moments of that length
 _MAX_OVERSHOOT_SECONDS = 0.6  # of a stopwatch that ran before the microphone did
@@ -91,8 +91,7 @@ def from_samples(samples: ArrayLike, rate: int, *, max_seconds: float) -> Audio:
         raise AudioError(
             ErrorCode.UNREADABLE_AUDIO, "must be an array of real numbers, with one or two axes."
         )
-    if not MIN_RATE <= rate <= MAX_RATE:
-        raise _unreadable(f"has a sample rate of {rate:,} Hz, which cannot be analysed")
+    _check_rate(rate)
     if given.size == 0:
         raise AudioError(ErrorCode.NO_SPEECH, "holds no samples.")
     frames = given.reshape(-1, 1) if given.ndim == 1 else given.T if len(given) < given.shape[1] else given
@@ -174,6 +173,8 @@ def _liveliness(audio: Audio) -> float:
 
 def _read_track(data: BinaryIO, number: int, max_seconds: float) -> tuple[Audio, int]:
     """The sound of one track, counted in a player's order, and how many tracks there are."""
+    if plain := plain_wav(data):
+        return _require_sound(_gather(_plain_blocks(data, plain), max_seconds)), 1
     media = open_media(data)
     with media.container as container:
         if not (tracks := sound_tracks(container)):
@@ -181,6 +182,16 @@ def _read_track(data: BinaryIO, number: int, max_seconds: float) -> tuple[Audio,
                 ErrorCode.NO_AUDIO_TRACK, "has no sound track. Record it again with the microphone on."
             )
         return _read_whole(media, tracks[number], max_seconds), len(tracks)
+
+
+def _plain_blocks(data: BinaryIO, wav: PlainWav) -> Iterator[Audio]:
+    _check_rate(wav.rate)
+    kind, _, full_scale = _SAMPLE_FORMATS["s16"]
+    data.seek(wav.start)
+    while piece := data.read(_PLAIN_BLOCK_SAMPLES * SAMPLE_BYTES):
+        values = np.frombuffer(piece, f"<{kind}").astype(np.float32)
+        values *= 1 / full_scale
+        yield Audio(values.reshape(-1, wav.channels).T, wav.rate)
 
 
 def _read_whole(media: Media, track: AudioStream, max_seconds: float) -> Audio:
@@ -224,7 +235,7 @@ def _frames(media: Media, track: AudioStream, packets: _PacketStatistics) -> Ite
     pictures = () if "mp4" in container.format.name else container.streams.video
     # A file that breaks off raises one of these, and the caller judges whether too much is missing.
     with suppress(av.InvalidDataError, av.error.OSError):
-        for packet in media.plain_packets or container.demux(track, *pictures):
+        for packet in container.demux(track, *pictures):
             if not packet.size:
                 continue
             if packet.stream_index != track.index:
@@ -264,8 +275,7 @@ def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[Audio]:
 
 def _as_floats(frame: av.AudioFrame) -> Audio:
     """The frame's samples, scaled as libsndfile scales them, and interleaved in memory."""
-    if not MIN_RATE <= frame.rate <= MAX_RATE:
-        raise _unreadable(f"has a sample rate of {frame.rate:,} Hz, which cannot be analysed")
+    _check_rate(frame.rate)
     kind, silence, full_scale = _SAMPLE_FORMATS[frame.format.packed.name]
     channels = frame.layout.nb_channels
     values = np.empty((frame.samples, channels), np.float32)
@@ -304,6 +314,11 @@ def _gather(blocks: Iterator[Audio], max_seconds: float) -> Audio | None:
 
 def _unpack(store: bytearray, channels: int) -> Float32:
     return np.frombuffer(store, np.float32).reshape(-1, channels).T
+
+
+def _check_rate(rate: int) -> None:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise _unreadable(f"has a sample rate of {rate:,} Hz, which cannot be analysed")
 
 
 def _check_samples(audio: Audio) -> None:
