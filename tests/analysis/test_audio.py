@@ -53,7 +53,7 @@ def test_the_classic_signal_is_bit_for_bit_what_librosa_loads(container, subtype
 
 
 def test_the_speech_signal_is_centred_and_levelled_at_its_own_rate():
-    samples = speech_signal(recorded(VOICE)).samples
+    samples = speech_signal(recorded(VOICE, RATE)).samples
     assert (samples.dtype, samples.shape) == (np.float32, (SPEECH_RATE,))
     assert samples.mean() == pytest.approx(0, abs=1e-4)
     assert np.abs(samples).max() == pytest.approx(1)
@@ -61,20 +61,20 @@ def test_the_speech_signal_is_centred_and_levelled_at_its_own_rate():
 
 @pytest.mark.parametrize("wiring", WIRINGS)
 def test_the_speech_signal_is_that_of_a_clean_file(wiring):
-    signal = speech_signal(recorded(WIRINGS[wiring]))
-    np.testing.assert_allclose(signal.samples, speech_signal(recorded(VOICE)).samples, atol=1e-4)
+    signal = speech_signal(recorded(WIRINGS[wiring], RATE))
+    np.testing.assert_allclose(signal.samples, speech_signal(recorded(VOICE, RATE)).samples, atol=1e-4)
     assert signal.clipped_share < 0.001
 
 
 def test_a_constant_is_no_speech():
     with pytest.raises(AudioError) as raised:
-        speech_signal(recorded(np.full(RATE, 0.1)))
+        speech_signal(recorded(np.full(RATE, 0.1), RATE))
     assert raised.value.code == "no_speech"
 
 
 def test_clipping_is_counted_in_the_live_channel():
     clipped = np.clip(4 * VOICE, -1, 1)
-    share = speech_signal(recorded([clipped, 0 * clipped])).clipped_share
+    share = speech_signal(recorded([clipped, 0 * clipped], RATE)).clipped_share
     assert share == pytest.approx(np.mean(np.abs(clipped) == 1), rel=0.1)
 
 
