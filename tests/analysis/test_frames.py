@@ -5,7 +5,10 @@ import pytest
 from scipy import ndimage
 
 from intona.alignment import sounds
+from intona.audio.spectra import power_of, spectra_of
 from intona.tracking.frames import quantile, running_max, running_min, weighted_median
+from intona.tracking.low_band import low_band
+from intona.tracking.periodicity import MARGIN
 
 pytestmark = pytest.mark.parametrize("count", [1, 2, 3, 10, 200, 777])
 
@@ -38,3 +41,22 @@ def test_the_drift_of_cepstra_is_a_gaussian_filter(count):
     np.testing.assert_allclose(
         sounds._smoothed(cepstra, sounds._DRIFT_WINDOW), expected, rtol=1e-6, atol=1e-9
     )
+
+
+@pytest.mark.parametrize("start", [-700, 0, 5])
+def test_spectra_are_those_of_windows_on_the_padded_signal(count, start):
+    samples, window = np.random.default_rng(count).normal(size=count).astype(np.float32), np.hanning(64)
+    padded = np.pad(samples, 2000)
+    expected = [np.fft.rfft(window * padded[2000 + start + 48 * at :][:64]) for at in range(30)]
+    found = spectra_of(samples, window.astype(np.float32), start=start, hop=48, count=30)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    np.testing.assert_allclose(power_of(found), np.abs(expected) ** 2, rtol=1e-3, atol=1e-4)
+
+
+def test_the_low_band_has_no_seams_and_no_delay(count):
+    samples = np.random.default_rng(count).normal(size=40 * count).astype(np.float32)
+    hz = np.fft.rfftfreq(2**16, 1 / 16_000)[1:]
+    gain = np.append(0, ((1 + (60 / hz) ** 8) * (1 + (hz / 400) ** 2) * (1 + (hz / 1500) ** 12)) ** -0.5)
+    whole = np.fft.irfft(np.fft.rfft(np.pad(samples, (2 * MARGIN, 0)), 2**16) * gain)[::2]
+    length = 20 * count + 2 * MARGIN
+    np.testing.assert_allclose(low_band(samples, length), whole[:length], atol=1e-3)

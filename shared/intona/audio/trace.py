@@ -26,7 +26,7 @@ _SMOOTHING = np.array([0.25, 0.5, 0.25], np.float32)  # over three steps, so tha
 _DIGEST_STRIDE = 31
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trace:
     wave: NDArray[np.int8]  # at `WAVE_RATE`, with its range of loudness halved
     level_db: Float32  # of that band, for each `LEVEL_STEP`, against the recording's peak

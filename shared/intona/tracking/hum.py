@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from intona.arrays import Float32, Float64, Mask
+from intona.audio.spectra import spectra_of
 from intona.tracking.periodicity import RATE
 
 _HOP = 640
@@ -38,9 +39,7 @@ _PITCH_TOLERANCE_HZ, _VOICED_SHARE, _RECORDING_SHARE = 3, 0.8, 0.5
 def remove_hum(band: Float32) -> Float32:
     """Subtract the spectral lines that last through `band` (at `RATE`). With none, it comes back as it is."""
     hops = -(-len(band) // _HOP)
-    padded = np.zeros((hops + 2) * _HOP, np.float32)
-    padded[_HOP : _HOP + len(band)] = band
-    spectra = fft.rfft(sliding_window_view(padded, _SIZE)[::_HOP] * _HANN)[:, :_BINS]
+    spectra = spectra_of(band, _HANN, start=-_HOP, hop=_HOP, count=hops + 1)[:, :_BINS]
     magnitude = np.abs(spectra)
     lines = _steady_lines(magnitude[1:-2])
     if not lines.any():

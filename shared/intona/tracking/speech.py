@@ -1,34 +1,26 @@
 """The pitch of a speaking voice, with no settings. docs/pitch.md gives the method and its reasons."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
-from scipy import fft
 
 from intona.arrays import Float32, Float64, Mask
 from intona.audio.signals import SPEECH_RATE
+from intona.jit import kernel
 from intona.pitch_range import HIGHEST_HZ, LOWEST_HZ, PitchRange
 from intona.tracking.cleanup import is_rumble, lift_creak, smooth, speakers_stretches
 from intona.tracking.contour import Contour
 from intona.tracking.frames import quantile, running_max, running_min, weighted_median
 from intona.tracking.hum import is_only_hum, remove_hum
+from intona.tracking.low_band import DECIMATION, low_band
 from intona.tracking.path import UNVOICED, cheapest_path
 from intona.tracking.periodicity import HOP, MARGIN, RATE, Candidates, find_candidates, frame_power
 
 _ANY_PITCH = PitchRange(LOWEST_HZ, HIGHEST_HZ)
-_DECIMATION = SPEECH_RATE // RATE
 _SILENT_POWER = 1e-6  # 60 dB under the peak
 _CLEAR_STRENGTH = 0.7  # frames that repeat this well give the speaker's usual level
 _USUAL_LEVEL_QUANTILE = 0.8  # of those frames' power
 _NEIGHBOURHOOD = 3  # a frame and the two beside it
-
-# The low band, by the corner and order of three Butterworth magnitudes.
-_HIGH_PASS_HZ, _HIGH_PASS_ORDER = 60, 4
-_SLOPE_HZ, _SLOPE_ORDER = 400, 1
-_LOW_PASS_HZ, _LOW_PASS_ORDER = 1500, 6
-_STOP_HZ = 2500  # nothing is kept above it
-_LENGTHS_REMEMBERED = 32  # a class has few, since each is rounded up to one that transforms quickly
 
 _NOISE_QUANTILE = 0.1  # of the frames' power: the steady noise
 _MOST_HISS_RATIO = 300  # 25 dB
@@ -63,17 +55,17 @@ def track_speech(samples: Float32, pitch_range: PitchRange | None = None) -> Con
     """
     pitch_range = pitch_range or _ANY_PITCH
     lowest, highest = math.log2(pitch_range.low_hz), math.log2(pitch_range.high_hz)
-    frames = len(samples) // (HOP * _DECIMATION) + 1
-    padded = np.zeros(_DECIMATION * fft.next_fast_len(frames * HOP + 2 * MARGIN, real=True), np.float32)
-    padded[_DECIMATION * MARGIN :][: len(samples)] = samples
-    humming = _low_band(padded)
+    frames = len(samples) // (HOP * DECIMATION) + 1
+    humming = low_band(samples, frames * HOP + 2 * MARGIN)
     band = remove_hum(humming)
 
-    power = frame_power(band, frames)
+    power = frame_power(band[MARGIN - HOP // 2 :], frames)
     # Where hum starts or stops, a little of it is left. A voice must be louder than the hum was.
-    audible = power > max(float(np.square(humming - band).mean()), _SILENT_POWER)
+    hum = humming - band
+    audible = power > max(float(hum @ hum) / len(hum), _SILENT_POWER)
     # Plain decimation folds the high band down, and so keeps its power.
-    hiss = _hiss(power, frame_power(padded[::_DECIMATION], frames))
+    whole = np.concatenate((np.zeros(HOP // 2, np.float32), samples[::DECIMATION]))
+    hiss = _hiss(power, frame_power(whole, frames))
     candidates = find_candidates(band, frames, lowest, highest)
     f0_hz = np.exp2(_follow_voice(candidates, power, hiss, audible, highest))
     if is_only_hum(f0_hz):
@@ -81,34 +73,10 @@ def track_speech(samples: Float32, pitch_range: PitchRange | None = None) -> Con
     return Contour(f0_hz=f0_hz, hop=HOP / RATE, duration=len(samples) / SPEECH_RATE)
 
 
-def _low_band(padded: Float32) -> Float32:
-    """The first few harmonics at `RATE`, with no delay. The slope keeps a formant from outweighing them."""
-    length = len(padded) // _DECIMATION
-    gain = _low_band_gain(length)
-    spectrum = fft.rfft(padded)[: len(gain) + 1]
-    spectrum[0] = 0
-    spectrum[1:] *= gain
-    band: Float32 = fft.irfft(spectrum, length)
-    return band
-
-
-@lru_cache(_LENGTHS_REMEMBERED)
-def _low_band_gain(length: int) -> Float32:
-    """For each bin after the first."""
-    hz = np.arange(1, length * _STOP_HZ // RATE, dtype=np.float32) * np.float32(RATE / length)
-    loss = (
-        (1 + (_HIGH_PASS_HZ / hz) ** (2 * _HIGH_PASS_ORDER))
-        * (1 + (hz / _SLOPE_HZ) ** (2 * _SLOPE_ORDER))
-        * (1 + (hz / _LOW_PASS_HZ) ** (2 * _LOW_PASS_ORDER))
-    )
-    gain: Float32 = 1 / (_DECIMATION * np.sqrt(loss))
-    return gain
-
-
 def _hiss(band_power: Float64, whole_power: Float64) -> Float64:
     """dB by which each frame outweighs its low band, steady noise aside. It is high in a fricative."""
     noise_power = quantile(whole_power, _NOISE_QUANTILE)
-    ratio: Float64 = np.clip((whole_power - noise_power) / band_power, 1, _MOST_HISS_RATIO)
+    ratio: Float64 = np.minimum(np.maximum((whole_power - noise_power) / band_power, 1), _MOST_HISS_RATIO)
     return 10 * np.log10(ratio)
 
 
@@ -117,7 +85,7 @@ def _follow_voice(
 ) -> Float64:
     """log2 of Hz for each frame. A first path finds the speaker's middle pitch, a second keeps near it."""
     no_voice = np.full(len(power), np.nan)
-    held_strength = running_min(candidates.strength.max(axis=1), _NEIGHBOURHOOD)
+    held_strength = running_min(candidates.best_strength, _NEIGHBOURHOOD)
     clear = audible & (held_strength > _CLEAR_STRENGTH)
     if not clear.any():
         return no_voice
@@ -130,7 +98,8 @@ def _follow_voice(
         voiced = speakers_stretches(chosen != UNVOICED, strength * audible, level)
         return np.where(voiced, candidates.octaves[path], np.nan), strength
 
-    cost = _candidate_costs(candidates) - _tolerance(level, hiss)[:, None]
+    syllable, nearby = running_max(level, _SYLLABLE_FRAMES), running_min(level, _NEIGHBOURHOOD)
+    cost = _costs(candidates.octaves, candidates.strength, level, syllable, level - nearby, hiss)
     octaves, strength = follow(cost)
     voiced = np.isfinite(octaves)
     if not voiced.any() or is_rumble(octaves, strength):
@@ -140,31 +109,40 @@ def _follow_voice(
     return smooth(lift_creak(octaves, middle, highest))
 
 
-def _tolerance(level: Float64, hiss: Float64) -> Float64:
+@kernel()
+def _costs(
+    octaves: Float64, strength: Float64, level: Float64, syllable: Float64, edge: Float64, hiss: Float64
+) -> Float64:
+    """(frames, candidates): how badly each repeats, and how far it lies behind the best of its frame."""
+    cost, doubt = np.empty(octaves.shape), np.empty(octaves.shape[1])
+    for frame in range(len(cost)):
+        best = 0
+        for k in range(len(doubt)):
+            # On a log scale 0.98 beats 0.90 by far, which tells a period from a strong second harmonic.
+            doubt[k] = math.log(_DOUBTLESS_STRENGTH - strength[frame, k]) - _OCTAVE_BIAS * octaves[frame, k]
+            best = k if doubt[k] < doubt[best] else best
+        tolerance = _tolerance(level[frame], syllable[frame], edge[frame], hiss[frame])
+        for k in range(len(doubt)):
+            own = strength[frame, k]
+            # A longer period that repeats no better than a clear short one is only its multiple.
+            no_better = strength[frame, best] > max(own - _STRENGTH_MARGIN, _PURE_STRENGTH)
+            is_multiple = no_better and octaves[frame, k] < octaves[frame, best]
+            behind = _RIVAL_COST * (doubt[k] - doubt[best]) + _MULTIPLE_COST * is_multiple
+            cost[frame, k] = 1 - own + behind - tolerance if own > 0 else np.inf
+    return cost
+
+
+@kernel(inline="always")
+def _tolerance(level: float, syllable: float, edge: float, hiss: float) -> float:
     """A loud frame is voiced even if it repeats badly, as in creak; a faint one must repeat very well."""
-    syllable = running_max(level, _SYLLABLE_FRAMES)
-    edge = level - running_min(level, _NEIGHBOURHOOD)
     return (
         _TOLERANCE
         + _PER_DB_OF_LEVEL * level
-        + _PER_DB_OF_FAINTNESS * np.minimum(level - _FAINT_DB, 0)
+        + _PER_DB_OF_FAINTNESS * min(level - _FAINT_DB, 0)
         - _PER_DB_OF_SYLLABLE * syllable
         - _PER_DB_OF_HISS * hiss
         - _PER_DB_OF_EDGE * edge
     )
-
-
-def _candidate_costs(candidates: Candidates) -> Float64:
-    """(frames, candidates): how badly each repeats, and how far it lies behind the best of its frame."""
-    octaves, strength = candidates.octaves, candidates.strength
-    # On a log scale 0.98 beats 0.90 by far, which tells a period from a strong second harmonic.
-    doubt = np.log(_DOUBTLESS_STRENGTH - strength) - _OCTAVE_BIAS * octaves
-    best = np.arange(len(doubt))[:, None], doubt.argmin(axis=1, keepdims=True)
-    # A longer period that repeats no better than a clear short one is only its multiple.
-    no_better = strength[best] > np.maximum(strength - _STRENGTH_MARGIN, _PURE_STRENGTH)
-    multiple = (octaves < octaves[best]) & no_better
-    cost = 1 - strength + _RIVAL_COST * (doubt - doubt[best]) + _MULTIPLE_COST * multiple
-    return np.where(strength > 0, cost, np.inf)
 
 
 def _range_costs(offset: Float64) -> Float64:
