@@ -2,16 +2,16 @@
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from intona.alignment.sounds import BANDS, describe
 from intona.arrays import Float32, Float64, Indices, Mask
 from intona.audio.signals import SPEECH_RATE, SpeechSignal
+from intona.audio.spectra import power_of, spectra_of
 from intona.jit import kernel
 from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
 
@@ -63,7 +63,10 @@ _ECHO_DB, _ECHO_FRAMES, _ECHO_SEMITONES, _ECHO_SWELL_DB = -20, 8, 1, 6
 _CREAK_DB = -24  # the faintest, against the loud vowels
 _HISS_BANDS = _EDGES_HZ[1:-1] > 2500
 _CREAK_HISS_SHARE = 0.15  # of a frame's power in those bands; a fricative has more
-_OVER_CREAK_HISS = (_HISS_BANDS - _CREAK_HISS_SHARE).astype(np.float32)
+
+# Weighted sums of a frame's bands.
+_SUMS = np.stack((np.ones(BANDS), LIFT, _VOWEL_BANDS, _HISS_BANDS - _CREAK_HISS_SHARE), 1).astype(np.float32)
+_PLAIN, _LIFTED, _VOWEL, _OVER_CREAK_HISS = range(_SUMS.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,18 +97,14 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
 
     shift = formant_shift(_MIDDLE_VOICE_HZ * 2 ** (median_pitch / SEMITONES_PER_OCTAVE))
     plain = _band_power(signal.samples, mel_filters(round(shift / _SHIFT_STEP) * _SHIFT_STEP))
-    power = plain * LIFT
-    level_db, lifted_db = _level_db(plain.sum(axis=1), voiced), _level_db(power.sum(axis=1), voiced)
-    vowel_db = _level_db(plain @ _VOWEL_BANDS, voiced)
-    noise_db, lifted_noise_db = _noise_db(level_db, voiced), _noise_db(lifted_db, voiced)
-    loud = _stands_out(lifted_db, lifted_noise_db) | (voiced & _stands_out(level_db, noise_db))
-    frames = np.flatnonzero(_speech(loud, voiced)).astype(np.int32)
+    sums = plain @ _SUMS
+    frames, level_db, vowel_db, noise_db = _spoken_frames(sums, voiced)
 
     semitones, salience = _melody(fine_pitch - median_pitch, vowel_db, frames)
     end = _before_echo(semitones, salience, vowel_db[frames])
     frames, semitones, salience = frames[:end], semitones[:end], salience[:end]
-    sounds, weights = describe(power[frames])
-    dull = (plain @ _OVER_CREAK_HISS)[frames] < 0
+    sounds, weights = describe(plain[frames] * LIFT)
+    dull = sums[frames, _OVER_CREAK_HISS] < 0
     return Features(
         sounds,
         weights,
@@ -115,7 +114,7 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
         dull & ~voiced[frames] & (level_db[frames] > _CREAK_DB),
         level_db[frames],
         vowel_db[frames],
-        (noise_db + lifted_noise_db) / 2,
+        noise_db,
         signal.clipped_share,
     )
 
@@ -125,30 +124,43 @@ def excerpt(features: Features, start: int, end: int) -> Features:
     parts: dict[str, Any] = {
         name: value[start:end] for name, value in vars(features).items() if isinstance(value, np.ndarray)
     }
-    weights = parts["weights"]
-    return replace(features, **parts | {"weights": weights * (len(weights) / weights.sum())})
+    parts["weights"] = parts["weights"] * (len(parts["weights"]) / parts["weights"].sum())
+    return Features(**vars(features) | parts)
 
 
 def times(features: Features) -> Float64:
     """The second on which each frame is centred."""
-    return features.frames.astype(np.float64) * STEP
+    return np.multiply(features.frames, STEP)
 
 
 def pauses(features: Features) -> Float64:
     """Start and end in seconds of each silence inside the speech, shaped (pauses, 2)."""
-    frames = features.frames
-    before = ((frames[1:] - frames[:-1]) * STEP > PAUSE_SECONDS).nonzero()[0]
-    return times(features).take(before[:, None] + (0, 1))
+    return _pauses(features.frames)
 
 
+@kernel()
+def _pauses(frames: Indices) -> Float64:
+    found, count = np.empty((len(frames), 2)), 0
+    for k in range(1, len(frames)):
+        if (frames[k] - frames[k - 1]) * STEP > PAUSE_SECONDS:
+            found[count, 0], found[count, 1] = frames[k - 1] * STEP, frames[k] * STEP
+            count += 1
+    return found[:count]
+
+
+@kernel()
 def runs(mask: Mask) -> NDArray[np.intp]:
     """Start and end (exclusive) of each run of True, shaped (runs, 2)."""
-    padded = np.concatenate(([False], mask, [False]))
-    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+    edges, count = np.empty(len(mask) + 1, np.intp), 0
+    for at in range(len(mask) + 1):
+        if (at < len(mask) and mask[at]) != (at > 0 and mask[at - 1]):
+            edges[count] = at
+            count += 1
+    return edges[:count].reshape(-1, 2)
 
 
-def _quantile(values: NDArray[np.floating], share: float) -> float:
-    # On a sentence's frames, a sort takes a twentieth of the time of numpy.quantile.
+@kernel()
+def _quantile(values: Float64, share: float) -> float:
     return float(np.sort(values)[round(share * (len(values) - 1))])
 
 
@@ -173,44 +185,65 @@ def mel_filters(shift_semitones: float) -> Float32:
 
 
 def _band_power(samples: Float32, filters: Float32) -> Float32:
-    padded = np.zeros(len(samples) + FFT_SIZE, np.float32)
-    padded[FFT_SIZE // 2 : -FFT_SIZE // 2] = samples
-    windows = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[::_HOP]
-    power = np.empty((len(windows), BANDS), np.float32)
-    for start in range(0, len(windows), _BLOCK):
-        spectrum = scipy.fft.rfft(windows[start : start + _BLOCK] * WINDOW)
-        power[start : start + _BLOCK] = np.abs(spectrum) ** 2 @ filters
+    power = np.empty((len(samples) // _HOP + 1, BANDS), np.float32)
+    for first in range(0, len(power), _BLOCK):
+        block = power[first : first + _BLOCK]
+        spectra = spectra_of(samples, WINDOW, start=first * _HOP - FFT_SIZE // 2, hop=_HOP, count=len(block))
+        np.matmul(power_of(spectra), filters, out=block)
     return power + np.float32(_SILENT_POWER)
 
 
-def _level_db(power: Float32, voiced: Mask) -> Float32:
+@kernel()
+def _spoken_frames(sums: Float32, voiced: Mask) -> tuple[Indices, Float32, Float32, float]:
+    """The frames that hold speech; every frame's level, and that of its vowel; and the noise's level."""
+    level_db, lifted_db = _level_db(sums, _PLAIN, voiced), _level_db(sums, _LIFTED, voiced)
+    noise_db, lifted_noise_db = _noise_db(level_db, voiced), _noise_db(lifted_db, voiced)
+    loud = (lifted_db >= _least_db(lifted_noise_db)) | (voiced & (level_db >= _least_db(noise_db)))
+    return (
+        np.flatnonzero(_speech(loud, voiced)).astype(np.int32),
+        level_db.astype(np.float32),
+        _level_db(sums, _VOWEL, voiced).astype(np.float32),
+        (noise_db + lifted_noise_db) / 2,
+    )
+
+
+@kernel()
+def _level_db(sums: Float32, column: int, voiced: Mask) -> Float64:
     """Each frame's level against the loud vowels, which a click or a long silence does not move."""
-    level_db: Float32 = 10 * np.log10(power)
-    return level_db - np.float32(_quantile(level_db[voiced] if voiced.any() else level_db, _LOUD_QUANTILE))
+    level_db: Float64 = 10 * np.log10(sums[:, column].astype(np.float64))
+    return level_db - _quantile(level_db[voiced] if voiced.any() else level_db, _LOUD_QUANTILE)
 
 
-def _noise_db(level_db: Float32, voiced: Mask) -> float:
+@kernel()
+def _noise_db(level_db: Float64, voiced: Mask) -> float:
     """Only a stretch of steady, voiceless background is noise. The faintest part of a trimmed word is not."""
     floor_db = _quantile(level_db, _NOISE_QUANTILE)
     background = ~voiced & (level_db < floor_db + _NOISE_SPREAD_DB)
     return floor_db if background.sum() * STEP >= _NOISE_SECONDS and voiced.any() else _NO_NOISE_DB
 
 
-def _stands_out(level_db: Float32, noise_db: float) -> Mask:
-    return level_db >= max(min(noise_db + _ABOVE_NOISE_DB, 0), -_SPEECH_RANGE_DB)
+@kernel()
+def _least_db(noise_db: float) -> float:
+    """Of a sound that stands out."""
+    return max(min(noise_db + _ABOVE_NOISE_DB, 0), -_SPEECH_RANGE_DB)
 
 
+@kernel()
 def _speech(loud: Mask, voiced: Mask) -> Mask:
     """Loud stretches that hold a voice, unlike a click or a breath."""
     near_voice = _widen(voiced & loud, _NEAR_VOICE_FRAMES)
-    speech = np.zeros(len(loud), bool)
+    speech = np.zeros(len(loud), np.bool_)
     for start, end in runs(_widen(loud, 1) | ~_widen(~_widen(loud, _STOP_FRAMES // 2), _STOP_FRAMES // 2)):
         speech[start:end] = near_voice[start:end].any()
     return speech if speech.any() else loud
 
 
+@kernel()
 def _widen(mask: Mask, frames: int) -> Mask:
-    return np.convolve(mask, np.ones(2 * frames + 1))[frames:-frames] > 0
+    wider = np.zeros(len(mask), np.bool_)
+    for start, end in runs(mask):
+        wider[max(start - frames, 0) : end + frames] = True
+    return wider
 
 
 def _before_echo(semitones: Float32, salience: Float32, vowel_db: Float32) -> int:

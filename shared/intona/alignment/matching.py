@@ -61,12 +61,23 @@ def ramp(value: int, *, zero_at: int, one_at: int) -> float:
 def _chance_distance(reference: Float32, student: Float32) -> float:
     """Between like voices every frame has a close match somewhere, so a path finds better ones by luck."""
     ours, theirs = (sounds[:: len(sounds) // _SAMPLED_FRAMES + 1] for sounds in (reference, student))
-    similarity = ours @ theirs.T
-    best = float(similarity.max(axis=0).mean() + similarity.max(axis=1).mean()) / 2
+    best = _mean_best(ours @ theirs.T)
     # Between two words, close matches are no luck: they are the evidence.
     trust = ramp(min(len(reference), len(student)), zero_at=_UNTRUSTED_FRAMES, one_at=_TRUSTED_FRAMES)
     best = _USUAL_BEST + trust * (best - _USUAL_BEST)
     return _CHANCE_INTERCEPT - _CHANCE_SLOPE * best
+
+
+@kernel(fastmath=True)
+def _mean_best(similarity: Float32) -> float:
+    """The mean of each row's highest value, and of each column's."""
+    of_rows, of_columns = 0.0, similarity[0].copy()
+    for row in similarity:
+        best = row[0]
+        for j in range(len(row)):
+            best, of_columns[j] = max(best, row[j]), max(of_columns[j], row[j])
+        of_rows += best
+    return (of_rows / len(similarity) + float(of_columns.mean())) / 2
 
 
 def _warp(
@@ -74,7 +85,7 @@ def _warp(
 ) -> tuple[float, Indices]:
     rows, columns = len(reference), len(student)
     if rows * columns <= _FULL_SEARCH_CELLS:
-        low, high = np.zeros(rows, np.intp), np.full(rows, columns)
+        low, offsets = np.zeros(rows, np.intp), np.arange(0, (rows + 1) * columns, columns)
     else:
         _, coarse = _warp(*_coarsen(reference, reference_weights), *_coarsen(student, student_weights))
         guide_rows, guide_columns = coarse.T.astype(np.intp) * _COARSENING
@@ -82,7 +93,7 @@ def _warp(
         last = np.searchsorted(guide_rows, np.arange(rows) + _CORRIDOR, side="right") - 1
         low = np.maximum(guide_columns[first] - _CORRIDOR, 0)
         high = np.minimum(guide_columns[last] + _CORRIDOR, columns)
-    offsets = np.concatenate(([0], np.cumsum(high - low)))
+        offsets = np.concatenate(([0], np.cumsum(high - low)))
     transposed = np.ascontiguousarray(student.T)
     total, path = _search(reference, reference_weights, transposed, student_weights, low, offsets)
     return max(total, 0.0) / (rows + columns), path

@@ -1,6 +1,7 @@
 """From the mel bands of spoken frames to vectors that are alike for the same sound in any voice."""
 
 import functools
+import math
 from importlib.resources import files
 
 import numpy as np
@@ -38,16 +39,9 @@ _TINY_LENGTH = 1e-9
 def describe(power: Float32) -> tuple[Float32, Float32]:
     """Each frame of `power`, shaped (frames, bands), as a unit vector, and the frame's weight."""
     bands = levelled(power)
-    cepstra = _cepstra(bands)
-    padded = np.concatenate((cepstra[:1], cepstra, cepstra[-1:]))
-    slopes = padded[2:] - padded[:-2]
-    spectral = _unit_rows(np.hstack((cepstra, _SLOPE_WEIGHT * _to_unit_power(slopes))))
+    spectral, weights = _with_slopes(_steadied(bands @ _DCT, _shortness(bands)))
     # The network has heard only synthetic voices. Half of it and half cepstra do better than either alone.
-    sounds = np.hstack((spectral, _embedding(bands)))
-
-    # Learners draw sounds out, so a held sound counts for less than a change.
-    weights = np.linalg.norm(slopes, axis=1) + _HELD_SOUND_WEIGHT
-    return _unit_rows(sounds), weights / weights.mean()
+    return _unit_rows(np.concatenate((_unit_rows(spectral), _embedding(bands)), axis=1)), weights
 
 
 def levelled(power: Float32) -> Float32:
@@ -67,16 +61,39 @@ def _shortness(frames: Float32) -> float:
     return _WORD_FRAMES / (_WORD_FRAMES + len(frames))
 
 
-def _cepstra(bands: Float32) -> Float32:
-    short = _shortness(bands)
-    cepstra = bands @ _DCT
-    # Slow changes are a voice that trails off or a head that turns, and not words.
-    drift = _smoothed(cepstra, _DRIFT_WINDOW)
-    cepstra -= _DRIFT_REMOVED * (1 - short) * (drift - drift.mean(axis=0))
-    # Without this, the rise and fall of loudness would be all that there is to a word.
-    cepstra /= (cepstra.std(axis=0) + _LEAST_DEVIATION) ** (_SCALING_POWER + _SCALING_POWER_IF_SHORT * short)
-    cepstra[:, 0] *= _LOUDNESS_WEIGHT
-    return _to_unit_power(cepstra)
+@kernel(fastmath=True)
+def _steadied(cepstra: Float32, short: float) -> Float64:
+    """Shaped (cepstra, frames), with a power of 1 in the mean frame."""
+    drifts, steadied, power = _smoothed(cepstra, _DRIFT_WINDOW), np.empty((_CEPSTRA, len(cepstra))), 0.0
+    for k in range(_CEPSTRA):
+        # Slow changes are a voice that trails off or a head that turns, and not words.
+        drift = drifts[:, k].astype(np.float64)
+        values = cepstra[:, k] - _DRIFT_REMOVED * (1 - short) * (drift - drift.mean())
+        # Without this, the rise and fall of loudness would be all that there is to a word.
+        scale = (values.std() + _LEAST_DEVIATION) ** (_SCALING_POWER + _SCALING_POWER_IF_SHORT * short)
+        for frame in range(len(values)):
+            steadied[k, frame] = values[frame] / scale * (_LOUDNESS_WEIGHT if k == 0 else 1)
+            power += steadied[k, frame] ** 2 / len(values)
+    return steadied / (math.sqrt(power) + _TINY_LENGTH)
+
+
+@kernel(fastmath=True)
+def _with_slopes(cepstra: Float64) -> tuple[Float32, Float32]:
+    """Each frame's cepstra and then their slopes, and the frame's weight."""
+    count = cepstra.shape[1]
+    spectral, change = np.empty((count, 2 * _CEPSTRA), np.float32), np.zeros(count)
+    for frame in range(count):
+        for k in range(_CEPSTRA):
+            slope = cepstra[k, min(frame + 1, count - 1)] - cepstra[k, max(frame - 1, 0)]
+            spectral[frame, k], spectral[frame, _CEPSTRA + k] = cepstra[k, frame], slope
+            change[frame] += slope**2
+    scale = _SLOPE_WEIGHT / (math.sqrt(change.mean()) + _TINY_LENGTH)
+    for frame in range(count):
+        for k in range(_CEPSTRA, 2 * _CEPSTRA):
+            spectral[frame, k] *= scale
+    # Learners draw sounds out, so a held sound counts for less than a change.
+    weights = np.sqrt(change) + _HELD_SOUND_WEIGHT
+    return spectral, (weights / weights.mean()).astype(np.float32)
 
 
 @kernel()
@@ -116,14 +133,22 @@ def _embedding(bands: Float32) -> Float32:
 
 def _in_context(frames: Float32, offsets: tuple[int, ...]) -> Float32:
     """Each frame's neighbours side by side, with zeros beyond the ends."""
-    margin = np.zeros((offsets[-1], frames.shape[1]), np.float32)
-    padded = np.concatenate((margin, frames, margin))
-    return np.hstack([padded[len(margin) + offset :][: len(frames)] for offset in offsets])
+    count, width = frames.shape
+    beside = np.zeros((count, len(offsets), width), np.float32)
+    for place, offset in enumerate(offsets):
+        if abs(offset) < count:
+            beside[max(-offset, 0) : count - max(offset, 0), place] = frames[max(offset, 0) : count + offset]
+    return beside.reshape(count, -1)
 
 
+@kernel(fastmath=True)
 def _unit_rows(vectors: Float32) -> Float32:
-    return np.asarray(vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + _TINY_LENGTH))
-
-
-def _to_unit_power(vectors: Float32) -> Float32:
-    return vectors / np.float32(np.sqrt(np.vdot(vectors, vectors) / len(vectors)) + _TINY_LENGTH)
+    units = np.empty_like(vectors)
+    for row in range(len(vectors)):
+        power = np.float32(0)
+        for k in range(vectors.shape[1]):
+            power += vectors[row, k] ** 2
+        scale = np.float32(1 / (math.sqrt(power) + _TINY_LENGTH))
+        for k in range(vectors.shape[1]):
+            units[row, k] = vectors[row, k] * scale
+    return units

@@ -42,12 +42,16 @@ def standardize(f0_hz: Float64) -> Float64:
     voiced = f0_hz[~np.isnan(f0_hz)]
     if len(voiced) == 0 or voiced.min() == voiced.max():
         raise ValueError("A contour needs two different pitches to be standardized.")
-    return (voiced - float(voiced.mean())) / float(voiced.std())
+    centred: Float64 = voiced - voiced.sum() / len(voiced)
+    return centred / math.sqrt(np.square(centred).sum() / len(voiced))
 
 
 def slopes(z: Float64) -> Float64:
     """Change for each frame, as `numpy.gradient` gives it. Needs two frames."""
-    return np.asarray(np.gradient(z))
+    ends = np.concatenate((z[:1], z, z[-1:]))
+    changes: Float64 = ends[2:] - ends[:-2]
+    changes[1:-1] /= 2
+    return changes
 
 
 def warp(reference_z: Float64, student_z: Float64, *, method: Method) -> Warp:

@@ -1,6 +1,7 @@
 """The score: six faults of each sentence, weighted and added up. docs/scoring.md gives the reasons."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from operator import mul
@@ -61,6 +62,12 @@ class SentenceFaults:
     motion_ratio: float  # how much the attempt rises and falls within syllables, over the model
     coverage: float  # the share of the model's melody for which the student has a pitch
 
+    @cached_property
+    def by_frame(self) -> list[list[float]]:
+        """The share, the movement and the shape times it, and the place. A word's few sum faster in lists."""
+        weighed = self.share, self.share * self.movement, self.share * self.shape, self.place
+        return [values.tolist() for values in weighed]
+
 
 @dataclass(frozen=True)
 class Faults:
@@ -87,6 +94,12 @@ class Faults:
         sizes = np.array([max(each.size, 1) for each in self.sentences])
         return np.asarray(sizes / sizes.sum())
 
+    @cached_property
+    def frames(self) -> tuple[list[float], list[bool], list[bool]]:
+        """Of each of the model's: its second, whether it was said, and whether it has a pitch."""
+        model = self.melodies.reference
+        return times(model).tolist(), self.melodies.said.tolist(), (model.salience > 0).tolist()
+
 
 def find_faults(melodies: Melodies, completeness: float) -> Faults:
     likeness = melodies.word_likeness
@@ -103,21 +116,20 @@ def span_score(faults: Faults, start: float, end: float) -> float | None:
     It is on the scale of the whole score, from the faults that lie in the span. None if the attempt
     leaves the span out, or the model says nothing in it.
     """
-    melodies = faults.melodies
-    first, stop = times(melodies.reference).searchsorted((start - STEP / 2, end + STEP / 2)).tolist()
+    seconds, said, voiced = faults.frames
+    first, stop = bisect_left(seconds, start - STEP / 2), bisect_left(seconds, end + STEP / 2)
     scores, sizes = [], []
     for sentence in faults.sentences:
         frames = slice(max(first, sentence.frames.start), min(stop, sentence.frames.stop))
-        if size := np.count_nonzero(melodies.said[frames]):
+        if size := sum(said[frames]):
             own = slice(frames.start - sentence.frames.start, frames.stop - sentence.frames.start)
-            salience = melodies.reference.salience
-            is_last = np.count_nonzero(salience[frames.stop : sentence.frames.stop]) < _LAST_WORD_FRAMES
-            share = sentence.share[own] / sentence.share[own].sum()
+            share, movement, shape, place = (values[own] for values in sentence.by_frame)
+            is_last = sum(voiced[frames.stop : sentence.frames.stop]) < _LAST_WORD_FRAMES
             parts = sentence.parts._replace(
-                movement=share @ sentence.movement[own],
-                shape=share @ sentence.shape[own],
+                movement=sum(movement) / sum(share),
+                shape=sum(shape) / sum(share),
                 ending=sentence.parts.ending * is_last,
-                worst_place=sentence.place[own].max(),
+                worst_place=max(place),
             )
             scores.append(parts.score)
             sizes.append(size)

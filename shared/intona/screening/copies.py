@@ -1,12 +1,16 @@
 """Whether an attempt holds the model's own audio. docs/flags.md gives the method and its limits."""
 
+from threading import Lock
+
 import numpy as np
+from cachetools import LRUCache, cached
 from scipy import fft
 
 from intona.alignment.excerpts import MatchedExcerpts
 from intona.alignment.features import times
 from intona.alignment.matching import ramp
 from intona.arrays import Float32
+from intona.audio.spectra import Spectra
 from intona.audio.trace import WAVE_RATE, Trace
 from intona.jit import kernel
 from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
@@ -17,6 +21,8 @@ _ARRIVAL, _CALM, _GUARD = 16, 300, 3
 _SHARP_FOR_SENTENCE, _SHARP_FOR_WORD = 22, 42
 _SENTENCE_FRAMES, _WORD_FRAMES = 55, 30
 _TINY = 1e-9
+_SIZE_BITS = 3  # four sizes of transform in an octave
+_KEPT_BYTES = 16 << 20  # of models' spectra
 
 _FARTHEST_COPY = 0.42  # in sentence distance
 _FITTED_SHARE, _FITS = 0.75, 3  # of the path, to which a straight line is fitted so many times
@@ -37,18 +43,42 @@ def find_playback(model: Trace, attempt: Trace, *, spoken_frames: int) -> float 
     the model's wave. The whitened cross-correlation is then that filter: nothing, and a sudden arrival.
     """
     shorter, longer = sorted((len(model.wave), len(attempt.wave)))
-    size = fft.next_fast_len(longer + shorter // 2 + _CALM, real=True)
-    both = np.zeros((2, size), np.float32)
-    both[0, : len(attempt.wave)], both[1, : len(model.wave)] = attempt.wave, model.wave
-    ours, theirs = fft.rfft(both)
-    cross = ours * theirs.conj()
-    sharpness, lag = _sharpest_arrival(fft.irfft(cross / (np.abs(cross) + np.float32(_TINY)), size))
+    size = _transform_size(longer + shorter // 2 + _CALM)
+    cross = _whitened(_spectrum(attempt, size), _models_spectrum(model, size))
+    sharpness, lag = _sharpest_arrival(fft.irfft(cross, size))
     wordiness = ramp(spoken_frames, zero_at=_SENTENCE_FRAMES, one_at=_WORD_FRAMES)
     if sharpness < _SHARP_FOR_SENTENCE + wordiness * (_SHARP_FOR_WORD - _SHARP_FOR_SENTENCE):
         return None
     # The correlation is circular. Of the two lags that it may mean, take that with more overlap.
     is_late = len(attempt.wave) - lag >= len(model.wave) + lag - size
     return (lag if is_late else lag - size) / WAVE_RATE
+
+
+def _transform_size(least: int) -> int:
+    """Few sizes, so that a model's spectrum and the transform's tables serve many attempts."""
+    step = 1 << max(least.bit_length() - _SIZE_BITS, 0)
+    return int(fft.next_fast_len(-(-least // step) * step, real=True))
+
+
+@cached(LRUCache(_KEPT_BYTES, lambda spectrum: spectrum.nbytes), lock=Lock())
+def _models_spectrum(model: Trace, size: int) -> Spectra:
+    return _spectrum(model, size)
+
+
+def _spectrum(trace: Trace, size: int) -> Spectra:
+    spectrum: Spectra = fft.rfft(trace.wave.astype(np.float32), size)
+    return spectrum
+
+
+@kernel(fastmath=True)
+def _whitened(ours: Spectra, theirs: Spectra) -> Spectra:
+    """The cross-spectrum, with every magnitude made 1."""
+    cross = np.empty_like(ours)
+    for k in range(len(cross)):
+        product = ours[k] * theirs[k].conjugate()
+        scale = np.float32(1) / (np.sqrt(product.real**2 + product.imag**2) + np.float32(_TINY))
+        cross[k] = complex(product.real * scale, product.imag * scale)
+    return cross
 
 
 @kernel(fastmath=True)

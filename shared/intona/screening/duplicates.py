@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from intona.analysis import Analysis
+from intona.audio.spectra import power_of, spectra_of
 from intona.audio.trace import DIGEST_BYTES, SILENT_DB, WAVE_RATE
 from intona.flags import Flag, FlagCode
 from intona.jit import kernel
@@ -41,7 +41,9 @@ FINGERPRINT_BYTES = _LAYOUT.itemsize
 _MIDDLE, _HIGHEST = 128, 255
 _PER_DB, _PER_SEMITONE = 6, 10  # units
 _RANGE_DB = 30
-_EDGES_HZ = np.linspace(300, 1900, _BANDS + 1)
+_WINDOW_SIZE = 320  # 80 ms. Half-overlapping sine windows give every moment the same weight.
+_WINDOW = np.sin(np.pi * (np.arange(_WINDOW_SIZE) + 0.5) / _WINDOW_SIZE).astype(np.float32)
+_EDGE_BINS = np.rint(np.linspace(300, 1900, _BANDS + 1) * _WINDOW_SIZE / WAVE_RATE).astype(int)  # from Hz
 
 # Only pairs that are this near in height and spectrum are laid on each other.
 _NEAR_HEIGHT = 1.0 * _PER_SEMITONE
@@ -64,9 +66,11 @@ def fingerprint(analysis: Analysis) -> bytes | None:
     if analysis.trace is not None:
         level_db, wave = analysis.trace.level_db, analysis.trace.wave
         height, record["level"], record["pitch"] = _outline(level_db, analysis.contour.f0_hz)
-        size = fft.next_fast_len(len(wave), real=True)
-        power = np.abs(fft.rfft(wave.astype(np.float32), size)) ** 2
-        bands_db = 10 * np.log10(np.add.reduceat(power, (_EDGES_HZ * size / WAVE_RATE).astype(int))[:-1] + 1)
+        hop = _WINDOW_SIZE // 2
+        spectra = spectra_of(
+            wave.astype(np.float32), _WINDOW, start=-hop, hop=hop, count=len(wave) // hop + 2
+        )
+        bands_db = 10 * np.log10(np.add.reduceat(power_of(spectra).sum(axis=0), _EDGE_BINS)[:-1] + 1)
         record["spectrum"] = np.clip(np.rint(_MIDDLE + _PER_DB * (bands_db - bands_db.mean())), 0, _HIGHEST)
         record["height"] = height
     return bytes(record.tobytes())
