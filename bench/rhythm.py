@@ -28,7 +28,8 @@ from bench.timing_edits import TEMPOS, Editor, Span
 from bench.voices import VOICES, reading
 from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
 from intona.analysis import Analysis, analyse_speech
-from intona.rhythm import Rhythm, RhythmFault, assess_rhythm
+from intona.measures import FeedbackKind
+from intona.rhythm import Rhythm, assess_rhythm
 
 TUNING_SPEAKERS = ("falk0", "fblv0", "madc0", "madd0")
 READ_BY_ALL = ("sa1", "sa2")
@@ -107,7 +108,7 @@ def changes(judged: Judged, kind: str) -> np.ndarray:
     return np.array([0 if after is None else after - before for before, after in pairs])
 
 
-def on_the_edit(each: Case, found: dict[str, Rhythm], kind: str) -> list[RhythmFault]:
+def on_the_edit(each: Case, found: dict[str, Rhythm], kind: str) -> list[FeedbackKind]:
     """The kinds of those of the first two findings whose middle lies within 50 ms of the edit."""
     start, end = each.spans[kind]
     return [

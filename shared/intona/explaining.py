@@ -9,7 +9,6 @@ from intona.measures import FeedbackKind as Kind
 from intona.results import Row, ScoredWord, WordsProblem
 from intona.rhythm import Rhythm, assess_rhythm
 from intona.scoring.assessment import Assessment
-from intona.scoring.findings import Finding
 from intona.wording.advice import PAUSES, Wording, missing_words, overlap
 from intona.wording.praise import praise
 from intona.wording.translation import translate
@@ -44,7 +43,15 @@ def explained(
     if score is not None and not row.flags:
         items += praise(score, assessment.measures, rhythm.score, items, wording)
 
-    row = replace(
+    if placement:
+        problem = WordsProblem(placement.problem, placement.message or "") if placement.problem else None
+        row = replace(
+            row,
+            words_problem=problem,
+            language=placement.language,
+            language_guessed=placement.language_guessed,
+        )
+    return replace(
         row,
         flags=tuple(replace(flag, message=translate(flag.message, language)) for flag in row.flags),
         sentence_match=assessment.sentence_match,
@@ -53,12 +60,6 @@ def explained(
         measures=assessment.measures,
         feedback=tuple(items),
         words=words or None,
-    )
-    if placement is None:
-        return row
-    problem = WordsProblem(placement.problem, placement.message or "") if placement.problem else None
-    return replace(
-        row, words_problem=problem, language=placement.language, language_guessed=placement.language_guessed
     )
 
 
@@ -79,7 +80,7 @@ def _scored(
 def _rhythm_items(rhythm: Rhythm, told: Sequence[Feedback], wording: Wording) -> list[Feedback]:
     items: list[Feedback] = []
     for found in rhythm.findings:
-        item = wording.item(Finding(Kind(found.kind.value), found.severity, found.student, found.reference))
+        item = wording.item(found)
         if not any(_says_the_same(item, other) for other in (*told, *items)):
             items.append(item)
         if len(items) == _MOST_RHYTHM_ITEMS:

@@ -3,7 +3,6 @@
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +10,11 @@ from numpy.typing import NDArray
 from intona.alignment.excerpts import MatchedExcerpts
 from intona.alignment.features import STEP, Features
 from intona.alignment.syllables import find_syllables
-from intona.arrays import Float64, Mask
+from intona.arrays import Float32, Float64, Indices, Mask
+from intona.jit import kernel
+from intona.measures import FeedbackKind as Kind
 from intona.measures import Span
+from intona.scoring.findings import Finding
 
 # Measuring syllables. Lengths are in frames, at the model's pace.
 
@@ -48,27 +50,10 @@ _NOTED_PAUSE = 0.6  # a quarter of a second in all
 _LEAST_SHARE_SAID = 0.3  # of a syllable's length; a shorter one was left out, not weakened
 
 
-class RhythmFault(StrEnum):
-    STRESSED = "stressed"  # louder and longer than the model's
-    UNSTRESSED = "unstressed"  # fainter and shorter than a strong syllable of the model's
-    DRAWN_OUT = "drawn_out"  # longer, without that stress
-    BROKEN_OFF = "broken_off"  # a pause where the model goes on
-
-
-@dataclass(frozen=True)
-class RhythmFinding:
-    """For `BROKEN_OFF`, `student` is the pause, and `reference` the model's last sound before it."""
-
-    kind: RhythmFault
-    student: Span
-    reference: Span
-    severity: float  # 1 is only just worth saying
-
-
 @dataclass(frozen=True)
 class Rhythm:
     score: float | None  # 0 to 100; None for one syllable, or for another sentence
-    findings: tuple[RhythmFinding, ...]  # worst first
+    findings: tuple[Finding, ...]  # worst first
 
 
 @dataclass(frozen=True)
@@ -87,10 +72,10 @@ def assess_rhythm(excerpts: MatchedExcerpts) -> Rhythm:
         return Rhythm(None, ())
     edges = np.array([0, *(syllable.end for syllable in syllables)])
     vowels = np.array([syllable.peak for syllable in syllables])
-    path = excerpts.warp.path.astype(np.intp)
+    steps = np.ascontiguousarray(excerpts.warp.path.T, np.intp)
     own = np.arange(edges[-1])
     model = _measure(excerpts.reference, own, own, edges, vowels)
-    attempt = _measure(excerpts.student, path[:, 1], path[:, 0], edges, vowels)
+    attempt = _measure(excerpts.student, steps[1], steps[0], edges, vowels)
 
     context = _in_context(model.length)
     pace = _in_context(attempt.length) / context
@@ -128,22 +113,40 @@ def _measure(
     vowels: NDArray[np.intp],
 ) -> _Syllables:
     """Frame `own[k]` of `features` says what the model's frame `model[k]` does."""
-    share = 1 / np.bincount(own)[own]
+    return _Syllables(*_sums(features.level_db, features.frames, own, model, edges, vowels))
 
-    def on_model_clock(values: NDArray[np.floating]) -> Float64:
-        return np.asarray(np.bincount(model, values[own] * share), np.float64)
 
-    def by_syllable(values: NDArray[np.floating]) -> Float64:
-        blurred = np.convolve(on_model_clock(values), _EDGE_BLUR)[len(_EDGE_BLUR) // 2 :]
-        return np.add.reduceat(blurred, edges[:-1])
-
-    sound = np.interp(features.level_db, (_SILENT_DB, _SOUNDING_DB), (_LEAST_SOUND, 1))
-    silence = 1 - sound
-    silence[:-1] += features.frames[1:] - features.frames[:-1] - 1
-    pause = np.add.reduceat(on_model_clock(silence), vowels)
-    pause[-1] = 0
-    length = by_syllable(sound)
-    return _Syllables(length, by_syllable(10 ** (features.level_db / 10)) / length, pause)
+@kernel()
+def _sums(
+    level_db: Float32,
+    frames: Indices,
+    own: NDArray[np.intp],
+    model: NDArray[np.intp],
+    edges: NDArray[np.intp],
+    vowels: NDArray[np.intp],
+) -> tuple[Float64, Float64, Float64]:
+    uses, syllable, last_vowel = np.zeros(len(frames)), np.zeros(edges[-1], np.intp), np.full(edges[-1], -1)
+    for frame in own:
+        uses[frame] += 1
+    for index in range(len(vowels)):
+        syllable[edges[index] : edges[index + 1]] = index
+        if index:
+            last_vowel[vowels[index - 1] : vowels[index]] = index - 1
+    length, energy, pause = np.zeros(len(vowels)), np.zeros(len(vowels)), np.zeros(len(vowels))
+    for k in range(len(own)):
+        frame, share = own[k], 1 / uses[own[k]]
+        sounding = min(max((level_db[frame] - _SILENT_DB) / (_SOUNDING_DB - _SILENT_DB), 0), 1)
+        sound, power = _LEAST_SOUND + (1 - _LEAST_SOUND) * sounding, 10 ** (level_db[frame] / 10)
+        if last_vowel[model[k]] >= 0:
+            left_out = frames[frame + 1] - frames[frame] - 1 if frame + 1 < len(frames) else 0
+            pause[last_vowel[model[k]]] += share * (1 - sound + left_out)
+        for tap in range(len(_EDGE_BLUR)):
+            near = model[k] + tap - len(_EDGE_BLUR) // 2
+            if near >= 0:
+                index = syllable[min(near, len(syllable) - 1)]
+                length[index] += _EDGE_BLUR[tap] * share * sound
+                energy[index] += _EDGE_BLUR[tap] * share * power
+    return length, energy / length, pause
 
 
 def _in_context(values: Float64) -> Float64:
@@ -166,7 +169,7 @@ def _unmatched(pause: Float64, other: Float64) -> Float64:
 
 def _severities(
     longer: Float64, louder: Float64, model: _Syllables, attempt: _Syllables, is_said: Mask
-) -> dict[RhythmFault, Float64]:
+) -> dict[Kind, Float64]:
     """For each syllable. Loudness alone is no stress: it differs with the vowel, voice and microphone."""
     # One fault moves a mean, and would make every other syllable look a little wrong.
     longer, louder = longer - _middle(longer), louder - _middle(louder)
@@ -178,9 +181,9 @@ def _severities(
     stressed = forced * stress / (limit * _NOTED_STRESS_DB)
     weakened = (louder < -_LEAST_STRESS_DB) & (longer < 0) & (model.power > strong) & is_said
     return {
-        RhythmFault.STRESSED: stressed,
-        RhythmFault.UNSTRESSED: weakened * -stress / (limit * _NOTED_WEAKNESS_DB),
-        RhythmFault.DRAWN_OUT: (stressed < 1) * longer / (limit * _NOTED_LENGTH),
+        Kind.STRESSED: stressed,
+        Kind.UNSTRESSED: weakened * -stress / (limit * _NOTED_WEAKNESS_DB),
+        Kind.DRAWN_OUT: (stressed < 1) * longer / (limit * _NOTED_LENGTH),
     }
 
 
@@ -189,26 +192,29 @@ def _middle(values: Float64) -> float:
 
 
 def _in_syllables(
-    excerpts: MatchedExcerpts, edges: NDArray[np.intp], severities: dict[RhythmFault, Float64]
-) -> Iterator[RhythmFinding]:
+    excerpts: MatchedExcerpts, edges: NDArray[np.intp], severities: dict[Kind, Float64]
+) -> Iterator[Finding]:
     """One for each syllable, since its neighbour may be another word."""
     path = excerpts.warp.path
     for kind, severity in severities.items():
         for index in np.flatnonzero(severity >= 1).tolist():
             start, end = edges[index : index + 2]
             first, after = np.searchsorted(path[:, 0], (start, end))
-            yield RhythmFinding(
+            yield Finding(
                 kind,
+                round(float(severity[index]), 2),
                 _span(excerpts.student, path[first, 1], path[after - 1, 1]),
                 _span(excerpts.reference, start, end - 1),
-                round(float(severity[index]), 2),
             )
 
 
 def _in_pauses(
     excerpts: MatchedExcerpts, edges: NDArray[np.intp], vowels: NDArray[np.intp], severity: Float64
-) -> Iterator[RhythmFinding]:
-    """Only where the recording falls silent: a long, faint "f" is no pause."""
+) -> Iterator[Finding]:
+    """Only where the recording falls silent: a long, faint "f" is no pause.
+
+    The student's span is the pause, and the model's is its last sound before it.
+    """
     path, frames = excerpts.warp.path, excerpts.student.frames
     for index in np.flatnonzero(severity >= 1).tolist():
         steps = path[slice(*np.searchsorted(path[:, 0], vowels[index : index + 2]))]
@@ -216,11 +222,11 @@ def _in_pauses(
         gaps = frames[steps[:, 1] + 1] - frames[steps[:, 1]]
         if gaps.max(initial=0) > _CLOSURE_FRAMES:
             model_frame, frame = steps[gaps.argmax()]
-            yield RhythmFinding(
-                RhythmFault.BROKEN_OFF,
+            yield Finding(
+                Kind.BROKEN_OFF,
+                round(float(severity[index]), 2),
                 _span(excerpts.student, frame, frame + 1),
                 _span(excerpts.reference, edges[index], max(model_frame, edges[index])),
-                round(float(severity[index]), 2),
             )
 
 

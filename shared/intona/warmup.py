@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 from platformdirs import user_cache_path
 
+from intona.alignment.excerpts import match_excerpts
 from intona.alignment.recognition import SHORTLIST, Template, recognize
 from intona.alignment.warping import cost_surface, standardize
 from intona.analysis import analyse, compare
@@ -14,6 +15,7 @@ from intona.audio.signals import SPEECH_RATE
 from intona.detail import Detail
 from intona.locks import file_lock
 from intona.results import Profile
+from intona.rhythm import assess_rhythm
 from intona.screening.copies import find_playback
 from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint
 from intona.screening.isolation import features_of, trace_in
@@ -22,9 +24,10 @@ from intona.stored import analysis_bytes, load_analysis
 
 
 def _glide() -> Audio:
-    """Half a second of a buzzy, rising voice between silences."""
+    """Half a second of a buzzy, rising voice between silences. It has two syllables."""
     phase = 2 * np.pi * np.cumsum(np.linspace(120, 200, SPEECH_RATE // 2)) / SPEECH_RATE
-    samples = np.pad(sum(np.sin(k * phase) / k for k in range(1, 12)) / 3, SPEECH_RATE // 4)
+    swells = np.abs(np.sin(np.linspace(0, 2 * np.pi, len(phase))))
+    samples = np.pad(swells * sum(np.sin(k * phase) / k for k in range(1, 12)) / 3, SPEECH_RATE // 4)
     return Audio(samples[None].astype(np.float32), SPEECH_RATE)
 
 
@@ -44,6 +47,7 @@ def warm_up(profile: Profile) -> None:
         cost_surface(contour, contour, method="dtw")
         if features := kept.features:
             recognize(features, [Template(str(label), features) for label in range(SHORTLIST + 1)])
+            assess_rhythm(match_excerpts(features, features))
             find_strays(features, features, np.zeros(len(features.frames), bool))
             find_playback(trace_in(kept), trace_in(analysis), spoken_frames=len(features.frames))
         twice = [fingerprint(kept)] * 2

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from intona.alignment.excerpts import match_excerpts
-from intona.rhythm import RhythmFault, assess_rhythm
+from intona.measures import FeedbackKind
+from intona.rhythm import assess_rhythm
 from tests.analysis.sentences import OTHER_WORDS, QUESTION, WORDS, features, quiet, random_words, say
 from tests.sounds import RATE
 
@@ -60,9 +61,9 @@ def test_even_syllables_score_under_another_voice_with_the_same_rhythm():
 @pytest.mark.parametrize(
     ("kind", "index", "length", "gain_db"),
     [
-        (RhythmFault.STRESSED, 3, 1.5, 8),
-        (RhythmFault.UNSTRESSED, 5, 0.6, -10),
-        (RhythmFault.DRAWN_OUT, 3, 2.3, 0),
+        (FeedbackKind.STRESSED, 3, 1.5, 8),
+        (FeedbackKind.UNSTRESSED, 5, 0.6, -10),
+        (FeedbackKind.DRAWN_OUT, 3, 2.3, 0),
     ],
 )
 def test_a_changed_syllable_is_found_in_both_recordings(kind, index, length, gain_db):
@@ -78,7 +79,7 @@ def test_a_break_is_found_unless_the_model_has_it_too():
     (model, model_spans), (attempt, spans) = spoken(), spoken(pauses={4: 0.5})
     found = rhythm(model, attempt)
     (finding,) = found.findings
-    assert finding.kind == RhythmFault.BROKEN_OFF
+    assert finding.kind == FeedbackKind.BROKEN_OFF
     assert (finding.student.start, finding.student.end) == pytest.approx((spans[3][1], spans[4][0]), abs=0.07)
     assert lies_in(finding.reference, model_spans[3])
     assert rhythm(spoken(pauses={4: 0.4})[0], attempt).findings == ()
@@ -87,7 +88,7 @@ def test_a_break_is_found_unless_the_model_has_it_too():
 
 def test_the_worst_finding_comes_first():
     found = rhythm(spoken()[0], spoken(with_one(3, 2.1), pauses={7: 1.5})[0])
-    assert [finding.kind for finding in found.findings] == [RhythmFault.BROKEN_OFF, RhythmFault.DRAWN_OUT]
+    assert [finding.kind for finding in found.findings] == [FeedbackKind.BROKEN_OFF, FeedbackKind.DRAWN_OUT]
 
 
 def test_words_that_were_left_out_are_not_called_unstressed():
@@ -95,7 +96,7 @@ def test_words_that_were_left_out_are_not_called_unstressed():
     attempt, _ = spoken((1,) * 8, words=" ".join(words[:4] + words[6:]))
     found = rhythm(spoken()[0], attempt)
     assert found.score < 90
-    assert RhythmFault.UNSTRESSED not in [finding.kind for finding in found.findings]
+    assert FeedbackKind.UNSTRESSED not in [finding.kind for finding in found.findings]
 
 
 def test_a_passage_may_slowly_change_its_tempo_and_level():
