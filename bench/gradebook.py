@@ -16,6 +16,7 @@ from statistics import median
 
 from sqlalchemy import insert, select
 
+from bench.classes import Source
 from intona.gradebook import Learner
 from intona_shared.records import new_id
 from intona_shared.settings import Settings
@@ -24,7 +25,7 @@ from intona_shared.store.gradebooks import enrol, lock_assignment, regrade
 from intona_shared.store.tables import attempts
 from tests.assignments import Assignment
 from tests.classes import REFERENCES
-from tests.processes import Program, intona
+from tests.processes import EXAMPLES, Program, intona
 from tests.servers import Postgres
 
 SENTENCES, ATTEMPTS = 20, 5
@@ -51,8 +52,11 @@ def large_assignment(service: Program, learners: int, **settings: str) -> Assign
     """`settings` name the service's database, if it is not the default one."""
     api = service.api
     takes = [(f"{1 + n}.wav", REFERENCES[n % len(REFERENCES)].read_bytes()) for n in range(SENTENCES)]
-    week = Assignment(api, reference_set=api.submit("/v1/reference-sets", references=takes)["id"])
-    week.attempt("first", 1, 1)
+    set_id = api.submit("/v1/reference-sets", references=takes)["id"]
+    text = {"sentences": {"1": Source(EXAMPLES).texts[0]}}  # so that the attempts have words
+    assert api.call("PATCH", f"/v1/reference-sets/{set_id}", json=text).ok
+    week = Assignment(api, reference_set=set_id)
+    assert week.attempt("first", 1, 1)["words"]
     with closing(Database(Settings(data=service.data, **settings))) as database:
         fill(database, week.id, learners)
     return week
@@ -77,7 +81,8 @@ def measure(name: str, folder: Path, learners: int, **settings: str) -> None:
             print(
                 f"{name:11} page of {limit:4}: median {median(times):4.0f} ms, slowest {max(times):4.0f} ms"
             )
-        print(f"{name:11} the summary {milliseconds(lambda: api.get(f'{week.path}/summary')):.0f} ms")
+        first, again = (milliseconds(lambda: api.get(f"{week.path}/summary")) for _ in range(2))
+        print(f"{name:11} the summary {first:.0f} ms, and again {again:.0f} ms")
         override = milliseconds(lambda: week.call("PUT", "gradebook", "learner-7", grade=50))
         attempt = milliseconds(lambda: week.post("learner-7", 2, 1))
         rule = milliseconds(lambda: week.call("PATCH", missing="hold"))

@@ -27,13 +27,16 @@ def clicking(page: Page, key: str) -> float:
 
 
 def time_table(page: Page, name: str, address: str) -> None:
-    def opening() -> float:
+    def opening() -> tuple[float, float]:
         page.goto("about:blank")
         page.goto(address)
         page.wait_for_function("() => document.querySelector('main .mark')")
-        return page.evaluate(PAINTED)
+        marks = page.evaluate(PAINTED)
+        page.wait_for_function("() => !document.querySelector('main .tabs').textContent.includes('…')")
+        return marks, page.evaluate(PAINTED)
 
-    print(f"  open the {name} {median(opening() for _ in range(5)):.0f}")
+    marks, whole = map(median, zip(*(opening() for _ in range(5)), strict=True))
+    print(f"  open the {name} {marks:.0f}; with all else that it shows {whole:.0f}")
     print(f"  sort it by grade {clicking(page, 'sort grade'):.0f}")
 
 

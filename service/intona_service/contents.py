@@ -29,7 +29,7 @@ from intona_service.context import backend
 from intona_service.routing import Form
 from intona_service.uploads import Pack, Upload
 from intona_shared.errors import Problem, unknown_set
-from intona_shared.records import FIRST_PACK, Assignment, Extent, StoredRow, StoredTake
+from intona_shared.records import FIRST_PACK, Assignment, Extent, StoredRow, StoredTake, job_title
 from intona_shared.store.admission import Contents
 from intona_shared.store.reference_sets import read_set_takes
 
@@ -59,7 +59,7 @@ def plan_batch(form: Form, assignment: Assignment | None) -> Work:
 
 def batch_contents(form: Form, pack: Pack) -> Contents:
     assignment = find_assignment(form)
-    title = form.get("name") or (assignment.title if assignment else None)
+    title = job_title(form.get("name"), assignment)
     worksheet = checked_worksheet(form["worksheet"], title) if "worksheet" in form else None
     work = require_audio(plan_batch(form, assignment))
     return replace(

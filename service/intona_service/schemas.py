@@ -100,6 +100,26 @@ class RowPageSchema(Schema):
     next = next_page()
 
 
+BRIEF_FIELDS = (
+    *("row", "sent_no", "audio_file", "student", "learner", "reference_file", "error", "flags"),
+    *("status", "profile", "score", "sentence_match", "words_problem", "dtw"),
+)
+
+
+class MessageSchema(Schema):
+    message = always(fields.String)
+
+
+class MarkSchema(Schema.from_dict({name: fields_of(Row)[name] for name in BRIEF_FIELDS})):  # type: ignore[misc]
+    feedback = list_of(MessageSchema, "Only the worst item.")
+    position = always(fields.Integer)
+
+
+class MarkPageSchema(Schema):
+    results = list_of(MarkSchema)
+    next = next_page()
+
+
 class CountsSchema(Schema):
     total = always(fields.Integer)
     succeeded = always(fields.Integer)

@@ -9,6 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+from operator import attrgetter
 from statistics import fmean
 from typing import Annotated, NamedTuple
 
@@ -17,6 +19,12 @@ from intona.intake.names import quoted
 from intona.results import Profile, Row
 
 GRADE_DECIMALS = 2
+# All that `make_gradebook` reads of a row.
+GRADED_FIELDS = (
+    *("learner", "student", "lms_id", "sent_no", "sentence", "matched"),
+    *("profile", "score", "dtw.normalized", "flags.code", "feedback.message"),
+)
+_MARK = attrgetter("mark")
 _SORTED_DIGITS = 20  # numbers in names are padded to this, so that 2 comes before 10
 
 
@@ -56,6 +64,7 @@ class Override:
 
 
 Overrides = Mapping[str | None, Override]  # by sentence; under None, for the whole grade
+_NOTHING_SAID = Override()
 
 
 @dataclass(frozen=True)
@@ -142,36 +151,40 @@ def make_gradebook(
     without_audio: Iterable[Learner] = (),
     overrides: Mapping[str, Overrides] | None = None,
     positions: Sequence[int] | None = None,
+    only: str | None = None,
 ) -> Gradebook:
     """A plain batch's. `positions` are the rows' places in their job, where these have gaps.
+
+    With `only`, the gradebook holds that one learner, who is graded as among all the others.
 
     A learner is assigned the sentences that the sheet lists for them or, where sentences were
     recognised, those that at least half of the class recorded.
     """
-    people: dict[str | None, Learner] = {}
+    names: dict[str | None, tuple[str | None, str | None]] = {}
     attempts: dict[str | None, list[Attempt]] = defaultdict(list)
     for position, row in zip(positions or range(len(rows)), rows, strict=True):
-        known = people.get(row.learner, Learner(row.learner))
-        people[row.learner] = Learner(row.learner, known.name or row.student, known.lms_id or row.lms_id)
-        attempts[row.learner].append(attempt_of(row, str(position), position))
+        if only in (None, row.learner):
+            name, lms_id = names.get(row.learner, (None, None))
+            names[row.learner] = name or row.student, lms_id or row.lms_id
+            attempts[row.learner].append(attempt_of(row, str(position), position))
+    class_size = len({row.learner for row in rows} - {None})
     recorded = Counter(
         label for _, label in {(r.learner, r.sent_no) for r in rows if r.matched and r.learner}
     )
-    common = {
-        label for label, count in recorded.items() if label and 2 * count >= len(people.keys() - {None})
-    }
+    common = {label for label, count in recorded.items() if label and 2 * count >= class_size}
     by_distance = rows[0].profile == Profile.CLASSIC
 
     def graded(person: Learner) -> LearnerGrade:
         own = {attempt.sent_no for attempt in attempts[person.learner] if attempt.sent_no}
         assigned = common | own if missing == Missing.IGNORE else common or own
         theirs = (overrides or {}).get(person.learner or "", {})
-        labels = sorted(assigned, key=natural_order)
+        labels = sorted(assigned, key=_label_order)
         return grade_learner(
             person, attempts[person.learner], labels, missing, theirs, by_distance=by_distance
         )
 
-    everyone = ({person.learner: person for person in without_audio} | people).values()
+    everyone = [Learner(learner, *known) for learner, known in names.items()]
+    everyone += [each for each in without_audio if each.learner not in names and only in (None, each.learner)]
     learners = tuple(map(graded, sorted(everyone, key=lambda person: (not person.learner, sort_key(person)))))
     texts = {row.sent_no: row.sentence for row in reversed(rows) if row.sentence and row.sent_no}
     return Gradebook(learners, summarize_sentences(learners, texts))
@@ -194,7 +207,7 @@ def grade_learner(
     wanted = set(assigned)
     sentences = tuple(
         _grade_sentence(
-            label, label in wanted, own, accepted, overrides.get(label or "", Override()), by_distance
+            label, label in wanted, own, accepted, overrides.get(label or "", _NOTHING_SAID), by_distance
         )
         for label, own in by_sentence.items()
     )
@@ -205,7 +218,7 @@ def grade_learner(
         None if by_distance or is_unclear or not person.learner else _grade(marks, missing)
         for marks in ([each.mark for each in counted], [each.our_mark for each in counted])
     )
-    whole = overrides.get(None, Override())
+    whole = overrides.get(None, _NOTHING_SAID)
     grade = by_rule if whole.grade is None else whole.grade
     return LearnerGrade(
         **vars(person),
@@ -233,6 +246,11 @@ def summarize_sentences(
     )
 
 
+@lru_cache(maxsize=1024)  # every learner has the same few labels
+def _label_order(label: str) -> str:
+    return natural_order(label)
+
+
 def natural_order(text: str | None) -> str:
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(_SORTED_DIGITS), (text or "").casefold())
 
@@ -250,11 +268,14 @@ def _grade_sentence(
     said: Override,
     by_distance: bool,
 ) -> SentenceGrade:
-    marks = {each.id: each.mark for each in attempts if each.mark is not None}
-    counted = [each for each in attempts if each.id in marks and (not each.flags or each.id in accepted)]
-    waiting = [each for each in attempts if each.id in marks and each.flags and each.id not in accepted]
-    last = attempts[-1] if attempts else None
-    best = (min if by_distance else max)(counted or waiting, key=lambda each: marks[each.id], default=last)
+    counted: list[Attempt] = []
+    waiting: list[Attempt] = []
+    for each in attempts:
+        if each.mark is not None:
+            (waiting if each.flags and each.id not in accepted else counted).append(each)
+    best = attempts[-1] if attempts else None
+    if marked := counted or waiting:
+        best = (min if by_distance else max)(marked, key=_MARK)
     ours = best.mark if best and counted else None
     return SentenceGrade(
         sent_no=label,
@@ -267,9 +288,9 @@ def _grade_sentence(
         attempt=best.id if best else None,
         position=best.position if best else None,
         attempts=len(attempts),
-        rows_not_scored=len(attempts) - len(marks),
+        rows_not_scored=len(attempts) - len(counted) - len(waiting),
         flagged=len(waiting),
-        accepted=tuple(each.id for each in attempts if each.id in accepted),
+        accepted=tuple(each.id for each in attempts if each.id in accepted) if accepted else (),
     )
 
 

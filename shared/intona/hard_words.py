@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Annotated
 
@@ -11,6 +11,17 @@ from intona.measures import FeedbackKind
 from intona.results import Row
 
 MOST_WORDS = 30
+# All that `hardest_words` reads of a row.
+TALLIED_FIELDS = (
+    "sent_no",
+    "words.text",
+    "words.score",
+    "words.student.end",
+    "feedback.kind",
+    "feedback.words",
+)
+
+_Place = tuple[str | None, int, str]  # a sentence, and a word's index and text
 
 
 @dataclass(frozen=True)
@@ -22,30 +33,26 @@ class HardWord:
     fault: Annotated[FeedbackKind | None, "The commonest kind of feedback that names it."]
 
 
-@dataclass
-class _Tally:
-    scores: list[float] = field(default_factory=list)
-    faults: Counter[FeedbackKind] = field(default_factory=Counter)
-
-
 def hardest_words(best: Iterable[Row]) -> list[HardWord]:
     """Worst first, from each learner's best attempt at each sentence."""
-    tallies: dict[tuple[str | None, int, str], _Tally] = defaultdict(_Tally)
+    scores: dict[_Place, list[float]] = defaultdict(list)
+    faults: dict[_Place, Counter[FeedbackKind]] = defaultdict(Counter)
     for row in best:
-        for at, word in enumerate(row.words or ()):
+        sent_no, said = row.sent_no, row.words or ()
+        for at, word in enumerate(said):
             if word.score is not None or word.student is None:
-                tally = tallies[row.sent_no, at, word.text]
-                tally.scores.append(word.score or 0)
-                tally.faults.update(item.kind for item in row.feedback if at in item.words)
+                scores[sent_no, at, word.text].append(word.score or 0)
+        for item in row.feedback if said else ():
+            for at in set(item.words):
+                if said[at].score is not None or said[at].student is None:
+                    faults[sent_no, at, said[at].text][item.kind] += 1
+
+    def commonest(kinds: Counter[FeedbackKind]) -> FeedbackKind | None:
+        return min(kinds, key=lambda kind: (-kinds[kind], kind), default=None)
+
     words = [
-        HardWord(
-            sent_no,
-            text,
-            round(fmean(tally.scores), 1),
-            len(tally.scores),
-            min(tally.faults, key=lambda kind: (-tally.faults[kind], kind), default=None),
-        )
-        for (sent_no, _, text), tally in tallies.items()
+        HardWord(sent_no, text, round(fmean(own), 1), len(own), commonest(faults[sent_no, at, text]))
+        for (sent_no, at, text), own in scores.items()
     ]
     return sorted(words, key=lambda word: (word.mean, word.sent_no or "", word.text))[:MOST_WORDS]
 

@@ -162,6 +162,11 @@ class Assignment:
     revision: int = 0  # grows with every change to it or its grades
 
 
+def job_title(name: str | None, assignment: Assignment | None) -> str | None:
+    """What an LMS's grade sheet calls the work of a job with this name."""
+    return name or (assignment.title if assignment else None)
+
+
 @dataclass(frozen=True)
 class StoredAttempt:
     key: RowKey

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 import requests
 
-from intona_service.schemas import PreviewSchema, RowPageSchema
+from intona_service.schemas import BRIEF_FIELDS, MarkPageSchema, PreviewSchema, RowPageSchema
 from tests.classes import RECORDINGS, REFERENCES, csv_sheet, large_class, numbers, zipped
 from tests.processes import EXAMPLES, example_class, wait_for
 
@@ -20,6 +20,21 @@ def workbook(link):
 def output(job):
     answer = wait_for(lambda: (got := requests.get(job["links"]["output"])).status_code == 200 and got)
     return zipfile.ZipFile(io.BytesIO(answer.content))
+
+
+def test_the_marks_are_the_results_in_brief(api):
+    fields = example_class()
+    job = api.run(ROUTE, **fields | {"recordings": fields["recordings"][1:]})
+    first = api.get(f"/v1/jobs/{job['id']}/marks?limit=7").json()
+    last = api.get(first["next"]).json()
+    assert (MarkPageSchema().validate(first), last["next"]) == ({}, None)
+    rows = api.rows(job)
+    assert rows[0]["error"] and any(len(row["feedback"]) > 1 for row in rows)
+    assert first["results"] + last["results"] == [
+        {name: row[name] for name in (*BRIEF_FIELDS, "position")}
+        | {"feedback": [{"message": item["message"]} for item in row["feedback"][:1]]}
+        for row in rows
+    ]
 
 
 def test_a_class_gives_a_row_for_each_line_in_sheet_order(api):

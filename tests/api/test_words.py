@@ -66,6 +66,7 @@ def test_an_assignment_speaks_its_language_and_sums_up_the_words_of_best_attempt
     week = Assignment(api, feedback_language="es", course="EN1")
     assert "«violin»" in week.attempt("ana", 3, 1)["feedback"][0]["message"]
     best = week.attempt("ana", 1, 1, feedback_language="fi")
+    assert {word["scored"] for word in week.read("summary")["words"]} == {1}
     rising = week.attempt("bo", 2, 1)
     assert (best["feedback_language"], rising["feedback_language"]) == ("en", "es")
     summary = week.read("summary")
@@ -75,6 +76,8 @@ def test_an_assignment_speaks_its_language_and_sums_up_the_words_of_best_attempt
     assert (violin["sent_no"], violin["mean"], violin["scored"]) == ("1", mean, 2)
     assert violin["fault"] == next(item["kind"] for item in rising["feedback"] if 5 in item["words"])
     assert api.get("/v1/courses/EN1").json()["assignments"][0]["summary"] == summary
+    assert api.call("DELETE", "/v1/learners/bo").ok
+    assert {word["scored"] for word in week.read("summary")["words"]} == {1}
 
 
 def test_a_set_whose_takes_differ_in_their_words_is_refused_by_name(api):

@@ -198,6 +198,9 @@ def test_ten_thousand_rows_sort_and_search_with_few_drawn(tab):
     tab.open(f"/jobs/{job['id']}")
     tab.sees("1–50 of 200 students")
     assert tab.page.locator("a.mark").count() <= 2000
+    expect(tab.button("To check (9,999)")).to_be_visible()
+    expect(tab.page.locator("a.mark.lacking").first).not_to_have_text("No score")
+    tab.sees("Models: the class’s own files")
     tab.press("1")
     expect(tab.students().first).to_have_text("P200")
     tab.page.get_by_label("Next sentences").click()

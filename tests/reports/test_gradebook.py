@@ -67,6 +67,23 @@ def test_without_a_sheet_the_sentences_of_half_the_class_are_assigned():
     assert grades(rows, missing=Missing.ZERO)["C"] == 40.0
 
 
+def test_one_learner_is_graded_alone_as_among_the_others():
+    rows = [
+        heard("A", "1"),
+        heard("A", "2"),
+        heard("B", "1"),
+        heard("B", "2"),
+        heard("C", "3"),
+        heard(None, "1"),
+    ]
+    options = {"missing": Missing.ZERO, "without_audio": [Learner("D", "Di"), Learner("A", "Another name")]}
+    everyone = gradebook(rows, **options).learners
+    assert [each.learner for each in everyone] == ["A", "B", "C", "D", None]
+    for each in everyone[:-1]:
+        assert gradebook(rows, only=each.learner, **options).learners == (each,)
+    assert gradebook(rows, only="E", **options).learners == ()
+
+
 def test_a_flagged_row_counts_only_once_it_is_accepted():
     rows = [row(score=60.0), row(score=99.0, flags=(Flag(FlagCode.MODEL_AUDIO, "It is the model."),))]
     assert grades(rows) == {"S01": 60.0}

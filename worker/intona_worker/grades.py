@@ -9,7 +9,7 @@ from intona_shared import outgoing
 from intona_shared.backend import Backend
 from intona_shared.lti.calls import PlatformError, Services
 from intona_shared.lti.records import Delivery
-from intona_shared.store.attempts import handed_in_at
+from intona_shared.store.counted import handed_in_at
 from intona_shared.store.database import OUTAGES, describe_outage
 from intona_shared.store.lti_courses import drop_deleted_activity
 from intona_shared.store.lti_grades import claim_due_grades, record_post

@@ -18,7 +18,7 @@ from intona.stored import load_detail
 from intona.warmup import warm_up_correction
 from intona_shared.blobs import scratch_file
 from intona_shared.files import LINK_OF_FILE, OUTPUT, TAKES, row_file, row_files
-from intona_shared.records import JobKind, StoredRow, Task
+from intona_shared.records import JobKind, StoredRow, Task, job_title
 from intona_shared.store.assignments import find_assignment
 from intona_shared.store.attempts import list_attempts
 from intona_shared.store.gradebooks import job_gradebook
@@ -105,9 +105,9 @@ def _write_table(context: TaskContext, link: str, file: BinaryIO) -> None:
     source = TableSource(
         rows=rows,
         details=_details(context, stored),
-        gradebook=partial(job_gradebook, database, job, stored),
+        gradebook=partial(job_gradebook, database, job, {row.position: row.result for row in stored}),
         lms=job.lms,
-        title=job.name or (assignment.title if assignment else None),
+        title=job_title(job.name, assignment),
         worksheet=find_worksheet(database, job.id, job.assignment),
     )
     with context.stage("table"):

@@ -9,11 +9,11 @@ const PAGE = 1000; // of positions, which have gaps where a learner was erased
 let kept = { edition: null };
 
 async function readRowPage(id, index, signal) {
-  const page = await readPage(`v1/jobs/${id}/results`, { cursor: index * PAGE, limit: PAGE, signal });
-  // Tables use none of these, which are most of a row's size.
-  const rows = page.items.map(({ links: _links, measures: _measures, words: _words, ...row }) => row);
-  return { rows, isLast: !page.cursor };
+  const page = await readPage(`v1/jobs/${id}/marks`, { cursor: index * PAGE, limit: PAGE, signal });
+  return { rows: page.items, isLast: !page.cursor };
 }
+
+export const isQuickToRead = ({ counts }) => counts.total <= PAGE;
 
 /** All the rows, at least as new as `job`. */
 export async function readRows({ id, counts, finished_at: end }, signal) {

@@ -1,6 +1,6 @@
 """The gradebook of an assignment or of a batch, and the teacher's say in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +8,7 @@ import msgspec
 import orjson
 from flask import Response
 
-from intona.gradebook import LearnerGrade, Override, SentenceGrade
+from intona.gradebook import LearnerGrade, Override
 from intona.results import Profile
 from intona_service.access import learner_filter, owned_assignment, owned_job
 from intona_service.assignment_forms import GradebookQuery, OverrideForm, SentenceOverrideForm
@@ -22,7 +22,6 @@ from intona_shared.errors import Problem, no_such
 from intona_shared.records import Assignment, Job
 from intona_shared.store import gradebooks
 from intona_shared.store.attempts import list_attempts
-from intona_shared.store.rows import read_rows
 
 routes = Routes(
     "Gradebook", "Each learner's grade, the attempts that it counts, and the teacher's overrides."
@@ -70,37 +69,41 @@ def _job_book(job_id: str) -> Book:
     return owned_assignment(job.assignment) if job.assignment else job
 
 
-def _grade_of(book: Book, learner: str) -> LearnerGrade:
-    database = backend().database
-    if isinstance(book, Assignment):
-        grades = gradebooks.read_grades(database, book.id, learner=learner)
-    else:
-        grades = list(gradebooks.job_gradebook(database, book).learners)
-    if found := next((each for each in grades if each.learner == learner), None):
-        return found
-    raise no_such("learner in this gradebook")
+class _Entry:
+    """One learner in a gradebook. A job's grades come from its rows, which are read once."""
+
+    def __init__(self, book: Book, learner: str) -> None:
+        self.database, self.book, self.learner = backend().database, book, learner
+        self.rows = gradebooks.graded_rows(self.database, book) if isinstance(book, Job) else {}
+
+    def grade(self) -> LearnerGrade:
+        found: Sequence[LearnerGrade]
+        if isinstance(self.book, Assignment):
+            found = gradebooks.read_grades(self.database, self.book.id, learner=self.learner)
+        else:
+            found = gradebooks.job_gradebook(self.database, self.book, self.rows, only=self.learner).learners
+        if not found:
+            raise no_such("learner in this gradebook")
+        return found[0]
+
+    def flagged(self, sent_no: str) -> set[str]:
+        """The ids of the flagged attempts at the sentence."""
+        if isinstance(self.book, Assignment):
+            found = list_attempts(self.database, [self.book.id], learner=self.learner, sent_no=sent_no)
+            return {each.key.attempt_id for each in found if each.result.flags}
+        whose = self.learner, sent_no
+        return {str(at) for at, row in self.rows.items() if row.flags and (row.learner, row.sent_no) == whose}
+
+    def override(self, sent_no: str | None, change: Callable[[Override], Override]) -> None:
+        sentences = self.grade().sentences
+        if sent_no is not None and sent_no not in (each.sent_no for each in sentences):
+            raise no_such("sentence for this learner")
+        gradebooks.change_override(self.database, self.book, self.learner, sent_no, change)
 
 
-def _flagged(book: Book, learner: str, sent_no: str) -> set[str]:
-    """The ids of the learner's flagged attempts at the sentence."""
-    database = backend().database
-    if isinstance(book, Assignment):
-        found = list_attempts(database, [book.id], learner=learner, sent_no=sent_no)
-        return {each.key.attempt_id for each in found if each.result.flags}
-    rows = ((row.position, row.result) for row in read_rows(database, book.id, 0, book.positions))
-    return {str(at) for at, row in rows if row.flags and (row.learner, row.sent_no) == (learner, sent_no)}
-
-
-def _override(book: Book, learner: str, sent_no: str | None, change: Callable[[Override], Override]) -> None:
-    sentences: tuple[SentenceGrade, ...] = _grade_of(book, learner).sentences
-    if sent_no is not None and sent_no not in (each.sent_no for each in sentences):
-        raise no_such("sentence for this learner")
-    gradebooks.change_override(backend().database, book, learner, sent_no, change)
-
-
-def _put(book: Book, form: Form, learner: str, sent_no: str | None) -> Response:
+def _put(entry: _Entry, form: Form, sent_no: str | None) -> Response:
     accept = form.get("accept", True if sent_no is not None and form.keys() <= {"attempt"} else None)
-    chosen = set() if accept is None or sent_no is None else _flagged(book, learner, sent_no)
+    chosen = set() if accept is None or sent_no is None else entry.flagged(sent_no)
     if "attempt" in form:
         if form["attempt"] not in chosen:
             raise no_such("flagged attempt at this sentence")
@@ -113,8 +116,8 @@ def _put(book: Book, form: Form, learner: str, sent_no: str | None) -> Response:
             old, grade=form.get("grade", old.grade), comment=comment, accepted=tuple(sorted(accepted))
         )
 
-    _override(book, learner, sent_no, change)
-    return json_response(msgspec.to_builtins(_grade_of(book, learner)))
+    entry.override(sent_no, change)
+    return json_response(msgspec.to_builtins(entry.grade()))
 
 
 def _add_routes(kind: str, find: Callable[[str], Book]) -> None:
@@ -127,15 +130,15 @@ def _add_routes(kind: str, find: Callable[[str], Book]) -> None:
 
         Ours stays beside it, as `our_grade`.
         """
-        return _put(find(ids[name]), form, learner, None)
+        return _put(_Entry(find(ids[name]), learner), form, None)
 
     def put_mark(form: Form, learner: str, sent_no: str, **ids: str) -> Response:
         """Override or comment on one sentence's score, or accept its flagged attempts"""
-        return _put(find(ids[name]), form, learner, sent_no)
+        return _put(_Entry(find(ids[name]), learner), form, sent_no)
 
     def undo(learner: str, sent_no: str | None = None, **ids: str) -> Response:
         """Undo an override, with its comment and any acceptance"""
-        _override(find(ids[name]), learner, sent_no, lambda _: Override())
+        _Entry(find(ids[name]), learner).override(sent_no, lambda _: Override())
         return Response(status=204)
 
     whole = f"{base}/gradebook/<text:learner>"

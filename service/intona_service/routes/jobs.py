@@ -1,8 +1,14 @@
 """Reading, canceling and deleting jobs."""
 
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import orjson
 from flask import Response
 from marshmallow import fields, validate
 
+from intona.results import Row
 from intona_service.access import owned_job, owner
 from intona_service.context import backend, linker
 from intona_service.forms import ListQuery, ResultsQuery, text_field
@@ -10,16 +16,18 @@ from intona_service.paging import newest_first, page_response
 from intona_service.presenting import for_caller
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes, header
-from intona_service.schemas import JobPageSchema, JobSchema, RowPageSchema
+from intona_service.schemas import BRIEF_FIELDS, JobPageSchema, JobSchema, MarkPageSchema, RowPageSchema
 from intona_service.waiting import wait_if_preferred
 from intona_shared.errors import no_such
 from intona_shared.presentation import present_job, present_row
-from intona_shared.records import HIDDEN_KINDS, JobKind, JobStatus
+from intona_shared.records import HIDDEN_KINDS, Job, JobKind, JobStatus, StoredRow
 from intona_shared.store import ending, job_list, removal
-from intona_shared.store.rows import read_rows
+from intona_shared.store.narrowing import narrow_decoder
+from intona_shared.store.rows import WHOLE_ROW, scan_rows
 
 routes = Routes("Jobs", "Follow a job, page through its rows, cancel it or delete it.")
 
+_BRIEF = narrow_decoder(Row, *BRIEF_FIELDS, "feedback.message")
 
 PREFER = header("Prefer", "`wait=N`: answer as soon as the job ends, or after N seconds (at most 300).")
 
@@ -74,11 +82,29 @@ def list_results(query: Form, job_id: str) -> Response:
     In sheet order. Every row is listed from the start, with its own status.
     """
     job, links = owned_job(job_id), linker()
+    return _row_page(job, query, WHOLE_ROW, lambda at, row: present_row(job, StoredRow(at, row), links))
+
+
+@routes.endpoint_at("GET", "/v1/jobs/<job_id>/marks", {200: MarkPageSchema}, query=ResultsQuery)
+def list_marks(query: Form, job_id: str) -> Response:
+    """Page through a job's rows in brief
+
+    As its results, with only what a table of them shows. `feedback` holds the worst item's message.
+    """
+
+    def present(position: int, row: Any) -> dict[str, Any]:
+        return msgspec.structs.asdict(row) | {"feedback": row.feedback[:1], "position": position}
+
+    return _row_page(owned_job(job_id), query, _BRIEF, present)
+
+
+def _row_page(
+    job: Job, query: Form, decoder: "msgspec.json.Decoder[Row]", present: Callable[[int, Row], object]
+) -> Response:
     stop = query["cursor"] + query["limit"]
-    rows = read_rows(backend().database, job.id, query["cursor"], stop)
-    return page_response(
-        [present_row(job, row, links) for row in rows], query, stop if stop < job.positions else None
-    )
+    rows = scan_rows(backend().database, job.id, query["cursor"], stop, decoder)
+    results = [orjson.Fragment(msgspec.json.encode(present(*each))) for each in rows.items()]
+    return page_response(results, query, stop if stop < job.positions else None)
 
 
 @routes.endpoint_at("POST", "/v1/jobs/<job_id>/cancel", {200: JobSchema})

@@ -5,7 +5,6 @@ from typing import Any
 from flask import Response
 
 from intona.gradebook import Gradebook, Learner, LearnerGrade, sort_key
-from intona.hard_words import hardest_words
 from intona_service.access import owned_assignment, owner
 from intona_service.assignment_forms import HistoryQuery
 from intona_service.assignment_schemas import CoursePageSchema, HistorySchema, SummarySchema
@@ -19,7 +18,8 @@ from intona_shared.errors import no_such
 from intona_shared.records import Assignment, RowKey
 from intona_shared.store import erasure
 from intona_shared.store.assignments import find_assignment, list_assignments
-from intona_shared.store.attempts import list_attempts, read_attempts
+from intona_shared.store.attempts import list_attempts
+from intona_shared.store.counted import class_hardest_words
 from intona_shared.store.gradebooks import assignment_gradebook, read_grades
 
 routes = Routes(
@@ -31,14 +31,8 @@ def _gradebook(assignment: Assignment) -> Gradebook:
     return assignment_gradebook(backend().database, assignment.id, assignment.reference_set)
 
 
-def _summary(gradebook: Gradebook) -> dict[str, Any]:
-    best = [
-        key
-        for grade in gradebook.learners
-        for sentence in grade.sentences
-        if sentence.our_mark is not None and (key := RowKey.of_attempt(sentence.attempt or ""))
-    ]
-    words = hardest_words(attempt.result for attempt in read_attempts(backend().database, best))
+def _summary(assignment: Assignment, gradebook: Gradebook) -> dict[str, Any]:
+    words = class_hardest_words(backend().database, assignment, gradebook.learners)
     return {"learners": len(gradebook.learners), "sentences": gradebook.sentences, "words": words}
 
 
@@ -54,7 +48,8 @@ def _progress(assignment: Assignment, grade: LearnerGrade) -> dict[str, Any]:
 @routes.endpoint_at("GET", "/v1/assignments/<assignment_id>/summary", {200: SummarySchema})
 def read_summary(assignment_id: str) -> Response:
     """Read how the whole class did on each sentence, and its hardest words"""
-    return json_response(_summary(_gradebook(owned_assignment(assignment_id))))
+    assignment = owned_assignment(assignment_id)
+    return json_response(_summary(assignment, _gradebook(assignment)))
 
 
 @routes.endpoint_at("GET", "/v1/courses/<text:course>", {200: CoursePageSchema}, query=ResultsQuery)
@@ -67,7 +62,7 @@ def read_course(query: Form, course: str) -> Response:
     learners: dict[str | None, dict[str, Any]] = {}
     for assignment in sorted(found, key=lambda each: each.due_at or each.created_at):
         gradebook = _gradebook(assignment)
-        weeks.append(assignment_summary(assignment) | {"summary": _summary(gradebook)})
+        weeks.append(assignment_summary(assignment) | {"summary": _summary(assignment, gradebook)})
         for grade in gradebook.learners:
             entry = learners.setdefault(
                 grade.learner, {"learner": grade.learner, "name": None, "assignments": []}

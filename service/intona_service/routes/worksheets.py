@@ -13,7 +13,7 @@ from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
 from intona_service.schemas import GradeFileSchema
 from intona_service.uploads import Body
-from intona_shared.records import Assignment, Job
+from intona_shared.records import Assignment, Job, job_title
 from intona_shared.store import gradebooks
 from intona_shared.store.assignments import find_assignment
 from intona_shared.store.worksheets import find_worksheet
@@ -27,7 +27,7 @@ def _title(book: Assignment | Job) -> str | None:
     if isinstance(book, Assignment):
         return book.title
     assignment = find_assignment(backend().database, book.assignment) if book.assignment else None
-    return book.name or (assignment.title if assignment else None)
+    return job_title(book.name, assignment)
 
 
 def _outcome(book: Assignment | Job) -> Response:

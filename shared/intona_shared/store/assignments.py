@@ -74,7 +74,8 @@ def create_token(database: Database, assignment_id: str, person: Learner, expire
     token = TOKEN_PREFIX + secrets.token_urlsafe(32)
     with database.write() as connection:
         assignment = lock_assignment(connection, assignment_id)
-        regrade(connection, assignment, enrol(connection, assignment_id, [person], rename=True))
+        if changed := enrol(connection, assignment_id, [person], rename=True):
+            regrade(connection, assignment, changed)
         _delete_tokens(connection, assignment_id, learner_tokens.c.expires_at < time.time())
         values = {"assignment_id": assignment_id, "learner": person.learner, "expires_at": expires_at}
         connection.execute(insert(learner_tokens), values | {"digest": digest(token)})

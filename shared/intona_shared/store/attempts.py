@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -29,8 +29,6 @@ from intona_shared.store.gradebooks import (
     accepted_attempts,
     enrol,
     lock_assignment,
-    mark_changed,
-    read_grades,
     regrade,
     without_audio,
 )
@@ -111,7 +109,6 @@ def record_attempts(connection: Connection, job: Job) -> None:
     people = [*without_audio(connection, job.id), *(_person(row.result) for row in ended)]
     enrol(connection, assignment.id, people)
     regrade(connection, assignment, {person.learner for person in people if person.learner})
-    mark_changed(connection, assignment.id)
 
 
 def release_attempts(connection: Connection, job_id: str) -> None:
@@ -164,33 +161,6 @@ def list_attempts(
         )
 
 
-def read_attempts(database: Database, keys: Sequence[RowKey]) -> list[StoredAttempt]:
-    at_once = 400
-    with database.read() as connection:
-        return [
-            attempt
-            for start in range(0, len(keys), at_once)
-            for attempt in _load(
-                connection,
-                _WHOLE.where(
-                    attempts.c.job_id.in_({key.job_id for key in keys[start : start + at_once]}),
-                    tuple_(attempts.c.job_id, attempts.c.position).in_(keys[start : start + at_once]),
-                ),
-            )
-        ]
-
-
-def handed_in_at(database: Database, assignment_id: str, learner: str) -> float | None:
-    """When the last of the attempts that the learner's grade counts was made."""
-    counted = [
-        key
-        for grade in read_grades(database, assignment_id, learner=learner)
-        for each in grade.sentences
-        if each.assigned and each.mark is not None and (key := RowKey.of_attempt(each.attempt or ""))
-    ]
-    return max((attempt.created_at for attempt in read_attempts(database, counted)), default=None)
-
-
 def rewrite(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -> Row | None:
     """Change a row in its job and in its assignment, wherever it still is. Returns the attempt's new row."""
     rewrite_row(connection, key, change)
@@ -230,4 +200,3 @@ def delete_attempt(database: Database, attempt: StoredAttempt) -> None:
         assignment = lock_assignment(connection, attempt.assignment_id or "")
         learner = connection.scalar(delete(attempts).where(_is(attempt.key)).returning(attempts.c.learner))
         regrade(connection, assignment, [learner] if learner else [])
-        mark_changed(connection, assignment.id)

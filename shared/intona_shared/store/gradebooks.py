@@ -7,13 +7,14 @@ lock before that one.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
 
 from intona.gradebook import (
+    GRADED_FIELDS,
     Attempt,
     Gradebook,
     Learner,
@@ -25,19 +26,21 @@ from intona.gradebook import (
     sort_key,
     summarize_sentences,
 )
+from intona.results import Row
 from intona_shared.errors import no_such
 from intona_shared.lti.records import Cause
-from intona_shared.records import Assignment, Job, JobKind, RowKey, StoredRow, attempt_id
+from intona_shared.records import Assignment, Job, JobKind, RowKey, attempt_id
 from intona_shared.store.database import Database
 from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.lti_grades import queue_grades
+from intona_shared.store.narrowing import among, narrow_decoder
 from intona_shared.store.reference_sets import sentence_texts
-from intona_shared.store.rows import read_rows
+from intona_shared.store.rows import scan_rows
 from intona_shared.store.tables import assignments, attempts, members, overrides, worksheets
 
 WHOLE_GRADE = ""  # in place of a sentence's label
-_FEW = 200  # more learners than this are not named one by one in a query
 _GRADE = msgspec.json.Decoder(LearnerGrade)
+_GRADED = narrow_decoder(Row, "status", *GRADED_FIELDS)
 _STORE_GRADE = update(members).where(
     members.c.gradebook_id == bindparam("book"), members.c.learner == bindparam("who")
 )
@@ -50,15 +53,11 @@ def lock_assignment(connection: Connection, assignment_id: str) -> Assignment:
     return Assignment(*found)
 
 
-def _among(table: Table, learners: Collection[str] | None) -> ColumnElement[bool]:
-    return true() if learners is None or len(learners) > _FEW else table.c.learner.in_(learners)
-
-
 def _members(
     connection: Connection, gradebook_id: str, learners: Collection[str] | None
 ) -> dict[str, Learner]:
     query = select(members.c.learner, members.c.name, members.c.lms_id)
-    found = connection.execute(query.where(members.c.gradebook_id == gradebook_id, _among(members, learners)))
+    found = connection.execute(query.where(members.c.gradebook_id == gradebook_id, among(members, learners)))
     return {each.learner: Learner(*each) for each in found if learners is None or each.learner in learners}
 
 
@@ -66,7 +65,7 @@ def _overrides(
     connection: Connection, gradebook_id: str, learners: Collection[str] | None
 ) -> dict[str, dict[str | None, Override]]:
     said: dict[str, dict[str | None, Override]] = defaultdict(dict)
-    query = select(overrides).where(overrides.c.gradebook_id == gradebook_id, _among(overrides, learners))
+    query = select(overrides).where(overrides.c.gradebook_id == gradebook_id, among(overrides, learners))
     for each in connection.execute(query):
         said[each.learner][each.sent_no or None] = Override(each.grade, each.comment, tuple(each.accepted))
     return said
@@ -113,12 +112,16 @@ def regrade(
     learners: Collection[str] | None,
     cause: Cause = Cause.OTHER,
 ) -> list[LearnerGrade]:
-    """Store these learners' grades, or all, and queue them for any LMS. Needs the assignment's lock."""
+    """Store these learners' grades, or all, and queue them for any LMS. Needs the assignment's lock.
+
+    The assignment counts as changed even with no learner, since its files also show rows that name nobody.
+    """
+    mark_changed(connection, assignment.id)
     if learners is not None and not learners:
         return []
     query = (
         select(*attempts.c["learner", "job_id", "position", "sent_no", "score", "flags", "feedback"])
-        .where(attempts.c.assignment_id == assignment.id, ~attempts.c.pending, _among(attempts, learners))
+        .where(attempts.c.assignment_id == assignment.id, ~attempts.c.pending, among(attempts, learners))
         .order_by(attempts.c.learner, attempts.c.job_id, attempts.c.position)
     )
     made: dict[str, list[Attempt]] = defaultdict(list)
@@ -134,7 +137,6 @@ def regrade(
     ]:
         connection.execute(_STORE_GRADE, values)
     queue_grades(connection, assignment.id, grades, cause)
-    mark_changed(connection, assignment.id)
     return grades
 
 
@@ -173,27 +175,36 @@ def assignment_gradebook(database: Database, assignment_id: str, set_id: str) ->
     return Gradebook(tuple(grades), summarize_sentences(grades, sentence_texts(database, set_id)))
 
 
-def job_gradebook(database: Database, job: Job, rows: Sequence[StoredRow] | None = None) -> Gradebook:
-    """`rows` are all of the job's, if the caller has read them already.
+def graded_rows(database: Database, job: Job) -> dict[int, Row]:
+    """By position, with only the fields that a grade depends on."""
+    return scan_rows(database, job.id, 0, job.positions, _GRADED)
+
+
+def job_gradebook(
+    database: Database, job: Job, rows: Mapping[int, Row] | None = None, *, only: str | None = None
+) -> Gradebook:
+    """`rows` are all of the job's by position, if the caller has read them already.
 
     A job that was sent to an assignment shows that assignment's grades, for those who are in the job.
+    Any other job can be asked for `only` one learner.
     """
     if rows is None:
-        rows = read_rows(database, job.id, 0, job.positions)
+        rows = graded_rows(database, job)
     with database.read() as connection:
         without_audio, said = _members(connection, job.id, None), _overrides(connection, job.id, None)
     if not job.assignment:
         return make_gradebook(
-            [row.result for row in rows],
+            list(rows.values()),
             missing=Missing(job.missing),
             without_audio=without_audio.values(),
             overrides=said,
-            positions=[row.position for row in rows],
+            positions=list(rows),
+            only=only,
         )
     whole = assignment_gradebook(database, job.assignment, job.references_id)
     if job.kind == JobKind.FILES:
         return whole
-    present = {*without_audio, *(row.result.learner for row in rows)}
+    present = {*without_audio, *(row.learner for row in rows.values())}
     return replace(whole, learners=tuple(each for each in whole.learners if each.learner in present))
 
 
@@ -238,7 +249,6 @@ def _change(
             assignment = lock_assignment(connection, book.id)
             write(connection)
             regrade(connection, assignment, learners, Cause.TEACHER)
-            mark_changed(connection, book.id)
         elif job := lock_job(connection, book.id):
             write(connection)
             change_job(connection, job, revision=job.revision + 1)

@@ -164,13 +164,15 @@ def open_activity(database: Database, activity: Activity, people: Collection[Mem
         assignment = lock_assignment(connection, activity.assignment_id)
         has_moved = _store_activity(connection, activity)
         changed = _add_members(connection, assignment.id, people)
-        regrade(connection, assignment, None if has_moved else changed)
+        if has_moved or changed:
+            regrade(connection, assignment, None if has_moved else changed)
 
 
 def add_roster(database: Database, assignment_id: str, people: Collection[Member]) -> None:
     with database.write() as connection:
         assignment = lock_assignment(connection, assignment_id)
-        regrade(connection, assignment, _add_members(connection, assignment_id, people))
+        if changed := _add_members(connection, assignment_id, people):
+            regrade(connection, assignment, changed)
 
 
 def _store_activity(connection: Connection, new: Activity) -> bool:

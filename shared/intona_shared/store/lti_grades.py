@@ -15,12 +15,12 @@ from intona.gradebook import LearnerGrade
 from intona_shared.lti.records import Cause, Delivery, Sending
 from intona_shared.store.database import Database
 from intona_shared.store.lti_tables import lti_activities, lti_courses, lti_grades
+from intona_shared.store.narrowing import among
 
 SECONDS_BETWEEN_POSTS = 1  # Moodle refuses a learner's second score within one second
 NO_COLUMN = "The activity has no grade in the LMS. Give it one in its settings there, then open it again."
 ONLY_FLAGGED = "Only flagged attempts have a score. Accept one, or give a grade."
 _KEY = (lti_grades.c.activity_id, lti_grades.c.learner)
-_FEW = 200  # more learners than this are not named one by one in a query
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,9 @@ def queue_grades(
     query = (
         select(lti_grades, lti_activities.c.line_item)
         .join_from(lti_grades, lti_activities)
-        .where(lti_activities.c.assignment_id == assignment_id)
+        .where(lti_activities.c.assignment_id == assignment_id, among(lti_grades, by_learner))
         .with_for_update(of=lti_grades)
     )
-    if len(by_learner) <= _FEW:
-        query = query.where(lti_grades.c.learner.in_(by_learner))
     for row in connection.execute(query).all():
         if row.learner in by_learner and (changes := _plan(row, by_learner[row.learner], cause)):
             this = update(lti_grades).where(_is(row.activity_id, row.learner))

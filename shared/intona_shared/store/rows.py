@@ -13,6 +13,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from intona.results import Row, RowStatus
 from intona_shared.records import Extent, RowKey, RowOutcome, StoredRow, StoredTake
 from intona_shared.store.database import Database
+from intona_shared.store.narrowing import narrow_decoder, undecoded
 from intona_shared.store.tables import details, rows, takes
 
 # Of the JSON in rows and takes. A field with a default may be added freely. Any other change needs the
@@ -35,7 +36,7 @@ class _Source:
     pitch_tier: Extent | None = None
 
 
-_ROW = msgspec.json.Decoder(Row)
+WHOLE_ROW = narrow_decoder(Row)
 _SOURCE = msgspec.json.Decoder(_Source)
 _TAKE = msgspec.json.Decoder(StoredTake)
 
@@ -45,7 +46,8 @@ def stored_json(record: Any) -> str:
 
 
 def load_row(document: str, status: str | None = None) -> Row:
-    row = _ROW.decode(document)
+    # Decoded directly, a record would be encoded again without the newer fields that its document lacked.
+    row = msgspec.convert(WHOLE_ROW.decode(document), Row, from_attributes=True)
     # Canceling changes only the column.
     return row if status in (None, row.status) else replace(row, status=RowStatus(status or ""))
 
@@ -82,6 +84,24 @@ def select_rows(connection: Connection, job_id: str, start: int, stop: int) -> l
 def read_rows(database: Database, job_id: str, start: int, stop: int) -> list[StoredRow]:
     with database.read() as connection:
         return select_rows(connection, job_id, start, stop)
+
+
+def scan_rows(
+    database: Database, job_id: str, start: int, stop: int, decoder: "msgspec.json.Decoder[Row]"
+) -> dict[int, Row]:
+    """By position, as a `narrow_decoder` that keeps `status` gives them."""
+    found: dict[int, Any] = {}
+    with database.read() as connection:
+        query = _READ.with_only_columns(
+            rows.c.position, rows.c.status, undecoded(connection, rows.c.document)
+        )
+        for position, status, document in connection.execute(
+            query, {"job": job_id, "start": start, "stop": stop}
+        ):
+            found[position] = row = decoder.decode(document)
+            if status != row.status:  # canceling changes only the column
+                found[position].status = RowStatus(status)
+    return found
 
 
 def end_rows(connection: Connection, job_id: str, outcomes: Sequence[RowOutcome]) -> None:

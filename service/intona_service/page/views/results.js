@@ -10,11 +10,11 @@ import { keptGradebook, readGradebook } from "../gradebook.js";
 import { cancelButton, deleteButton, follow, rowsEnded, stateBadge } from "../jobs.js";
 import { layTrail, returnTo } from "../places.js";
 import { nameList } from "../preview.js";
-import { inGradebook, needsCheck, readRows } from "../rows.js";
+import { inGradebook, isQuickToRead, needsCheck, readRows } from "../rows.js";
 import { pause } from "../signals.js";
 import { sortableTable } from "../table.js";
 import { addressSettings, searchBox, tabs } from "../tabs.js";
-import { faultBox, heading, notice } from "../widgets.js";
+import { faultBox, heading, notice, waiting } from "../widgets.js";
 import {
   count,
   date,
@@ -54,8 +54,10 @@ function resultTables(job, query) {
   const list = sortableTable({ label: "Rows", noun: "rows", ...state });
   const [tabPlace, place] = [h("div", { class: "tab-place" }), h("div")];
 
+  const showsList = () => job.assignment || ["rows", "attention"].includes(settings.show);
+
   function draw() {
-    const toCheck = rows.filter(needsCheck);
+    const toCheck = rows?.filter(needsCheck);
     // An assignment's grades come from all of its attempts, so they are shown there.
     const wholes = job.assignment
       ? [[null, "All rows"]]
@@ -63,8 +65,9 @@ function resultTables(job, query) {
           [null, "By student"],
           ["rows", "All rows"],
         ];
-    fill(tabPlace, tabs([...wholes, ["attention", `To check (${number(toCheck.length)})`]], state));
-    const isList = job.assignment || ["rows", "attention"].includes(settings.show);
+    fill(tabPlace, tabs([...wholes, ["attention", `To check (${rows ? number(toCheck.length) : "…"})`]], state));
+    const isList = showsList();
+    if (isList && !rows) return fill(place, waiting("Reading the rows…"));
     if (isList) {
       const matches = finder(settings.find);
       list.show(
@@ -80,10 +83,11 @@ function resultTables(job, query) {
     if (place.firstChild !== element) fill(place, element);
   }
 
+  /** The `rows` may still be to come. */
   function show(results) {
     gradebook = results.gradebook;
-    rows = job.assignment ? results.rows : inGradebook(results.rows, gradebook.learners);
-    byPosition = new Map(rows.map((row) => [row.position, row]));
+    rows = job.assignment ? results.rows : results.rows && inGradebook(results.rows, gradebook.learners);
+    byPosition = new Map(rows?.map((row) => [row.position, row]));
     draw();
   }
 
@@ -94,7 +98,7 @@ function resultTables(job, query) {
     place,
     h("p", { class: "muted small" }, meaning(job)),
   );
-  return { element, show };
+  return { element, show, showsList };
 }
 
 function tally({ counts }) {
@@ -135,7 +139,7 @@ export async function batchView(job, { query, signal, fail }) {
   const [state, controls, files] = [h("div", { class: "meter" }), h("div", { class: "row" }), h("div")];
   const [badge, counted] = [h("span", { role: "status" }), h("span")];
   const summary = h("p", { class: "row" }, badge, counted);
-  const problems = h("div");
+  const [problems, models] = [h("div"), h("p", { class: "muted small" })];
   const path = `v1/jobs/${job.id}`;
 
   function showState(now) {
@@ -160,11 +164,13 @@ export async function batchView(job, { query, signal, fail }) {
 
   function show(results) {
     tables.show(results);
+    if (!results.rows) return;
     fill(problems, wordsProblems(results.rows));
+    if (!job.reference_set) fill(models, ownModels(results.rows));
   }
 
-  async function catchUp(now) {
-    const results = await readResults(now);
+  async function catchUp(now, known) {
+    const results = await readResults(now, known);
     await betweenClicks();
     signal.throwIfAborted();
     show(results);
@@ -172,6 +178,7 @@ export async function batchView(job, { query, signal, fail }) {
 
   async function keepUp() {
     if (kept) await catchUp(job);
+    else if (!results.rows) await catchUp(job, results.gradebook);
     let shown = rowsEnded(job);
     for await (const now of follow(job, signal)) {
       const began = performance.now();
@@ -185,11 +192,13 @@ export async function batchView(job, { query, signal, fail }) {
   fill(controls, cancelButton(job, { faults, onDone: () => {} }));
   showState(job);
   const kept = keptGradebook(path);
+  // A large class's marks are shown first, and what only its rows can tell is filled in.
+  const rowsCanWait = !kept && !tables.showsList() && !isQuickToRead(job);
   const [results, setModels] = await Promise.all([
-    readResults(job, kept),
+    rowsCanWait ? readGradebook(path, signal).then((gradebook) => ({ gradebook })) : readResults(job, kept),
     job.reference_set && modelsInSet(job.reference_set, signal),
   ]);
-  const models = setModels ?? ownModels(results.rows);
+  fill(models, setModels);
   show(results);
   keepUp().catch(fail);
 
@@ -204,7 +213,7 @@ export async function batchView(job, { query, signal, fail }) {
     heading(jobTitle(job), { about, aside: controls, back: { href: returnTo("#/jobs"), label: "Jobs" } }),
     faults.element,
     job.assignment && notice("good", "These recordings count in an assignment. ", gradebookLink),
-    h("div", { class: "stack tight" }, summary, h("p", { class: "muted small" }, models), unused, problems),
+    h("div", { class: "stack tight" }, summary, models, unused, problems),
     state,
     tables.element,
     files,
