@@ -76,6 +76,18 @@ def warm_up_correction() -> None:
         corrected_audio(_glide(), Detail(analysis.contour, analysis.contour, assessment.overlay))
 
 
+def warm_up_figures() -> None:
+    """Load Matplotlib, and lay out the usual figures, which takes far longer than drawing one."""
+    import intona
+    from intona.export.figures import render
+
+    audio = _glide().samples[0], SPEECH_RATE
+    result = intona.compare(audio, audio, sentence="Ah?")
+    assert result.detail is not None
+    render("feedback", result, result.detail)
+    render("dtw", result, result.detail)
+
+
 def warm_up_everything() -> None:
     for profile in Profile:
         warm_up(profile)

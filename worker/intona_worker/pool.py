@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from intona.limits import usable_cores
-from intona.warmup import warm_up_everything
+from intona.warmup import warm_up_everything, warm_up_figures
 from intona_shared.logs import configure_logging
 from intona_shared.records import Queue
 from intona_shared.settings import Settings
@@ -35,6 +35,7 @@ def run_worker(settings: Settings, *, ready_file: Path | None = None) -> None:
     if ready_file:
         ready_file.unlink(missing_ok=True)  # an earlier run's
     warm_up_everything()
+    warm_up_figures()
     for module in CELERY_MODULES:
         importlib.import_module(module)
     gc.freeze()  # or each child's collector would touch, and so copy, all that they share
