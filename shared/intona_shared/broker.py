@@ -14,7 +14,7 @@ from intona_shared.redis_url import redis_settings
 from intona_shared.settings import Settings
 
 RUN_TASK = "intona.run"
-FOLDER_POLL_SECONDS = 0.005
+FOLDER_POLL_SECONDS = 0.0005  # to which an idle reader adds a pause of its own
 RECONNECT_SECONDS = 4
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,8 @@ def _transport(settings: Settings, installation: str) -> dict[str, Any]:
         redis["broker_transport_options"]["global_keyprefix"] = f"intona:{installation}:"
         return redis
     folder = settings.data / "broker"
-    folder.mkdir(exist_ok=True)
+    for queue in Queue:
+        (folder / queue).mkdir(parents=True, exist_ok=True)
     return {
         "broker_url": "filesystem://localhost",
         "broker_transport": "intona_shared.folder_transport:Transport",
