@@ -9,10 +9,11 @@ from flask import request
 from intona_service.context import backend, service
 from intona_shared.errors import Problem, no_such
 from intona_shared.records import Job
-from intona_shared.store.awaited import Awaited
+from intona_shared.store.awaited import SCORES_BEGUN, Awaited, are_scores_queued
 from intona_shared.store.jobs import find_job
 
 LONGEST_WAIT_SECONDS = 300
+GIVING_WAY_SECONDS = 5  # at most, so that files are still made under a load that never lets up
 _PREFER_WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]{1,9})', re.IGNORECASE)
 
 
@@ -22,6 +23,12 @@ def wait_for_end(job: Job, seconds: float) -> Job:
     if (found := find_job(backend().database, job.id)) is None:
         raise no_such("job")
     return found
+
+
+def give_way_to_scores() -> None:
+    """When a whole class posts at once, the first learners' files must not delay the last ones' scores."""
+    if are_scores_queued(backend().database):
+        service().watcher.wait(SCORES_BEGUN, GIVING_WAY_SECONDS)
 
 
 def wait_for_file(job: Job, name: str) -> bool:

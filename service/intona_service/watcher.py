@@ -11,7 +11,7 @@ from intona_shared.store.database import OUTAGES, Database
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
 DELAY_SHARE = 1 / 20  # an answer is late by at most this share of the time that it has waited
-REST_FOR_EACH_LOOK = 3  # times the look's CPU time, so that a crowd cannot keep the watcher busy
+REST_FOR_EACH_WAITER = 0.0002  # between looks, so that a crowd cannot keep the watcher busy
 OUTAGE_PAUSE = 0.5
 
 log = logging.getLogger(__name__)
@@ -46,14 +46,13 @@ class Watcher:
         while True:
             self._arrival.wait(pause)
             self._arrival.clear()
-            start = time.thread_time()
             try:
                 self._look()
             except Exception as error:  # the requests wait on, as the workers do
                 if not isinstance(error, OUTAGES):
                     log.exception("The watcher failed")
                 time.sleep(OUTAGE_PAUSE)
-            rest = max(SHORTEST_PAUSE, REST_FOR_EACH_LOOK * (time.thread_time() - start))
+            rest = max(SHORTEST_PAUSE, REST_FOR_EACH_WAITER * len(self._waiters))
             time.sleep(min(rest, LONGEST_PAUSE))
             newest = max((waiter.since for waiter in self._waiters.copy()), default=None)
             if newest is None:

@@ -1,5 +1,6 @@
 """Many callers at once: a whole class, stalled uploads, long recordings and previews."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
@@ -82,13 +83,34 @@ def test_a_short_pair_goes_before_long_ones_though_their_files_are_smaller(tmp_p
         slow_lane = psutil.Process(pid)
         assert api.run("/v1/comparisons", **long_pair)["status"] == "succeeded"
         slow_lane.suspend()
-        # The first has its analyses stored by now, and the second has not.
+        # The first has its model's analysis stored by now, and the second has not.
         waiting = [api.submit("/v1/comparisons", **long_pair, profile=each) for each in ("speech", "classic")]
         assert api.run("/v1/comparisons", **example_pair())["status"] == "succeeded"
         assert [api.job(job)["finished_at"] for job in waiting] == [None, None]
         slow_lane.resume()
         for job in map(api.ended, waiting):
             assert requests.get(job["result"]["links"]["student_audio"]).ok
+
+
+def test_a_figure_gives_way_to_scores_that_are_waiting(tmp_path):
+    with intona("serve", tmp_path, concurrency=1, log_level="debug") as service, ThreadPoolExecutor() as pool:
+        api = service.api
+        api.wait_until_ready()
+        early = api.run("/v1/comparisons", **example_pair())
+        (pid,) = [line["child_pid"] for line in service.log_lines() if line.get("child") == "quick-0"]
+        psutil.Process(pid).suspend()
+        before = api.submit("/v1/comparisons", **example_pair())
+        figure = pool.submit(requests.get, early["result"]["links"]["feedback_plot"])
+        time.sleep(0.5)  # for that request to arrive
+        after = api.submit("/v1/comparisons", **example_pair())
+        psutil.Process(pid).resume()
+        assert figure.result().ok
+
+        def committed():
+            return [line["job_id"] for line in service.log_lines() if line["message"] == "Committed"]
+
+        wait_for(lambda: len(committed()) == 4)
+        assert committed() == [job["id"] for job in (early, before, after, early)]
 
 
 def test_previews_at_once_share_a_few_workbook_readers(service, api):

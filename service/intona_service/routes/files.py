@@ -12,7 +12,7 @@ from intona_service.forms import LinkQuery
 from intona_service.responses import json_response
 from intona_service.routing import Form, Routes
 from intona_service.schemas import ContoursSchema, ProgressSchema
-from intona_service.waiting import LONGEST_WAIT_SECONDS, place_to_wait, wait_for_file
+from intona_service.waiting import LONGEST_WAIT_SECONDS, give_way_to_scores, place_to_wait, wait_for_file
 from intona_shared.disk import require_room
 from intona_shared.errors import Problem, no_such
 from intona_shared.files import MEDIA_TYPES, OUTPUT, is_of_whole_job, media_type
@@ -130,6 +130,7 @@ def _made_now(job: Job, name: str) -> _Blob:
     if is_of_whole_job(name) and job.finished_at is None:
         raise Problem(409, "job_not_finished", "This file is made once the job has ended.", retry_after=2)
     with place_to_wait():
+        give_way_to_scores()
         for _ in range(MOST_TRIES):
             key = backend().file_key(job, name)
             _request(job, name)

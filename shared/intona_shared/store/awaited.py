@@ -1,11 +1,11 @@
-"""What requests wait for: a job's end, or one of its files."""
+"""What requests wait for: a job's end, one of its files, or a free worker."""
 
 from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from intona_shared.records import TaskKind, TaskState
+from intona_shared.records import Queue, TaskKind, TaskState
 from intona_shared.store.database import Database
 from intona_shared.store.tables import jobs, tasks
 
@@ -14,6 +14,11 @@ _RUNNING = select(jobs.c.id).where(jobs.c.id.in_(_JOBS), jobs.c.finished_at.is_(
 _BEING_MADE = select(tasks.c.job_id, tasks.c.name).where(
     tasks.c.job_id.in_(_JOBS), tasks.c.kind == TaskKind.FILE, tasks.c.state != TaskState.FAILED
 )
+_A_QUEUED_SCORE = (
+    select(tasks.c.id)
+    .where(tasks.c.state == TaskState.QUEUED, tasks.c.queue == Queue.QUICK, tasks.c.kind == TaskKind.ROWS)
+    .limit(1)
+)
 
 
 class Awaited(NamedTuple):
@@ -21,11 +26,19 @@ class Awaited(NamedTuple):
     file: str | None = None
 
 
+SCORES_BEGUN = Awaited("")  # comes when no single job is waiting for a worker
+
+
+def are_scores_queued(database: Database) -> bool:
+    with database.read() as connection:
+        return connection.scalar(_A_QUEUED_SCORE) is not None
+
+
 def still_to_come(database: Database, awaited: Collection[Awaited]) -> set[Awaited]:
     """Holds those of `awaited` that have not ended, failed or been deleted."""
-    found: set[Awaited] = set()
+    found = {SCORES_BEGUN} if SCORES_BEGUN in awaited and are_scores_queued(database) else set()
     for query, job_ids in (
-        (_RUNNING, {each.job_id for each in awaited if each.file is None}),
+        (_RUNNING, {each.job_id for each in awaited if each.file is None and each != SCORES_BEGUN}),
         (_BEING_MADE, {each.job_id for each in awaited if each.file is not None}),
     ):
         if job_ids:
