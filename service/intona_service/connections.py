@@ -6,15 +6,22 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from gunicorn.http.unreader import SocketUnreader
 from gunicorn.workers.gthread import ThreadWorker
 
 # A client that was refused in mid-upload may send on for this long, with no longer pause than this.
 LINGER_SECONDS = 30
 LINGER_PAUSE_SECONDS = 2
 DRAIN_BYTES = 1 << 16
+# Of a body. gunicorn copies each read several times, which takes half as long for one that fits in the cache.
+READ_BYTES = 1 << 18
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
+    def init_process(self) -> None:
+        SocketUnreader.max_body_chunk = READ_BYTES  # or it would read further ahead, and copy that each time
+        super().init_process()
+
     def handle(self, connection: Any) -> Any:
         """Serves one request, on a thread of its own. Returns False if the connection is to be closed."""
         if not connection.initialized:

@@ -126,7 +126,8 @@ def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
 
     @cache
     def student(index: int) -> tuple[Extent, Extent | None]:
-        return _packed(work.recordings[index], pack)
+        source = work.recordings[index]
+        return _extent(source.audio, pack), _extent(source.pitch_tier, pack) if source.pitch_tier else None
 
     references = work.models.references
     stored_at = [
@@ -225,15 +226,14 @@ def _extent(file: NamedFile, pack: Pack) -> Extent:
     return file.extent if isinstance(file, Upload) else pack.append(file.chunks())
 
 
-def _packed(source: Source, pack: Pack) -> tuple[Extent, Extent | None]:
-    return _extent(source.audio, pack), _extent(source.pitch_tier, pack) if source.pitch_tier else None
-
-
 def _takes(models: Models, positions: Collection[int], pack: Pack) -> list[StoredTake]:
+    def hashed(file: NamedFile) -> Extent:  # a model's analysis is found again by its content
+        return pack.hashed(_extent(file, pack))
+
     takes = []
     for position, (model, source) in enumerate(zip(models.references, models.sources, strict=False)):
         if position in positions:
-            audio, tier = _packed(source, pack)
+            tier = hashed(source.pitch_tier) if source.pitch_tier else None
             tier_name = source.pitch_tier.name if source.pitch_tier else None
             takes.append(
                 StoredTake(
@@ -241,11 +241,11 @@ def _takes(models: Models, positions: Collection[int], pack: Pack) -> list[Store
                     model.label,
                     model.name,
                     model.sentence,
-                    audio,
+                    hashed(source.audio),
                     model.pitch_range,
                     tier_name,
                     tier,
-                    textgrid=_extent(source.textgrid, pack) if source.textgrid else None,
+                    textgrid=hashed(source.textgrid) if source.textgrid else None,
                 )
             )
     return takes

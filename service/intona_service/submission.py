@@ -77,7 +77,9 @@ def submit_once(kind: JobKind, form: Form, body: Body, gather: Callable[[], Cont
 def _fingerprint(kind: JobKind, body: Body) -> str:
     """The same for the same fields and files, whatever their order or the multipart boundary."""
     parts = sorted(
-        (name, value, "") if isinstance(value, str) else (name, value.name, value.extent.digest)
+        (name, value, "")
+        if isinstance(value, str)
+        else (name, value.name, value.pack.hashed(value.extent).digest)
         for name, values in body.parts.items()
         for value in values
     )
@@ -100,6 +102,8 @@ def _in_languages(contents: Contents, form: Form, set_id: str | None) -> Content
     if language is None and set_id and (found := find_set(backend().database, set_id)):
         language = found.language
     theirs = form.get("feedback_language") or (assignment.feedback_language if assignment else None)
+    if language is None and theirs is None:
+        return contents
     rows = [replace(row, result=in_languages(row.result, language, theirs)) for row in contents.rows]
     return replace(contents, rows=rows)
 

@@ -9,7 +9,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, cast
 
 from flask import Request
@@ -19,13 +19,12 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.http import parse_options_header
 
 from intona.intake.refusals import over_limit
-from intona_service.connections import stop_reading
+from intona_service.connections import READ_BYTES, stop_reading
 from intona_shared.blobs import read_range, scratch_file
 from intona_shared.errors import Problem
 from intona_shared.records import Extent
 from intona_shared.settings import Settings
 
-READ_BYTES = 1 << 20  # smaller reads nearly double the time of a large upload
 MOST_TEXT_BYTES = 16 << 20  # of all text fields and file names together
 LONGEST_NAME = 1000
 
@@ -37,11 +36,16 @@ class Pack:
         self.file = file
 
     def append(self, chunks: Iterable[bytes]) -> Extent:
-        offset, digest = self.file.tell(), hashlib.sha256()
-        for chunk in chunks:
+        offset = self.file.tell()
+        self.file.writelines(chunks)
+        return Extent("", offset, self.file.tell() - offset)
+
+    def hashed(self, extent: Extent) -> Extent:
+        """With its digest. Most files need none, and hashing takes longer than storing."""
+        digest = hashlib.sha256()
+        for chunk in self.chunks(extent):
             digest.update(chunk)
-            self.file.write(chunk)
-        return Extent(digest.hexdigest(), offset, self.file.tell() - offset)
+        return replace(extent, digest=digest.hexdigest())
 
     def chunks(self, extent: Extent) -> Iterator[bytes]:
         self.file.flush()

@@ -63,7 +63,7 @@ def blaming(role: str, recording: Recording) -> Iterator[None]:
         raise InputError(error.code, f"The {role} “{name}” {error.reason}") from None
 
 
-def _size(known: Analysis | AudioError) -> int:
+def size_of(known: Analysis | AudioError) -> int:
     parts = (
         [] if isinstance(known, AudioError) else [part for part in vars(known).values() if is_dataclass(part)]
     )
@@ -90,7 +90,7 @@ class AnalysisCache:
         self._load, self._save, self.stage = load, save, stage
         self._load_words, self._save_words = load_words, save_words
         self._placements: LRUCache[str, Placement] = LRUCache(CACHED_PLACEMENTS)
-        self._known: LRUCache[tuple[Profile, str], Analysis | AudioError] = LRUCache(CACHE_BYTES, _size)
+        self._known: LRUCache[tuple[Profile, str], Analysis | AudioError] = LRUCache(CACHE_BYTES, size_of)
         self._looked_up: set[tuple[Profile, str]] = set()
 
     def prefetch(self, profile: Profile, recordings: Iterable[Recording]) -> None:

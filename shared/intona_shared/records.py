@@ -98,7 +98,7 @@ class RowKey(NamedTuple):
 class Extent:
     """One uploaded file inside its pack, the blob that holds all the audio of a job or a set."""
 
-    digest: str  # SHA-256 of the content
+    digest: str  # SHA-256 of the content; may be empty for a student's file, which is looked up nowhere
     offset: int
     size: int
 

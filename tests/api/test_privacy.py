@@ -1,3 +1,4 @@
+import hashlib
 import re
 import sqlite3
 import stat
@@ -81,6 +82,13 @@ def test_owners_share_neither_idempotency_keys_nor_analyses(api, new_owner, serv
     ]
     assert jobs[0]["id"] != jobs[1]["id"]
     assert all("analyses" in traces_of(service, job["id"]) for job in jobs)
+
+
+def test_of_a_pair_only_the_model_has_its_analysis_stored(api, service):
+    job = api.run("/v1/comparisons", **example_pair())
+    with closing(sqlite3.connect(f"file:{service.data}/intona.sqlite3?mode=ro", uri=True)) as database:
+        keys = database.execute("SELECT key FROM analyses WHERE source_id = ?", [job["id"]]).fetchall()
+    assert keys == [(hashlib.sha256(example_pair()["reference"].read_bytes()).hexdigest(),)]
 
 
 def test_a_link_opens_only_its_own_file(api):

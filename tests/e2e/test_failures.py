@@ -43,7 +43,6 @@ def test_serve_replaces_a_pool_child_the_api_and_the_whole_worker(tmp_path, brok
         child(service, "batch-0").kill()
         assert_whole(service.api, job, undisturbed)
         for name in ("api", "worker"):
-            service.api.call("DELETE", job["links"]["self"])  # or its analyses would be reused
             job, victim = begun(service.api, batch), child(service, name)
             kill_all([victim, *victim.children()])
             service.api.wait_until_ready()

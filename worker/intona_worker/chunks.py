@@ -1,12 +1,13 @@
 """Hands a chunk of rows to the library. Whatever is wrong with one row ends that row alone."""
 
 import functools
-from collections.abc import Collection, Container
+from collections.abc import Collection, Set
+from contextlib import suppress
 
 from cachetools import LRUCache
 
 from intona.analysis import Analysis
-from intona.recordings import AnalysisCache
+from intona.recordings import AnalysisCache, size_of
 from intona.results import ALGORITHM_VERSIONS, Profile, RowStatus
 from intona.stored import analysis_bytes, detail_bytes, load_analysis
 from intona.words.records import Placement, load_placement, placement_bytes
@@ -21,6 +22,12 @@ from intona_worker.recordings import read_takes, student_recording
 
 # A worker keeps the last few sets ready for recognition, by id and revision.
 _whole_sets: LRUCache[tuple[str, int], References] = LRUCache(maxsize=4)
+# And the models that it used last, by the job or set that they belong to. Only work on that job or set
+# finds them here, so none serves another owner, or is used once it has been deleted.
+KEPT_MODELS_BYTES = 64 << 20
+KEPT_PLACEMENTS = 1024
+_models: LRUCache[tuple[str, Profile, str], Analysis] = LRUCache(KEPT_MODELS_BYTES, size_of)
+_words: LRUCache[tuple[str, str], Placement] = LRUCache(KEPT_PLACEMENTS)
 
 
 def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[StoredAnalysis]]:
@@ -32,9 +39,8 @@ def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[
     takes = {take.position: take for take in read_takes(backend, job, positions)} if positions else {}
     is_check = job.kind == JobKind.REFERENCE_CHECK
     students = {} if is_check else {row.position: student_recording(backend, job, row) for row in rows}
-    cache, new = _cache(context, {each.key for each in students.values()})
-    cache.prefetch(Profile(job.profile), [*students.values(), *(take.recording for take in takes.values())])
-
+    model_keys = {take.recording.key for take in takes.values()}
+    cache, new = _cache(context, {each.key for each in students.values()} - model_keys)
     whole_set = functools.cache(functools.partial(_whole_set, context))
 
     def outcome(row: StoredRow) -> Outcome:
@@ -69,30 +75,44 @@ def _whole_set(context: TaskContext) -> References:
     return _whole_sets[key]
 
 
-def _cache(context: TaskContext, student_keys: Container[str]) -> tuple[AnalysisCache, list[StoredAnalysis]]:
-    """A cache in front of the owner's stored analyses, and the list that it adds new ones to."""
-    job, new = context.job, []
+def _cache(context: TaskContext, student_keys: Set[str]) -> tuple[AnalysisCache, list[StoredAnalysis]]:
+    """A cache in front of the owner's stored models, and the list that it adds new ones to.
+
+    A student's recording seldom comes again, so its analysis is not stored.
+    """
+    job, database, source_id = context.job, context.backend.database, context.job.references_id
+    new: list[StoredAnalysis] = []
+
+    def keep(profile: Profile, key: str, analysis: Analysis) -> None:
+        with suppress(ValueError):  # it is larger than the whole cache
+            _models[source_id, profile, key] = analysis
 
     def load(profile: Profile, keys: Collection[str]) -> dict[str, Analysis]:
         if job.kind == JobKind.REFERENCE_CHECK:  # a set needs its own, since a job's expire with that job
             return {}
-        found = find_analyses(context.backend.database, job.owner, ALGORITHM_VERSIONS[profile], keys)
-        loaded = {key: load_analysis(data) for key, data in found.items()}
-        context.require_short(max((each.contour.duration for each in loaded.values()), default=0))
-        return loaded
+        found = {key: kept for key in keys if (kept := _models.get((source_id, profile, key)))}
+        if others := set(keys) - found.keys() - student_keys:
+            for key, data in find_analyses(database, job.owner, ALGORITHM_VERSIONS[profile], others).items():
+                found[key] = load_analysis(data)
+                keep(profile, key, found[key])
+        context.require_short(max((each.contour.duration for each in found.values()), default=0))
+        return found
 
     def save(profile: Profile, key: str, analysis: Analysis) -> None:
-        source_id = job.id if key in student_keys else job.references_id
-        new.append(StoredAnalysis(source_id, key, ALGORITHM_VERSIONS[profile], analysis_bytes(analysis)))
+        if key not in student_keys:
+            keep(profile, key, analysis)
+            new.append(StoredAnalysis(source_id, key, ALGORITHM_VERSIONS[profile], analysis_bytes(analysis)))
 
     version = ALGORITHM_VERSIONS[Profile.SPEECH]
 
     def load_words(key: str) -> Placement | None:
-        data = find_analyses(context.backend.database, job.owner, version, [key]).get(key)
-        return load_placement(data) if data else None
+        if (source_id, key) not in _words and (found := find_analyses(database, job.owner, version, [key])):
+            _words[source_id, key] = load_placement(found[key])
+        return _words.get((source_id, key))
 
     def save_words(key: str, placement: Placement) -> None:
-        new.append(StoredAnalysis(job.references_id, key, version, placement_bytes(placement)))
+        _words[source_id, key] = placement
+        new.append(StoredAnalysis(source_id, key, version, placement_bytes(placement)))
 
     cache = AnalysisCache(
         load=load, save=save, load_words=load_words, save_words=save_words, stage=context.stage

@@ -24,7 +24,9 @@ def student_recording(backend: Backend, job: Job, row: StoredRow) -> Recording:
     result = row.result
     tier = _companion(backend, pack_key(job.id), result.pitch_tier_file, row.pitch_tier)
     audio = partial(_decode, backend, pack_key(job.id), row.audio)
-    return Recording(result.audio_file or "", row.audio.digest, audio, result.pitch_range, tier)
+    return Recording(
+        result.audio_file or "", _identity(pack_key(job.id), row.audio), audio, result.pitch_range, tier
+    )
 
 
 def read_takes(backend: Backend, job: Job, positions: Collection[int] | None = None) -> list[Take]:
@@ -48,12 +50,16 @@ def read_takes(backend: Backend, job: Job, positions: Collection[int] | None = N
     ]
 
 
+def _identity(pack: str, extent: Extent) -> str:
+    return extent.digest or f"{pack}@{extent.offset}+{extent.size}"
+
+
 def _companion(backend: Backend, pack: str, name: str | None, extent: Extent | None) -> Companion | None:
     if name is None or extent is None:
         return None
     size = min(extent.size, _LARGEST_COMPANION + 1)  # enough for a larger one to be refused
     chunks = partial(backend.blobs.read, pack, extent.offset, size)
-    return Companion(name, extent.digest, lambda: b"".join(chunks()))
+    return Companion(name, _identity(pack, extent), lambda: b"".join(chunks()))
 
 
 def _decode(backend: Backend, pack: str, extent: Extent) -> Audio:
