@@ -41,7 +41,7 @@ from intona_shared.store import (
     tasks,
     webhooks,
 )
-from intona_shared.store.admission import Contents, admit_job
+from intona_shared.store.admission import CHUNK_ROWS, END_CHUNK_ROWS, Contents, admit_job, chunk_rows
 
 TAKE = StoredTake(0, "1", "1.wav", None, Extent("d", 0, 1))
 
@@ -76,7 +76,7 @@ def admit(database, total=1, new_set=None, **changes):
 
 
 def claim(database, task, lease_seconds=60):
-    return tasks.claim_task(database, task.job_id, task.id, worker="w", lease_seconds=lease_seconds)
+    return tasks.claim_task(database, task.job_id, task.id, tasks.Lease("w", lease_seconds))
 
 
 def commit(database, task, score=1.0, analyses=()):
@@ -85,10 +85,16 @@ def commit(database, task, score=1.0, analyses=()):
         RowOutcome(row.position, replace(row.result, status="succeeded", score=score)) for row in waiting
     ]
     following = ending.commit_rows(
-        database, jobs.find_job(database, task.job_id), task, outcomes, analyses, {"seconds:x": 1}
+        database,
+        jobs.find_job(database, task.job_id),
+        task,
+        outcomes,
+        analyses,
+        {"seconds:x": 1},
+        tasks.Lease("w", 60),
     )
     for last in following or []:
-        assert ending.commit_copies(database, claim(database, last)[1], [], None)
+        assert ending.commit_copies(database, last.task, [], None)
     return following is not None
 
 
@@ -123,6 +129,28 @@ def test_a_batch_keeps_two_chunks_in_the_broker_and_each_claim_releases_one(data
     ended = jobs.find_job(database, job.id)
     assert (ended.status, ended.succeeded) == ("succeeded", 100)
     assert rows.read_rows(database, job.id, 99, 200)[0].result.sentence == "nul \0 한"
+
+
+def test_chunks_hold_every_row_once_and_are_small_at_both_ends():
+    row = new_row(Entry(), "speech")
+    chunks = chunk_rows([StoredRow(n, row, Extent("", 0, 1)) for n in range(600)])
+    assert [position for chunk in chunks for position in chunk] == list(range(600))
+    assert (
+        max(len(chunks[0]), len(chunks[-1])) <= END_CHUNK_ROWS < len(chunks[len(chunks) // 2]) == CHUNK_ROWS
+    )
+
+
+def test_the_search_for_copies_is_claimed_with_the_last_rows_and_outlives_its_worker(database):
+    job, (first, last) = admit(database, 2)
+    commit(database, claim(database, first).task)
+    _, task, _ = claim(database, last)
+    outcome = RowOutcome(1, replace(rows.read_rows(database, job.id, 1, 2)[0].result, status="succeeded"))
+    (search,) = ending.commit_rows(database, job, task, [outcome], [], {}, tasks.Lease("w", 60))
+    assert (search.task.kind, search.job.succeeded, claim(database, search.task)) == ("copies", 2, None)
+    (again,) = recovery.recover_from(database, "w")
+    assert not ending.commit_copies(database, search.task, [], None)
+    assert ending.commit_copies(database, claim(database, again).task, [], None)
+    assert jobs.find_job(database, job.id).status == "succeeded"
 
 
 def test_of_many_claims_at_once_one_wins(database):

@@ -18,7 +18,7 @@ from intona_shared.store.ending import commit_copies, commit_rows
 from intona_shared.store.file_tasks import commit_files, give_up_file
 from intona_shared.store.jobs import find_job
 from intona_shared.store.recovery import MOST_ATTEMPTS, fail_if_lost, report_failure
-from intona_shared.store.tasks import claim_task, hand_back, move_to_batch_queue, renew_lease
+from intona_shared.store.tasks import Claim, Lease, claim_task, hand_back, move_to_batch_queue, renew_lease
 from intona_worker.chunks import run_chunk
 from intona_worker.context import LongWork, TaskContext
 from intona_worker.copies import find_copies
@@ -37,31 +37,28 @@ def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
         log.warning("The disk is full, so the task waits for room")
         return
     try:
-        claim = claim_task(
-            backend.database, job_id, task_id, worker=worker, lease_seconds=backend.settings.lease_seconds
-        )
-        if claim is None:
-            return
-        job, task, released = claim
-        backend.broker.publish(released)
-        with _leased(backend, task):
-            following = _attempt(TaskContext.of(backend, job, task), task)
-        for each in following:  # at once, since someone may be waiting for the job to end
-            run_task(backend, worker, each.job_id, each.id)
+        lease = Lease(worker, backend.settings.lease_seconds)
+        claim = claim_task(backend.database, job_id, task_id, lease)
+        while claim:  # a task may lead to another, and someone may be waiting for the job to end
+            job, task, released = claim
+            log_context.set({"job_id": job_id, "task_id": task.id})
+            backend.broker.publish(released)
+            with _leased(backend, task):
+                claim = _attempt(TaskContext.of(backend, job, task), task, lease)
     except OUTAGES as error:
         # The task is still queued, or its lease will run out. Either way the sweeper finds it.
         log.warning("The database is away: %s", describe_outage(error))
 
 
-def _attempt(context: TaskContext, task: Task) -> list[Task]:
-    """Returns the tasks that this one leads to."""
+def _attempt(context: TaskContext, task: Task, lease: Lease) -> Claim | None:
+    """Returns the task that this one leads to."""
     backend, database, job = context.backend, context.backend.database, context.job
-    following: list[Task] | None = []
+    following: list[Claim] | None = []
     try:
         if task.kind == TaskKind.ROWS:
             outcomes, analyses = run_chunk(context, task)
             following = retry_on_outage(
-                backend, lambda: commit_rows(database, job, task, outcomes, analyses, context.counts)
+                backend, lambda: commit_rows(database, job, task, outcomes, analyses, context.counts, lease)
             )
             is_committed = following is not None
         elif task.kind == TaskKind.COPIES:
@@ -75,12 +72,12 @@ def _attempt(context: TaskContext, task: Task) -> list[Task]:
     except LongWork:
         backend.broker.publish(retry_on_outage(backend, lambda: move_to_batch_queue(database, task)))
     except OUTAGES as error:
-        following = retry_on_outage(backend, partial(_after_outage, backend, task, error))
+        backend.broker.publish(retry_on_outage(backend, partial(_after_outage, backend, task, error)))
     except Exception:
         if find_job(database, task.job_id):  # otherwise it was only deleted under us
             log.exception("A task raised")
             backend.broker.publish(report_failure(database, task))
-    return following or []
+    return following[0] if following else None
 
 
 def _after_outage(backend: Backend, task: Task, error: Exception) -> list[Task]:

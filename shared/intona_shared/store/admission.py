@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import delete, insert, update
+from sqlalchemy import bindparam, delete, insert, update
 
 from intona.gradebook import Learner
 from intona.intake.unused import Unused
@@ -38,15 +38,27 @@ from intona_shared.store.tasks import add_chunks
 CHUNK_ROWS = 24
 CHUNK_BYTES = 4 << 20
 FEWEST_CHUNKS = 16  # so that a small batch still uses every core
+# Chunks are smaller at a batch's ends, so that workers soon share the models' analyses, and finish together.
+END_CHUNK_ROWS = 4
+END_CHUNK_SHARE = 1 / 3  # of the rows between the chunk and the nearer end
+
+_ADD_JOB = insert(jobs)
+_KEEP_BLOBS = delete(trash).where(trash.c.job_id == bindparam("id"))
+_FREE_EXPIRED_KEY = (
+    update(jobs)
+    .where(jobs.c.owner == bindparam("whose"), jobs.c.idempotency_key == bindparam("key"))
+    .where(jobs.c.finished_at.is_not(None), jobs.c.expires_at <= bindparam("now"))
+    .values(idempotency_key=None)
+)
 
 
 def chunk_rows(rows: Sequence[StoredRow]) -> list[range]:
     """Runs of positions that together hold every row that is waiting."""
     waiting = [row for row in rows if row.result.status == RowStatus.QUEUED]
-    most_rows = min(CHUNK_ROWS, max(1, len(waiting) // FEWEST_CHUNKS))
+    largest = min(CHUNK_ROWS, max(1, len(waiting) // FEWEST_CHUNKS))
     chunks: list[range] = []
-    count = size = 0
-    for row in waiting:
+    count = size = most_rows = 0
+    for before, row in enumerate(waiting):
         row_size = row.audio.size if row.audio else 0
         if chunks and count < most_rows and size + row_size <= CHUNK_BYTES:
             chunks[-1] = range(chunks[-1].start, row.position + 1)
@@ -54,6 +66,8 @@ def chunk_rows(rows: Sequence[StoredRow]) -> list[range]:
         else:
             chunks.append(range(row.position, row.position + 1))
             count, size = 1, row_size
+            near_an_end = int(END_CHUNK_SHARE * min(before, len(waiting) - before))
+            most_rows = min(largest, max(END_CHUNK_ROWS, near_an_end))
     return chunks
 
 
@@ -89,15 +103,10 @@ def admit_job(
         elif job.reference_set:
             hold_set(connection, job.reference_set)
         if job.idempotency_key:
-            expired = update(jobs).where(
-                jobs.c.owner == job.owner,
-                jobs.c.idempotency_key == job.idempotency_key,
-                jobs.c.finished_at.is_not(None),
-                jobs.c.expires_at <= time.time(),
-            )
-            connection.execute(expired.values(idempotency_key=None))
-        connection.execute(insert(jobs), vars(job))
-        connection.execute(delete(trash).where(trash.c.job_id == (contents.new_set or job).id))
+            key = {"whose": job.owner, "key": job.idempotency_key}
+            connection.execute(_FREE_EXPIRED_KEY, key | {"now": time.time()})
+        connection.execute(_ADD_JOB, vars(job))
+        connection.execute(_KEEP_BLOBS, {"id": (contents.new_set or job).id})
         insert_rows(connection, job.id, rows)
         if job.kind == JobKind.REFERENCE_CHECK:
             insert_unchecked_takes(connection, job.references_id, contents.takes)
@@ -115,5 +124,5 @@ def admit_job(
         released = add_chunks(connection, job.id, TaskKind.ROWS, chunk_rows(rows), queue=queue)
         if failed := sum(row.result.status == RowStatus.FAILED for row in rows):
             job, _ = count_ended_rows(connection, job, succeeded=0, failed=failed)
-            add_to_counters(database, connection, {"rows:failed": failed})
+            add_to_counters(connection, {"rows:failed": failed})
     return job, released

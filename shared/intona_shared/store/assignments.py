@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from intona.gradebook import Learner
 from intona_shared.errors import Problem
@@ -19,6 +19,13 @@ from intona_shared.store.tables import assignments, learner_tokens
 
 TOKEN_PREFIX = "learner_"
 
+_FIND = select(assignments).where(assignments.c.id == bindparam("id"))
+_FIND_TOKEN = (
+    select(assignments.c.owner, assignments.c.id, learner_tokens.c.learner)
+    .join_from(learner_tokens, assignments)
+    .where(learner_tokens.c.digest == bindparam("given"), learner_tokens.c.expires_at > bindparam("now"))
+)
+
 
 def create_assignment(database: Database, new: Assignment, *, lms_course: str | None = None) -> None:
     with database.write() as connection:
@@ -31,7 +38,7 @@ def create_assignment(database: Database, new: Assignment, *, lms_course: str | 
 def find_assignment(database: Database, assignment_id: str) -> Assignment | None:
     """Any owner's. Callers that act for an owner must compare `Assignment.owner`."""
     with database.read() as connection:
-        found = connection.execute(select(assignments).where(assignments.c.id == assignment_id)).first()
+        found = connection.execute(_FIND, {"id": assignment_id}).first()
     return Assignment(*found) if found else None
 
 
@@ -84,13 +91,8 @@ def create_token(database: Database, assignment_id: str, person: Learner, expire
 
 def find_token(database: Database, token: str) -> tuple[str, str, str]:
     """The owner, the assignment's id and the learner."""
-    query = (
-        select(assignments.c.owner, assignments.c.id, learner_tokens.c.learner)
-        .join_from(learner_tokens, assignments)
-        .where(learner_tokens.c.digest == digest(token), learner_tokens.c.expires_at > time.time())
-    )
     with database.read() as connection:
-        found = connection.execute(query).first()
+        found = connection.execute(_FIND_TOKEN, {"given": digest(token), "now": time.time()}).first()
     if found is None:
         detail = (
             "This link has expired or was withdrawn. Ask your teacher for a new one. "

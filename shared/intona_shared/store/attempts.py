@@ -10,6 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    bindparam,
     delete,
     func,
     insert,
@@ -23,7 +24,7 @@ from intona.flags import FlagCode
 from intona.gradebook import Learner, attempt_of
 from intona.results import Row, RowStatus
 from intona_shared.errors import Problem, no_such
-from intona_shared.records import Assignment, Job, RowKey, StoredAttempt, StoredRow
+from intona_shared.records import Assignment, Job, JobKind, RowKey, StoredAttempt, StoredRow
 from intona_shared.store.database import Database
 from intona_shared.store.gradebooks import (
     accepted_attempts,
@@ -38,6 +39,19 @@ from intona_shared.store.tables import attempts, jobs
 
 RATE_SECONDS = 60
 _WHOLE = select(*attempts.c["job_id", "position", "assignment_id", "created_at", "document"])
+_OWN = select(func.count(), func.min(attempts.c.created_at)).where(
+    attempts.c.assignment_id == bindparam("assignment"), attempts.c.learner == bindparam("learner")
+)
+_USED = _OWN.where(
+    attempts.c.sent_no == bindparam("sentence"), attempts.c.pending | attempts.c.score.is_not(None)
+)
+_RECENT = _OWN.where(attempts.c.created_at > bindparam("since"))
+_ADD = insert(attempts)
+_RELEASE = delete(attempts).where(attempts.c.job_id == bindparam("job"), attempts.c.pending)
+_IS_ENDED = (
+    (attempts.c.job_id == bindparam("job")) & (attempts.c.position == bindparam("at")) & ~attempts.c.pending
+)
+_DOCUMENT, _REWRITE = select(attempts.c.document).where(_IS_ENDED), update(attempts).where(_IS_ENDED)
 
 
 def _is(key: RowKey) -> ColumnElement[bool]:
@@ -76,20 +90,17 @@ def reserve_attempt(
     now = time.time()
     if assignment.due_at is not None and now > assignment.due_at:
         raise Problem(409, "past_due", "The assignment is past its due date, and takes no more attempts.")
-    own = select(func.count(), func.min(attempts.c.created_at)).where(
-        attempts.c.assignment_id == assignment.id, attempts.c.learner == row.result.learner
-    )
+    own = {"assignment": assignment.id, "learner": row.result.learner}
     if assignment.max_attempts is not None:
-        counts = attempts.c.pending | attempts.c.score.is_not(None)
-        used, _ = connection.execute(own.where(attempts.c.sent_no == row.result.sent_no, counts)).one()
+        used, _ = connection.execute(_USED, own | {"sentence": row.result.sent_no}).one()
         if used >= assignment.max_attempts:
             detail = f"All {assignment.max_attempts} attempts at this sentence have been used."
             raise Problem(409, "too_many_attempts", detail)
-    recent, oldest = connection.execute(own.where(attempts.c.created_at > now - RATE_SECONDS)).one()
+    recent, oldest = connection.execute(_RECENT, own | {"since": now - RATE_SECONDS}).one()
     if recent >= per_minute:
         wait = max(1, math.ceil(oldest + RATE_SECONDS - now))
         raise Problem(429, "too_many_posts", "That is too many recordings in a minute.", retry_after=wait)
-    connection.execute(insert(attempts), _new(job, row))
+    connection.execute(_ADD, _new(job, row))
 
 
 def record_attempts(connection: Connection, job: Job) -> None:
@@ -103,17 +114,16 @@ def record_attempts(connection: Connection, job: Job) -> None:
     fingerprints = select_fingerprints(connection, job.id)
     release_attempts(connection, job.id)
     if ended:
-        connection.execute(
-            insert(attempts), [_new(job, row, fingerprints.get(row.position)) for row in ended]
-        )
-    people = [*without_audio(connection, job.id), *(_person(row.result) for row in ended)]
+        connection.execute(_ADD, [_new(job, row, fingerprints.get(row.position)) for row in ended])
+    absent = without_audio(connection, job.id) if job.kind == JobKind.BATCH else []
+    people = [*absent, *(_person(row.result) for row in ended)]
     enrol(connection, assignment.id, people)
     regrade(connection, assignment, {person.learner for person in people if person.learner})
 
 
 def release_attempts(connection: Connection, job_id: str) -> None:
     """Give back what a job has reserved."""
-    connection.execute(delete(attempts).where(attempts.c.job_id == job_id, attempts.c.pending))
+    connection.execute(_RELEASE, {"job": job_id})
 
 
 def _load(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[StoredAttempt]:
@@ -164,10 +174,11 @@ def list_attempts(
 def rewrite(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -> Row | None:
     """Change a row in its job and in its assignment, wherever it still is. Returns the attempt's new row."""
     rewrite_row(connection, key, change)
-    for found in _load(connection, _WHOLE.where(_is(key), ~attempts.c.pending)):
-        connection.execute(update(attempts).where(_is(key)), _columns(row := change(found.result)))
-        return row
-    return None
+    this = {"job": key.job_id, "at": key.position}
+    if (document := connection.scalar(_DOCUMENT, this)) is None:
+        return None
+    connection.execute(_REWRITE, this | _columns(row := change(load_row(document))))
+    return row
 
 
 def mark_files_stale(connection: Connection, job_ids: Collection[str]) -> None:

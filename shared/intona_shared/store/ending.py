@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from intona.flags import FlagCode
 from intona.results import Profile, Row, RowStatus
@@ -13,13 +13,11 @@ from intona_shared.records import (
     Job,
     JobKind,
     JobStatus,
-    Queue,
     RowKey,
     RowOutcome,
     StoredAnalysis,
     Task,
     TaskKind,
-    TaskState,
 )
 from intona_shared.store.analyses import insert_analyses
 from intona_shared.store.attempts import mark_files_stale, record_attempts, rewrite
@@ -29,7 +27,21 @@ from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.metrics import add_to_counters
 from intona_shared.store.rows import end_rows
 from intona_shared.store.tables import attempts, rows, tasks
-from intona_shared.store.tasks import TASK_COLUMNS, new_task, remove_if_current, requeue
+from intona_shared.store.tasks import (
+    Claim,
+    Lease,
+    claim_in,
+    queue_task,
+    remove_if_current,
+    remove_task,
+    requeue,
+)
+
+_COPIES_TASK = select(tasks.c.id).where(tasks.c.job_id == bindparam("job"), tasks.c.kind == TaskKind.COPIES)
+_FLAGGED_AS_COPIES = select(attempts.c.job_id, attempts.c.position).where(
+    attempts.c.assignment_id == bindparam("assignment"),
+    attempts.c.flags.contains(FlagCode.DUPLICATE.value),
+)
 
 
 def commit_rows(
@@ -39,36 +51,36 @@ def commit_rows(
     outcomes: Sequence[RowOutcome],
     analyses: Sequence[StoredAnalysis],
     counts: Mapping[str, float],
-) -> list[Task] | None:
+    lease: Lease,
+) -> list[Claim] | None:
     """The task's removal and its rows' results are one transaction, so each row ends exactly once.
 
-    Returns the tasks to run next, or None if the task is no longer ours.
+    Returns the task to run next, if any, which the same transaction claims. None if `task` is no longer ours.
     """
     with database.write() as connection:
-        job = lock_job(connection, task.job_id)
-        if job and job.erased != claimed.erased:  # some of these rows may have been erased meanwhile
-            requeue(connection, task, crashes=task.crashes)
-            return [task]
-        if job is None or not remove_if_current(connection, task):
+        if (job := lock_job(connection, task.job_id)) is None:
             return None
-        insert_analyses(database, connection, job.owner, analyses)
-        return record_outcomes(database, connection, job, outcomes, counts)
+        if job.erased != claimed.erased:  # some of these rows may have been erased meanwhile
+            requeue(connection, task, crashes=task.crashes)
+            following = [task]
+        elif remove_task(connection, task):
+            insert_analyses(database, connection, job.owner, analyses)
+            job, following = record_outcomes(connection, job, outcomes, counts)
+        else:
+            return None
+        return [claim for each in following if (claim := claim_in(connection, job, each.id, lease))]
 
 
 def record_outcomes(
-    database: Database,
-    connection: Connection,
-    job: Job,
-    outcomes: Sequence[RowOutcome],
-    counts: Mapping[str, float],
-) -> list[Task]:
+    connection: Connection, job: Job, outcomes: Sequence[RowOutcome], counts: Mapping[str, float]
+) -> tuple[Job, list[Task]]:
     end_rows(connection, job.id, outcomes)
     ended = Counter(outcome.result.status for outcome in outcomes)
-    _, released = count_ended_rows(
+    job, released = count_ended_rows(
         connection, job, succeeded=ended[RowStatus.SUCCEEDED], failed=ended[RowStatus.FAILED]
     )
-    add_to_counters(database, connection, {**counts, **{f"rows:{status}": n for status, n in ended.items()}})
-    return released
+    add_to_counters(connection, {**counts, **{f"rows:{status}": n for status, n in ended.items()}})
+    return job, released
 
 
 def count_ended_rows(
@@ -81,10 +93,10 @@ def count_ended_rows(
     has_others = job.assignment or (job.kind == JobKind.BATCH and job.succeeded > 1)
     if not (has_others and job.succeeded and job.profile == Profile.SPEECH):
         return end_job(connection, job), []
-    if connection.scalar(select(tasks.c.id).where(tasks.c.job_id == job.id, tasks.c.kind == TaskKind.COPIES)):
+    # With no new row, as after an erasure, the job may be at this step already.
+    if not (succeeded or failed) and connection.scalar(_COPIES_TASK, {"job": job.id}):
         return job, []
-    last = new_task(job.id, TaskKind.COPIES, "", Queue.QUICK, TaskState.QUEUED)
-    return job, [Task(*connection.execute(insert(tasks).returning(*TASK_COLUMNS), last).one())]
+    return job, [queue_task(connection, job.id, TaskKind.COPIES, "")]
 
 
 def end_job(connection: Connection, job: Job, status: JobStatus | None = None) -> Job:
@@ -119,12 +131,22 @@ def cancel_job(database: Database, job_id: str) -> Job | None:
         return end_job(connection, change_job(connection, job, canceled=canceled), JobStatus.CANCELED)
 
 
-def _flagged_as_copies(connection: Connection, assignment_id: str | None) -> set[RowKey]:
+def _not_yet_flagged(connection: Connection, job: Job, copies: Collection[RowKey]) -> list[RowKey]:
     """When a class passes one recording round, each new copy must not rewrite and regrade all the others."""
-    query = select(attempts.c.job_id, attempts.c.position).where(
-        attempts.c.assignment_id == assignment_id, attempts.c.flags.contains(FlagCode.DUPLICATE.value)
-    )
-    return {RowKey(*each) for each in connection.execute(query)}
+    flagged = connection.execute(_FLAGGED_AS_COPIES, {"assignment": job.assignment})
+    return sorted(set(copies) - {RowKey(*each) for each in flagged})
+
+
+def _flag_copies(
+    connection: Connection, job: Job, copies: Collection[RowKey], flag: Callable[[Row], Row]
+) -> None:
+    assignment = lock_assignment(connection, job.assignment) if job.assignment else None
+    new = _not_yet_flagged(connection, job, copies)
+    earlier = [row for key in new if (row := rewrite(connection, key, flag))]
+    if other_jobs := {key.job_id for key in new} - {job.id}:
+        mark_files_stale(connection, other_jobs)
+    if assignment and earlier:
+        regrade(connection, assignment, {row.learner for row in earlier if row.learner})
 
 
 def commit_copies(
@@ -134,11 +156,7 @@ def commit_copies(
     with database.write() as connection:
         if (job := remove_if_current(connection, task)) is None:
             return False
-        assignment = lock_assignment(connection, job.assignment) if job.assignment else None
-        new = sorted(set(copies) - _flagged_as_copies(connection, job.assignment)) if copies else []
-        earlier = [row for key in new if (row := rewrite(connection, key, flag))]
-        if assignment and new:
-            mark_files_stale(connection, {key.job_id for key in new} - {job.id})
-            regrade(connection, assignment, {row.learner for row in earlier if row.learner})
+        if copies:
+            _flag_copies(connection, job, copies, flag)
         end_job(connection, job)
     return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from intona_shared.files import OUTPUT
 from intona_shared.records import Job, Queue, Task, TaskKind, TaskState
@@ -12,9 +12,9 @@ from intona_shared.store.metrics import add_to_counters
 from intona_shared.store.tables import tasks
 from intona_shared.store.tasks import (
     IS_CURRENT,
-    TASK_COLUMNS,
     add_chunks,
     new_task,
+    queue_task,
     release_next,
     remove_if_current,
     this_attempt,
@@ -22,15 +22,19 @@ from intona_shared.store.tasks import (
 
 ROWS_DRAWN_AT_ONCE = 2
 
-
-def _is_file_task(job_id: str, name: str) -> ColumnElement[bool]:
-    return (tasks.c.job_id == job_id) & (tasks.c.kind == TaskKind.FILE) & (tasks.c.name == name)
+_IS_FILE = (
+    (tasks.c.job_id == bindparam("job"))
+    & (tasks.c.kind == TaskKind.FILE)
+    & (tasks.c.name == bindparam("file"))
+)
+_STATE = select(tasks.c.state).where(_IS_FILE)
+_FORGET_FAILED = delete(tasks).where(_IS_FILE, tasks.c.state == TaskState.FAILED)
 
 
 def file_task_state(database: Database, job_id: str, name: str) -> TaskState | None:
     """None when the file is not being made: it was never asked for, or it has been made."""
     with database.read() as connection:
-        state = connection.scalar(select(tasks.c.state).where(_is_file_task(job_id, name)))
+        state = connection.scalar(_STATE, {"job": job_id, "file": name})
     return TaskState(state) if state else None
 
 
@@ -39,14 +43,13 @@ def request_file(database: Database, job: Job, name: str) -> list[Task]:
     with database.write() as connection:
         if not lock_job(connection, job.id):
             return []
-        state = connection.scalar(select(tasks.c.state).where(_is_file_task(job.id, name)))
+        state = connection.scalar(_STATE, {"job": job.id, "file": name})
         if state == TaskState.FAILED:
-            connection.execute(delete(tasks).where(_is_file_task(job.id, name)))
+            connection.execute(_FORGET_FAILED, {"job": job.id, "file": name})
         elif state:
             return []
         if name != OUTPUT:
-            wanted = new_task(job.id, TaskKind.FILE, name, Queue.QUICK, TaskState.QUEUED)
-            return [Task(*connection.execute(insert(tasks).returning(*TASK_COLUMNS), wanted).one())]
+            return [queue_task(connection, job.id, TaskKind.FILE, name)]
         # All workers draw the figures; the last to finish releases the task that packs them.
         connection.execute(insert(tasks), new_task(job.id, TaskKind.FILE, name, Queue.BATCH, TaskState.HELD))
         starts = range(0, job.positions, ROWS_DRAWN_AT_ONCE)
@@ -73,7 +76,7 @@ def commit_files(database: Database, task: Task, counts: Mapping[str, float]) ->
         if remove_if_current(connection, task) is None:
             return None
         released = release_packing(connection, task.job_id) if task.kind == TaskKind.FIGURES else []
-        add_to_counters(database, connection, counts)
+        add_to_counters(connection, counts)
     return released
 
 
@@ -89,13 +92,11 @@ def give_up_file(database: Database, task: Task) -> None:
             mark_file_failed(connection, task)
         elif remove_if_current(connection, task):
             connection.execute(delete(tasks).filter_by(job_id=task.job_id, kind=TaskKind.FIGURES))
-            packing = update(tasks).where(_is_file_task(task.job_id, OUTPUT))
-            connection.execute(packing.values(state=TaskState.FAILED))
+            fail = update(tasks).where(_IS_FILE).values(state=TaskState.FAILED)
+            connection.execute(fail, {"job": task.job_id, "file": OUTPUT})
 
 
 def forget_failed_file(database: Database, job_id: str, name: str) -> None:
     """Call once a client that polls has been told, so that its next request tries again."""
     with database.write() as connection:
-        connection.execute(
-            delete(tasks).where(_is_file_task(job_id, name), tasks.c.state == TaskState.FAILED)
-        )
+        connection.execute(_FORGET_FAILED, {"job": job_id, "file": name})

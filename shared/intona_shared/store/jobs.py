@@ -15,6 +15,7 @@ from intona_shared.store.tables import jobs, trash
 # Expiry takes effect at once, though the sweeper removes the data a moment later.
 VISIBLE = select(jobs).where(or_(jobs.c.finished_at.is_(None), jobs.c.expires_at > bindparam("now")))
 _FIND = VISIBLE.where(jobs.c.id == bindparam("job"))
+_FIND_BY_KEY = VISIBLE.where(jobs.c.owner == bindparam("owner"), jobs.c.idempotency_key == bindparam("key"))
 _LOCK = select(jobs).where(jobs.c.id == bindparam("job")).with_for_update(key_share=True)
 _CHANGE = update(jobs).where(jobs.c.id == bindparam("job"))
 _WAITING_ROWS = select(func.coalesce(func.sum(jobs.c.total - jobs.c.succeeded - jobs.c.failed), 0)).where(
@@ -40,9 +41,8 @@ def find_jobs(database: Database, job_ids: Collection[str]) -> dict[str, Job]:
 
 
 def find_by_idempotency_key(database: Database, owner: str, key: str) -> Job | None:
-    query = VISIBLE.where(jobs.c.owner == owner, jobs.c.idempotency_key == key)
     with database.read() as connection:
-        found = connection.execute(query, {"now": time.time()}).first()
+        found = connection.execute(_FIND_BY_KEY, {"owner": owner, "key": key, "now": time.time()}).first()
     return Job(*found) if found else None
 
 

@@ -46,6 +46,9 @@ _USABLE = (
     or_(keys.c.expires_at.is_(None), keys.c.expires_at > bindparam("now")),
 )
 _OWNER_OF_KEY = select(keys.c.owner).where(*_USABLE, keys.c.kind != KeyKind.SIGN_IN)
+_OWNER = select(owners.c.name).where(owners.c.name == bindparam("owner"))
+_HOLD_OWNER, _LOCK_OWNER = _OWNER.with_for_update(read=True), _OWNER.with_for_update(key_share=True)
+_WITHDRAWN = select(withdrawn_keys.c.key).filter_by(owner=bindparam("owner"), key=bindparam("key"))
 
 
 def add_owner(database: Database, connection: Connection, name: str) -> None:
@@ -57,15 +60,14 @@ def add_owner(database: Database, connection: Connection, name: str) -> None:
 
 def lock_owner(connection: Connection, owner: str, *, shared: bool = False) -> None:
     """Take this before any other lock."""
-    query = select(owners.c.name).where(owners.c.name == owner)
-    connection.execute(query.with_for_update(read=shared, key_share=not shared))
+    connection.execute(_HOLD_OWNER if shared else _LOCK_OWNER, {"owner": owner})
 
 
 def refuse_if_withdrawn(connection: Connection, owner: str, key: str | None, *, shared: bool = True) -> None:
     """Takes the owner's lock, so that a withdrawal comes wholly before the caller's commit or after it."""
     if key is not None:
         lock_owner(connection, owner, shared=shared)
-        if connection.scalar(select(withdrawn_keys.c.key).filter_by(owner=owner, key=key)):
+        if connection.scalar(_WITHDRAWN, {"owner": owner, "key": key}):
             raise Problem(409, "withdrawn", "This submission was withdrawn. Nothing of it was kept.")
 
 

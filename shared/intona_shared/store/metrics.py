@@ -4,11 +4,16 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 
 from intona_shared.records import Queue, TaskState
 from intona_shared.store.database import Database
 from intona_shared.store.tables import counters, jobs, tasks
+
+_ADD = text(
+    "INSERT INTO counters (name, value) VALUES (:name, :value) "
+    "ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value"
+)
 
 
 @dataclass(frozen=True)
@@ -19,14 +24,10 @@ class Snapshot:
     counters: dict[str, float]  # named "family:label"
 
 
-def add_to_counters(database: Database, connection: Connection, amounts: Mapping[str, float]) -> None:
+def add_to_counters(connection: Connection, amounts: Mapping[str, float]) -> None:
     """Every worker shares these rows: call this last in a transaction."""
     if amounts:
-        add = database.upsert(counters)
-        add = add.on_conflict_do_update(
-            index_elements=["name"], set_={"value": counters.c.value + add.excluded.value}
-        )
-        connection.execute(add, [{"name": name, "value": amounts[name]} for name in sorted(amounts)])
+        connection.execute(_ADD, [{"name": name, "value": amounts[name]} for name in sorted(amounts)])
 
 
 def read_snapshot(database: Database) -> Snapshot:

@@ -47,7 +47,7 @@ def _recover(database: Database, is_lost: ColumnElement[bool]) -> list[Task]:
             # Races with the worker's own commit or renewal, and with other sweepers.
             still_lost = select(tasks.c.id).where(IS_CURRENT, is_lost).with_for_update()
             if lock_job(connection, task.job_id) and connection.scalar(still_lost, this_attempt(task)):
-                released += _after_crash(database, connection, task)
+                released += _after_crash(connection, task)
     return released
 
 
@@ -56,10 +56,10 @@ def report_failure(database: Database, task: Task) -> list[Task]:
     with database.write() as connection:
         ours = select(tasks.c.id).where(IS_CURRENT)
         is_ours = lock_job(connection, task.job_id) and connection.scalar(ours, this_attempt(task))
-        return _after_crash(database, connection, task) if is_ours else []
+        return _after_crash(connection, task) if is_ours else []
 
 
-def _after_crash(database: Database, connection: Connection, task: Task) -> list[Task]:
+def _after_crash(connection: Connection, task: Task) -> list[Task]:
     crashes = task.crashes + 1
     is_many_rows = task.kind == TaskKind.ROWS and task.stop - task.start > 1
     if crashes < MOST_ATTEMPTS and not is_many_rows:
@@ -86,7 +86,7 @@ def _after_crash(database: Database, connection: Connection, task: Task) -> list
         "Save it and its reference again as WAV, and send them once more."
     )
     outcome = RowOutcome(row.position, failed(row.result, ErrorCode.ANALYSIS_FAILED, message))
-    return record_outcomes(database, connection, job, [outcome], {})
+    return record_outcomes(connection, job, [outcome], {})[1]
 
 
 def _waiting_rows(connection: Connection, task: Task) -> list[StoredRow]:
@@ -111,7 +111,7 @@ def fail_if_lost(database: Database, task: Task, *, after_seconds: float) -> lis
             )
             for row in _waiting_rows(connection, task)
         ]
-        return record_outcomes(database, connection, job, outcomes, {})
+        return record_outcomes(connection, job, outcomes, {})[1]
 
 
 def take_unanswered(database: Database, queue: Queue, *, older_than: float, limit: int) -> list[Task]:

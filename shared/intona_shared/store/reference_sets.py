@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from intona.intake.names import quoted
 from intona_shared.errors import Problem, no_such, unknown_set
@@ -15,6 +15,13 @@ from intona_shared.store.rows import load_take, stored_json
 from intona_shared.store.tables import assignments, reference_sets, set_takes
 
 _SHOWN = select(reference_sets).where(~reference_sets.c.hidden)
+_FIND = select(reference_sets).where(reference_sets.c.id == bindparam("id"))
+_HOLD = _FIND.where(~reference_sets.c.hidden).with_for_update(read=True)
+_TAKES = (
+    select(set_takes.c.document).where(set_takes.c.set_id == bindparam("id")).order_by(set_takes.c.position)
+)
+_TAKES_IN_USE = _TAKES.where(~set_takes.c.retired)
+_TAKES_AT = _TAKES.where(set_takes.c.position.in_(bindparam("positions", expanding=True)))
 
 
 def insert_set(connection: Connection, new: ReferenceSet) -> None:
@@ -33,7 +40,7 @@ def hold_set(connection: Connection, set_id: str) -> None:
 
     Races with deleting it: either we see it hidden, or the deletion sees what we add.
     """
-    if connection.scalar(_SHOWN.where(reference_sets.c.id == set_id).with_for_update(read=True)) is None:
+    if connection.scalar(_HOLD, {"id": set_id}) is None:
         raise unknown_set()
 
 
@@ -125,7 +132,7 @@ def _change_take(connection: Connection, set_id: str, take: StoredTake, *, retir
 def find_set(database: Database, set_id: str) -> ReferenceSet | None:
     """Any owner's, and even a hidden one."""
     with database.read() as connection:
-        found = connection.execute(select(reference_sets).where(reference_sets.c.id == set_id)).first()
+        found = connection.execute(_FIND, {"id": set_id}).first()
     return ReferenceSet(*found) if found else None
 
 
@@ -151,9 +158,9 @@ def list_sets(database: Database, owner: str, *, limit: int, before: str | None 
 def _select_takes(
     connection: Connection, set_id: str, positions: Collection[int] | None = None
 ) -> list[StoredTake]:
-    wanted = ~set_takes.c.retired if positions is None else set_takes.c.position.in_(positions)
-    query = select(set_takes.c.document).where(set_takes.c.set_id == set_id, wanted)
-    return list(map(load_take, connection.scalars(query.order_by(set_takes.c.position))))
+    query = _TAKES_IN_USE if positions is None else _TAKES_AT
+    found = connection.scalars(query, {"id": set_id, "positions": list(positions or ())})
+    return list(map(load_take, found.all()))
 
 
 def read_set_takes(

@@ -68,17 +68,18 @@ _IS_ABANDONED = (
     & ~exists().where(jobs.c.reference_set == reference_sets.c.id)
     & ~exists().where(assignments.c.reference_set == reference_sets.c.id)
 )
+_ADD_TO_TRASH = insert(trash)
 
 
 def _add_to_trash(connection: Connection, job_id: str, delay: float) -> None:
     connection.execute(delete(trash).where(trash.c.job_id == job_id))
-    connection.execute(insert(trash), {"job_id": job_id, "due_at": time.time() + delay})
+    connection.execute(_ADD_TO_TRASH, {"job_id": job_id, "due_at": time.time() + delay})
 
 
 def reserve_blobs(database: Database, job_id: str) -> None:
-    """Call before storing the audio of a job that is not yet admitted."""
+    """Call before storing the audio of a new job or set that is not yet admitted."""
     with database.write() as connection:
-        _add_to_trash(connection, job_id, UPLOAD_SECONDS)
+        connection.execute(_ADD_TO_TRASH, {"job_id": job_id, "due_at": time.time() + UPLOAD_SECONDS})
 
 
 def _has_deleted_all(connection: Connection, source_id: str, *bulk: _Bulk) -> bool:

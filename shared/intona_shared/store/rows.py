@@ -27,6 +27,16 @@ _READ = (
     .order_by(rows.c.position)
 )
 _END = update(rows).where(rows.c.job_id == bindparam("job"), rows.c.position == bindparam("at"))
+_FINGERPRINTS = select(rows.c.position, rows.c.fingerprint).where(rows.c.job_id == bindparam("job"))
+_DETAILS = (
+    select(details.c.position, details.c.data)
+    .where(details.c.job_id == bindparam("job"), details.c.position >= bindparam("start"))
+    .where(details.c.position < bindparam("stop"))
+    .order_by(details.c.position)
+)
+_TAKES = select(takes.c.document).where(takes.c.job_id == bindparam("job")).order_by(takes.c.position)
+_TAKES_AT = _TAKES.where(takes.c.position.in_(bindparam("positions", expanding=True)))
+_ADD_ROWS, _ADD_DETAILS, _ADD_TAKES = insert(rows), insert(details), insert(takes)
 
 
 @dataclass(frozen=True)
@@ -64,7 +74,7 @@ def insert_rows(connection: Connection, job_id: str, new_rows: Sequence[StoredRo
         }
         for row in new_rows
     ]
-    connection.execute(insert(rows), values)
+    connection.execute(_ADD_ROWS, values)
 
 
 def select_rows(connection: Connection, job_id: str, start: int, stop: int) -> list[StoredRow]:
@@ -120,7 +130,7 @@ def end_rows(connection: Connection, job_id: str, outcomes: Sequence[RowOutcome]
     if values:
         connection.execute(_END, values)
     if kept := [{"job_id": job_id, "position": o.position, "data": o.detail} for o in outcomes if o.detail]:
-        connection.execute(insert(details), kept)
+        connection.execute(_ADD_DETAILS, kept)
 
 
 def rewrite_row(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -> None:
@@ -134,17 +144,14 @@ def rewrite_row(connection: Connection, key: RowKey, change: Callable[[Row], Row
 
 
 def select_fingerprints(connection: Connection, job_id: str) -> dict[int, bytes | None]:
-    query = select(rows.c.position, rows.c.fingerprint).where(rows.c.job_id == job_id)
-    return dict(connection.execute(query).all())
+    return dict(connection.execute(_FINGERPRINTS, {"job": job_id}).all())
 
 
 def read_details(database: Database, job_id: str, start: int, stop: int) -> dict[int, bytes]:
     """By position, for those of the rows that were compared."""
-    query = select(details.c.position, details.c.data).where(
-        details.c.job_id == job_id, details.c.position >= start, details.c.position < stop
-    )
     with database.read() as connection:
-        return {at: bytes(data) for at, data in connection.execute(query.order_by(details.c.position))}
+        found = connection.execute(_DETAILS, {"job": job_id, "start": start, "stop": stop})
+        return {at: bytes(data) for at, data in found}
 
 
 def load_take(document: str) -> StoredTake:
@@ -155,15 +162,14 @@ def insert_job_takes(connection: Connection, job_id: str, new: Sequence[StoredTa
     if values := [
         {"job_id": job_id, "position": take.position, "document": stored_json(take)} for take in new
     ]:
-        connection.execute(insert(takes), values)
+        connection.execute(_ADD_TAKES, values)
 
 
 def read_job_takes(
     database: Database, job_id: str, positions: Collection[int] | None = None
 ) -> list[StoredTake]:
     """The models that were sent with the job: all of them, or those at `positions`."""
-    query = select(takes.c.document).where(takes.c.job_id == job_id).order_by(takes.c.position)
-    if positions is not None:
-        query = query.where(takes.c.position.in_(positions))
+    query = _TAKES if positions is None else _TAKES_AT
     with database.read() as connection:
-        return list(map(load_take, connection.scalars(query)))
+        found = connection.scalars(query, {"job": job_id, "positions": list(positions or ())})
+        return list(map(load_take, found.all()))

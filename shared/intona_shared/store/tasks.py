@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
@@ -53,6 +53,17 @@ _ADD = insert(tasks).returning(*TASK_COLUMNS)
 _FINISH = delete(tasks).where(IS_CURRENT)
 
 
+class Lease(NamedTuple):
+    worker: str
+    seconds: float
+
+
+class Claim(NamedTuple):
+    job: Job
+    task: Task
+    released: list[Task]  # to publish
+
+
 def this_attempt(task: Task) -> dict[str, int]:
     """The parameters of `IS_CURRENT`."""
     return {"task": task.id, "of": task.attempt}
@@ -64,6 +75,11 @@ def new_task(
     now = time.time()
     blank = {"start": 0, "stop": 0, "attempt": 0, "crashes": 0, "queued_at": now, "published_at": now}
     return {"job_id": job_id, "kind": kind, "name": name, "queue": queue, "state": state, **blank, **more}
+
+
+def queue_task(connection: Connection, job_id: str, kind: TaskKind, name: str) -> Task:
+    """Add one that someone is waiting for."""
+    return Task(*connection.execute(_ADD, new_task(job_id, kind, name, Queue.QUICK, TaskState.QUEUED)).one())
 
 
 def add_chunks(
@@ -97,20 +113,23 @@ def release_next(connection: Connection, job_id: str, kind: str) -> list[Task]:
     return [Task(*each) for each in found]
 
 
-def claim_task(
-    database: Database, job_id: str, task_id: int, *, worker: str, lease_seconds: float
-) -> tuple[Job, Task, list[Task]] | None:
-    """The job, the task, and tasks to publish. None when the message is stale or repeated."""
+def claim_task(database: Database, job_id: str, task_id: int, lease: Lease) -> Claim | None:
+    """None when the message is stale or repeated."""
     with database.write() as connection:
         job = lock_job(connection, job_id)
-        lease = {"task": task_id, "job": job_id, "until": time.time() + lease_seconds, "by": worker}
-        if job is None or (claimed := connection.execute(_CLAIM, lease).first()) is None:
-            return None
-        task = Task(*claimed)
-        if job.status == JobStatus.QUEUED:
-            job = change_job(connection, job, status=JobStatus.RUNNING)
-        is_chunk = task.queue == Queue.BATCH and task.kind != TaskKind.FILE
-        return job, task, release_next(connection, job_id, task.kind) if is_chunk else []
+        return claim_in(connection, job, task_id, lease) if job else None
+
+
+def claim_in(connection: Connection, job: Job, task_id: int, lease: Lease) -> Claim | None:
+    """The same for a caller who holds the job's lock."""
+    terms = {"task": task_id, "job": job.id, "until": time.time() + lease.seconds, "by": lease.worker}
+    if (claimed := connection.execute(_CLAIM, terms).first()) is None:
+        return None
+    task = Task(*claimed)
+    if job.status == JobStatus.QUEUED:
+        job = change_job(connection, job, status=JobStatus.RUNNING)
+    is_chunk = task.queue == Queue.BATCH and task.kind != TaskKind.FILE
+    return Claim(job, task, release_next(connection, job.id, task.kind) if is_chunk else [])
 
 
 def renew_lease(database: Database, task: Task, lease_seconds: float) -> None:
@@ -144,7 +163,12 @@ def move_to_batch_queue(database: Database, task: Task) -> list[Task]:
         return [Task(*each) for each in connection.execute(move, {"now": time.time(), **this_attempt(task)})]
 
 
+def remove_task(connection: Connection, task: Task) -> bool:
+    """End the task of a locked job. False if the lease was lost, or the job canceled."""
+    return connection.execute(_FINISH, this_attempt(task)).rowcount > 0
+
+
 def remove_if_current(connection: Connection, task: Task) -> Job | None:
     """End the task and return its locked job. None if the lease was lost, or the job canceled or deleted."""
     job = lock_job(connection, task.job_id)
-    return job if job and connection.execute(_FINISH, this_attempt(task)).rowcount else None
+    return job if job and remove_task(connection, task) else None
