@@ -19,6 +19,7 @@ from intona.praat import PitchTier
 from intona.results import Profile
 from intona.scoring.assessment import Assessment, assess
 from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
+from intona.tracking.frames import deviation
 from intona.tracking.pyin import track_classic
 from intona.tracking.speech import track_speech
 from intona.tracking.tiers import apply_pitch_tier
@@ -127,10 +128,10 @@ def require_melody(analysis: Analysis) -> None:
 def _is_steady(voiced_hz: Float64, analysis: Analysis) -> bool:
     semitones = SEMITONES_PER_OCTAVE * np.log2(voiced_hz)
     if len(semitones) * analysis.contour.hop >= LONG_SECONDS:
-        return bool(semitones[EDGE_FRAMES:-EDGE_FRAMES].std() < STEADY_SEMITONES_IF_LONG)
+        return deviation(semitones[EDGE_FRAMES:-EDGE_FRAMES]) < STEADY_SEMITONES_IF_LONG
     if analysis.features is None:  # `classic` gives the notebook's number wherever that has one
         return bool(np.ptp(voiced_hz) == 0)
-    return bool(semitones[EDGE_FRAMES:-EDGE_FRAMES].std() < STEADY_SEMITONES)
+    return deviation(semitones[EDGE_FRAMES:-EDGE_FRAMES]) < STEADY_SEMITONES
 
 
 def require_speech(analysis: Analysis) -> Features:

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from intona.alignment import sounds
 from intona.audio.spectra import power_of, spectra_of
-from intona.tracking.frames import quantile, running_max, running_min, weighted_median
+from intona.tracking.frames import deviation, quantile, running_max, running_min, weighted_median
 from intona.tracking.low_band import low_band
 from intona.tracking.periodicity import MARGIN
 
@@ -25,6 +25,11 @@ def test_running_extremes(count, width):
 def test_quantile(count, share):
     values = np.random.default_rng(count).random(count)
     assert quantile(values, share) == pytest.approx(np.quantile(values, share), rel=1e-14)
+
+
+def test_deviation(count):
+    values = np.random.default_rng(count).random(count)
+    assert deviation(values) == values.std()
 
 
 def test_weighted_median(count):

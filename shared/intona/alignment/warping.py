@@ -13,6 +13,7 @@ import numpy as np
 
 from intona.arrays import Float64, Indices
 from intona.jit import kernel
+from intona.tracking.frames import deviation
 
 Method = Literal["dtw", "ddtw"]
 
@@ -42,8 +43,7 @@ def standardize(f0_hz: Float64) -> Float64:
     voiced = f0_hz[~np.isnan(f0_hz)]
     if len(voiced) == 0 or voiced.min() == voiced.max():
         raise ValueError("A contour needs two different pitches to be standardized.")
-    centred: Float64 = voiced - voiced.sum() / len(voiced)
-    return centred / math.sqrt(np.square(centred).sum() / len(voiced))
+    return (voiced - float(voiced.sum()) / len(voiced)) / deviation(voiced)
 
 
 def slopes(z: Float64) -> Float64:

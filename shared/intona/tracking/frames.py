@@ -1,5 +1,7 @@
 """Statistics over a recording's frames. On so few values, NumPy's and SciPy's own spend most on checks."""
 
+import math
+
 import numpy as np
 
 from intona.arrays import Float64
@@ -21,6 +23,11 @@ def running_max(values: Float64, width: int) -> Float64:
 
 def running_min(values: Float64, width: int) -> Float64:
     return -running_max(-values, width)
+
+
+def deviation(values: Float64) -> float:
+    """The standard deviation, rounded as NumPy rounds it."""
+    return math.sqrt(np.square(values - values.sum() / len(values)).sum() / len(values))
 
 
 def quantile(values: Float64, share: float) -> float:
