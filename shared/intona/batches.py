@@ -107,24 +107,14 @@ class Batch:
         """
         handed = handed_over(worksheet, name)
         with replacing_output(Path(folder)) as (staging, output):
-            for link, file_name in output_tables(self.profile).items():
-                with (staging / file_name).open("wb") as file:
-                    file.writelines(make_table(link, self._table_source(name, handed)))
+            write = partial(_write_table, staging, self, name, handed)
+            tables = list(output_tables(self.profile).items())
+            list(map_on_cores(write, tables, processes=processes, if_crashed=_unwritten))
             places = row_places(self.comparisons) if figures else []
             items = [(place, self.comparisons[place.position]) for place in places]
             written = map_on_cores(partial(_write, staging), items, processes=processes, if_crashed=_undrawn)
             list(_shown(written, len(items), "Drawing", " files", progress))
         return output
-
-    def _table_source(self, title: str | None, worksheet: Handed | None) -> TableSource:
-        return TableSource(
-            rows=self.comparisons,
-            details=((each, each.detail) for each in self.comparisons if each.detail),
-            gradebook=lambda: self.gradebook,
-            lms=self.lms,
-            title=title,
-            worksheet=worksheet,
-        )
 
 
 def batch(
@@ -196,11 +186,8 @@ def batch(
         raise InputError("invalid_field", f"`missing` is hold, zero or ignore, not “{missing}”.", "missing")
     with Session(limits) as session:
         work = require_audio(session.plan(Path(path), reference_set, options))
-        runner, positions = session.runner(work, chosen, languages), range(len(work.plan.rows))
-        outcomes = map_on_cores(
-            partial(_outcome, runner), positions, processes=processes, if_crashed=partial(_crashed, runner)
-        )
-        ended = list(_shown(outcomes, len(positions), "Analysing", " rows", progress))
+        runner = session.runner(work, chosen, languages)
+        ended = _outcomes(runner, processes, progress)
     ended = _with_copies_flagged(ended) if chosen == Profile.SPEECH else ended
     comparisons = tuple(Comparison.of(each, runner.student(at)) for at, each in enumerate(ended))
     plan = work.plan
@@ -238,6 +225,21 @@ def _shown(results: Iterable[Item], total: int, title: str, unit: str, is_wanted
     return tqdm(results, title, total, unit=unit, delay=0.5, leave=False) if is_wanted else results
 
 
+def _outcomes(runner: Runner, processes: int | None, progress: bool) -> list[Outcome]:
+    """In the sheet's order. They are run a sentence at a time, so that few processes analyse each model."""
+    labels = [row.label or "" for row in runner.work.plan.rows]
+    positions = sorted(range(len(labels)), key=labels.__getitem__)
+    outcomes = map_on_cores(
+        partial(_outcome, runner),
+        positions,
+        processes=processes,
+        if_crashed=partial(_crashed, runner),
+        group=labels.__getitem__,
+    )
+    ended = dict(zip(positions, _shown(outcomes, len(labels), "Analysing", " rows", progress), strict=True))
+    return [ended[position] for position in range(len(labels))]
+
+
 def _outcome(runner: Runner, position: int) -> Outcome:
     try:
         return runner.outcome(position)
@@ -249,6 +251,26 @@ def _crashed(runner: Runner, position: int) -> Outcome:
     row = runner.row(position)
     message = f"The analysis of “{row.audio_file}” crashed. Save it and its reference again as WAV."
     return Outcome(failed(row, ErrorCode.ANALYSIS_FAILED, message))
+
+
+def _write_table(
+    folder: Path, results: Batch, title: str | None, worksheet: Handed | None, table: tuple[str, str]
+) -> None:
+    source = TableSource(
+        rows=results.comparisons,
+        details=((each, each.detail) for each in results.comparisons if each.detail),
+        gradebook=lambda: results.gradebook,
+        lms=results.lms,
+        title=title,
+        worksheet=worksheet,
+    )
+    link, file_name = table
+    with (folder / file_name).open("wb") as file:
+        file.writelines(make_table(link, source))
+
+
+def _unwritten(table: tuple[str, str]) -> None:
+    raise RuntimeError(f"The process that was making {table[1]} crashed.")
 
 
 def _write(folder: Path, item: tuple[Place, Comparison]) -> None:

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
@@ -18,7 +18,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CAN_FORK = sys.platform == "linux"
-MOST_IN_A_CHUNK = 8
+MOST_IN_A_CHUNK = 32
+_CHUNKS_AHEAD = 3  # that are still left for each process
 FEWEST_FOR_A_PROCESS = 4  # fewer items are done before a process has started
 
 _work: Callable[[Any], Any]  # set in each child
@@ -30,15 +31,19 @@ def map_on_cores(
     *,
     processes: int | None,
     if_crashed: Callable[[Item], Result],
+    group: Callable[[Item], Hashable] = lambda _: None,
 ) -> Iterator[Result]:
-    """`work` of each item, in order. An item that kills its process gets `if_crashed` instead."""
+    """`work` of each item, in order. An item that kills its process gets `if_crashed` instead.
+
+    Neighbours of one `group` share some of their work, so they go to one process where they can.
+    """
     processes = min(processes or usable_cores(), len(items) // FEWEST_FOR_A_PROCESS)
     with threadpool_limits(1):
         # A daemon, such as a worker of the caller's own pool, may not have children.
         if processes < 2 or multiprocessing.current_process().daemon:
             yield from map(work, items)
         elif CAN_FORK:
-            yield from _surviving_crashes(work, items, processes, if_crashed)
+            yield from _surviving_crashes(work, items, processes, if_crashed, group)
         else:
             yield from _in_new_processes(work, items, processes)
 
@@ -48,29 +53,45 @@ def _surviving_crashes(
     items: Sequence[Item],
     processes: int,
     if_crashed: Callable[[Item], Result],
+    group: Callable[[Item], Hashable],
 ) -> Iterator[Result]:
     done = 0
     while done < len(items):
         try:
-            for result in _in_forks(work, items[done:], processes):
+            for result in _in_forks(work, list(_chunks(items[done:], processes, group)), processes):
                 done += 1
                 yield result
         except BrokenProcessPool:
             # Any item that was under way may be the cause. Alone, the others will succeed.
             for item in items[done : done + processes * MOST_IN_A_CHUNK]:
                 try:
-                    yield from _in_forks(work, [item], 1)
+                    yield from _in_forks(work, [[item]], 1)
                 except BrokenProcessPool:
                     yield if_crashed(item)
                 done += 1
 
 
-def _in_forks(work: Callable[[Item], Result], items: Sequence[Item], processes: int) -> Iterator[Result]:
+def _chunks(
+    items: Sequence[Item], processes: int, group: Callable[[Item], Hashable]
+) -> Iterator[Sequence[Item]]:
+    """They shrink towards the end, so that the processes finish together."""
+    start = 0
+    while start < len(items):
+        end = start + max(1, min(MOST_IN_A_CHUNK, (len(items) - start) // (_CHUNKS_AHEAD * processes)))
+        if end < len(items):
+            end = next((at for at in range(end, start, -1) if group(items[at]) != group(items[at - 1])), end)
+        yield items[start:end]
+        start = end
+
+
+def _in_forks(
+    work: Callable[[Item], Result], chunks: Sequence[Sequence[Item]], processes: int
+) -> Iterator[Result]:
     """A fork has the kernels loaded and needs no main guard in the caller's script."""
-    size = max(1, min(MOST_IN_A_CHUNK, len(items) // (2 * processes)))
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_child, (work,))
     try:
-        yield from pool.map(_do, items, chunksize=size)
+        for results in pool.map(_do, chunks):
+            yield from results
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -99,5 +120,5 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _do(item: Any) -> Any:
-    return _work(item)
+def _do(chunk: Sequence[Any]) -> list[Any]:
+    return [_work(item) for item in chunk]
