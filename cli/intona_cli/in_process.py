@@ -55,6 +55,8 @@ def batch(given: BatchArguments) -> BatchSummary:
     from intona.export.grade_files import make_grade_file
 
     worksheet = handed_over(given.worksheet, given.name)  # first, so that a wrong file costs no wait
+    with loading():
+        warm_up(as_profile(given.profile))
     settings, progress = load_settings(), sys.stderr.isatty()
     results = intona.batch(
         given.source,

@@ -5,14 +5,13 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from intona.collector import without_collecting
+
 
 @contextmanager
 def loading() -> Iterator[None]:
     """The collector would search the libraries' objects again and again, and once more on exit."""
     atexit.register(gc.freeze)
-    gc.disable()
-    try:
+    with without_collecting():
         yield
-    finally:
         gc.freeze()
-        gc.enable()

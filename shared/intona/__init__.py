@@ -10,6 +10,8 @@ Importing this changes nothing in the process. NumPy and the rest are loaded by 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from intona.collector import without_collecting
+
 if TYPE_CHECKING:
     from intona.batches import Batch, batch
     from intona.errors import InputError
@@ -23,7 +25,8 @@ _MODULES = dict.fromkeys(__all__, "single") | {"Batch": "batches", "batch": "bat
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'intona' has no attribute {name!r}")
-    return getattr(import_module(f"intona.{_MODULES[name]}"), name)
+    with without_collecting():
+        return getattr(import_module(f"intona.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,8 @@
 """Compiles the kernels, or loads them from disk, by running every kind of work once."""
 
 import functools
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -12,6 +13,7 @@ from intona.alignment.warping import cost_surface, standardize
 from intona.analysis import analyse, compare
 from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE
+from intona.collector import without_collecting
 from intona.detail import Detail
 from intona.locks import file_lock
 from intona.results import Profile
@@ -22,6 +24,8 @@ from intona.screening.isolation import features_of, trace_in
 from intona.screening.strays import find_strays
 from intona.stored import analysis_bytes, load_analysis
 
+_WORKING_BYTES = 16 << 20
+
 
 def _glide() -> Audio:
     """Half a second of a buzzy, rising voice between silences. It has two syllables."""
@@ -31,14 +35,19 @@ def _glide() -> Audio:
     return Audio(samples[None].astype(np.float32), SPEECH_RATE)
 
 
-def _compiling() -> AbstractContextManager[object]:
+@contextmanager
+def _compiling() -> Iterator[None]:
     """Processes that fill a cold numba cache together can corrupt it."""
-    return file_lock(user_cache_path("intona", ensure_exists=True) / "compile.lock")
+    with file_lock(user_cache_path("intona", ensure_exists=True) / "compile.lock"), without_collecting():
+        yield
 
 
 @functools.cache
 def warm_up(profile: Profile) -> None:
     """Call before any analysis, and before forking."""
+    # glibc keeps freed memory up to twice the largest block that it has seen freed. Without this it
+    # returns each row's arrays to the system, and the next row pays a page fault for every 4 kB of them.
+    np.empty(_WORKING_BYTES, np.uint8)
     with _compiling():
         analysis = analyse(_glide(), profile)
         kept = load_analysis(analysis_bytes(analysis))
