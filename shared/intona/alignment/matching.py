@@ -15,6 +15,7 @@ _FULL_SEARCH_CELLS = 250_000  # ten seconds against ten
 _COARSENING = 3
 _CORRIDOR = 50  # frames on each side of the coarser path
 _UNREACHABLE = 1e30  # a total cost; fastmath rules out infinity
+_TERMS_AT_ONCE = 8  # of a cosine, between two writes to memory; it divides the length of a sound
 _TINY_ENERGY = 1e-12
 _DOWN, _ACROSS = 1, 2  # flags of a move, of which across prevails; with neither it is diagonal
 
@@ -141,10 +142,13 @@ def _search(
         start, width = low[i], offsets[i + 1] - offsets[i]
         for j in range(width):
             costs[j] = 1
-        for k in range(reference.shape[1]):
-            ours, theirs = reference[i, k], student_transposed[k, start:]
+        for first in range(0, reference.shape[1], _TERMS_AT_ONCE):
+            ours, theirs = reference[i, first:], student_transposed[first:]
             for j in range(width):
-                costs[j] -= ours * theirs[j]
+                cost = costs[j]
+                for k in range(_TERMS_AT_ONCE):
+                    cost -= ours[k] * theirs[k, np.uint64(start + j)]
+                costs[j] = cost
         # Slices that start at the corridor's edge spare numba its check for negative indices.
         corners, row, weights = above[start:], here[start:], student_weights[start:]
         row_moves = moves[offsets[i] :]

@@ -18,6 +18,7 @@ _LOW_PASS_HZ, _LOW_PASS_ORDER = 1500, 6
 # At `RATE`: the length of a transform, and what is dropped at each end, within which the filter dies away.
 _BLOCK, _RINGING = 4096, 448
 _KEPT = _BLOCK - 2 * _RINGING
+_BLOCKS_AT_ONCE = 8  # which the processor's cache holds
 _WHOLE_BLOCK = np.ones(DECIMATION * _BLOCK, np.float32)
 _HZ = np.fft.rfftfreq(_BLOCK, 1 / RATE)[1:]
 _LOSS = (
@@ -30,12 +31,10 @@ _GAIN = np.append(0, 1 / (DECIMATION * np.sqrt(_LOSS))).astype(np.complex64)
 
 def low_band(samples: Float32, length: int) -> Float32:
     """`length` samples at `RATE`, of which the first `MARGIN` come before `samples`. There is no delay."""
-    spectra = spectra_of(
-        samples,
-        _WHOLE_BLOCK,
-        start=-DECIMATION * (MARGIN + _RINGING),
-        hop=DECIMATION * _KEPT,
-        count=-(-length // _KEPT),
-    )
-    blocks: Float32 = fft.irfft(spectra[:, : len(_GAIN)] * _GAIN)
-    return blocks[:, _RINGING:-_RINGING].reshape(-1)[:length]
+    band = np.empty((-(-length // _KEPT), _KEPT), np.float32)
+    for first in range(0, len(band), _BLOCKS_AT_ONCE):
+        kept = band[first : first + _BLOCKS_AT_ONCE]
+        start = DECIMATION * (first * _KEPT - MARGIN - _RINGING)
+        spectra = spectra_of(samples, _WHOLE_BLOCK, start=start, hop=DECIMATION * _KEPT, count=len(kept))
+        kept[:] = fft.irfft(spectra[:, : len(_GAIN)] * _GAIN)[:, _RINGING:-_RINGING]
+    return band.reshape(-1)[:length]
