@@ -12,7 +12,17 @@ from scipy import ndimage
 
 from intona.export.figures import draw, fonts, render
 from intona.export.figures.chart import Box
-from intona.export.figures.text import Font, text_width, wrap
+from intona.export.figures.png import _set_whole, _text_pixels
+from intona.export.figures.text import (
+    Font,
+    as_typed,
+    face_of,
+    measure_whole,
+    measure_word,
+    spell,
+    text_width,
+    wrap,
+)
 from tests.reports.figures import ROW, detail, draw_warp, pixels
 
 # matplotlib warns of each glyph that it draws as a box.
@@ -126,3 +136,20 @@ def test_looking_for_a_glyph_logs_no_warnings(caplog):
     with caplog.at_level(logging.WARNING):
         assert fonts.find_fonts("\U0010fffc", weight=700)[-1] == {"\U0010fffc"}
     assert not caplog.records
+
+
+@pytest.mark.parametrize("font", [Font(8), Font(15), Font(19, bold=True)])
+@pytest.mark.parametrize("word", ["Today,", "‘You’re’", "S01_jq.wav", "AVATAR", "-73.8", "office"])
+def test_a_word_set_letter_by_letter_is_the_word_that_matplotlib_sets(word, font):
+    face = face_of(as_typed(word, font)["fontproperties"])
+    assert (spell(word, face) is None) == (word == "office")
+    whole = measure_whole(f". {word} .", face)
+    width = whole.width - measure_whole(". .", face).width
+    assert measure_word(word, face) == pytest.approx((width, whole.height, whole.descent), abs=1)
+
+    def placed(ink, left, below):
+        canvas = np.zeros((80, 400))
+        canvas[20 - below :, 20 - left :][: len(ink), : ink.shape[1]] = ink
+        return ndimage.uniform_filter(canvas, 5)
+
+    assert np.abs(placed(*_text_pixels(word, face)) - placed(*_set_whole(word, face))).max() < 40

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
 from intona.arrays import Float64
@@ -56,6 +57,7 @@ class Melody:
 MODEL = Melody(translatable("Model, at your pace"), "#a3c1da", 8, 1.6)
 STUDENT = Melody(translatable("You"), "#b8321a", 2.5, 0.9)
 SPAN_FILL, SPAN_EDGE = "#fff1c9", "#8a6d1a"
+SPAN_STYLE: dict[str, Any] = {"facecolor": SPAN_FILL, "edgecolor": SPAN_EDGE, "ls": "--", "zorder": 0}
 
 MOST_NOTES = 10
 LEAST_SEMITONES = 12  # the scale never magnifies a flat voice into a lively one
@@ -222,7 +224,10 @@ class FeedbackChart(Chart[Layout]):
         _plot_melody(axes, overlay.time[shown], student, STUDENT)
         middles = np.interp([(span.start + span.end) / 2 for span in spans], window, (box.left, box.right))
         for span, middle, x in zip(spans, middles, _spread(middles, right=box.right), strict=True):
-            axes.axvspan(span.start, span.end, facecolor=SPAN_FILL, edgecolor=SPAN_EDGE, ls="--", zorder=0)
+            shade = Rectangle(
+                (span.start, 0), span.end - span.start, 1, transform=axes.get_xaxis_transform(), **SPAN_STYLE
+            )
+            axes.add_artist(shade)
             leader = np.transpose([self.at(x, box.top - BADGE_RISE), self.at(middle, box.top)])
             self.figure.add_artist(Line2D(*leader, color=SPAN_EDGE, linewidth=1))
             self._plot_badge(x, box.top - BADGE_RISE, span.number)
@@ -316,9 +321,14 @@ def _plot_melody(axes: Axes, time: Float64, semitones: Float64, melody: Melody) 
     gaps = np.flatnonzero((np.diff(voiced) > 1) & (np.diff(time[voiced]) < CONSONANT_SECONDS))
     # Each gap's two ends, then its first unvoiced frame, whose NaN lifts the pen.
     dashes = np.column_stack([voiced[gaps], voiced[gaps + 1], voiced[gaps] + 1]).ravel()
-    axes.plot(time[dashes], semitones[dashes], "--", color=melody.color, linewidth=melody.dash_width)
-    axes.plot(
-        time, semitones, color=melody.color, lw=melody.width, solid_capstyle="round", label=melody.label
+    # Unlike `plot` and `axvspan`, `add_artist` does not work out limits, which are set already.
+    axes.add_artist(
+        Line2D(time[dashes], semitones[dashes], ls="--", color=melody.color, lw=melody.dash_width)
+    )
+    axes.add_artist(
+        Line2D(
+            time, semitones, color=melody.color, lw=melody.width, solid_capstyle="round", label=melody.label
+        )
     )
 
 

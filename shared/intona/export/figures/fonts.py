@@ -31,6 +31,8 @@ HANGUL = re.compile("[\uac00-\ud7a3]")
 def find_fonts(text: str, *, weight: int) -> tuple[list[str], int, set[str]]:
     """The families to draw `text` in, best first, their weight, and the characters that no font has."""
     families = [BASE_FAMILY]
+    if text.isascii() and text.isprintable():
+        return families, weight, set()
     missing = _lacking(_font_file(BASE_FAMILY, weight), set(text))
     for family in _candidates(text) if missing else ():
         # matplotlib logs a warning when asked for a weight that the family lacks.

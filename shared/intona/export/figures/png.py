@@ -4,7 +4,7 @@
 # mypy: allow-untyped-calls
 
 from collections.abc import Hashable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from io import BytesIO
 from itertools import product
 from math import ceil
@@ -15,17 +15,36 @@ from matplotlib import rcParams
 from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
 from numpy.typing import NDArray
 from PIL import Image
 
 from intona.detail import Detail
 from intona.export.figures.chart import Chart
-from intona.export.figures.text import DPI, measure, measure_whole, measure_word, split_words
+from intona.export.figures.text import (
+    DPI,
+    Face,
+    face_of,
+    forget_sizes,
+    measure,
+    measure_word,
+    spell,
+    split_words,
+)
 from intona.results import Row
 
 SHADES = 16  # along the smoothed edge of a line or a letter
 LEAST_DIFFERENCE = 8  # Pillow ignores the two low bits of a channel, so nearer colours could be confused
+_LAYOUT_STYLE = (
+    "rotation",
+    "rotation_mode",
+    "horizontalalignment",
+    "verticalalignment",
+    "parse_math",
+    "usetex",
+)
 
 _idle_charts: dict[Hashable, Chart[Any]] = {}
 _settings: list[object] = []  # the rcParams under which all that is kept here was made
@@ -37,6 +56,8 @@ def render_png(chart_type: type[Chart[Any]], layout: Hashable, row: Row, detail:
     chart = _idle_charts.pop((chart_type, layout), None) or chart_type(layout)
     lasting = chart.artists()
     chart.plot(row, detail)
+    for text in chart.lasting_texts():
+        text._get_layout = partial(_kept_layout, text)  # type: ignore[attr-defined]
     width, height = map(round, chart.figure.bbox.size)
     renderer = _Renderer(width, height, DPI)
     pixels = np.asarray(renderer.buffer_rgba())
@@ -46,12 +67,33 @@ def render_png(chart_type: type[Chart[Any]], layout: Hashable, row: Row, detail:
     for artist in chart.artists() - lasting:
         artist.remove()
     _idle_charts[chart_type, layout] = chart
+    return _encoded(pixels, _palette(chart_type))
 
-    image = Image.frombytes("RGB", (width, height), pixels.data, "raw", "RGBX")
+
+def _encoded(pixels: NDArray[np.uint8], palette: Image.Image) -> bytes:
+    image = Image.frombuffer("RGBX", pixels.shape[1::-1], pixels, "raw", "RGBX", 0, 1)
+    # This is what `quantize` does, but it would first need a copy of the pixels as RGB.
+    image = palette._new(image.im.convert("P", Image.Dither.NONE, palette.im))
     file = BytesIO()
-    image = image.quantize(palette=_palette(chart_type), dither=Image.Dither.NONE)
     image.save(file, "PNG", dpi=(DPI, DPI), compress_level=2)
     return file.getvalue()
+
+
+def _kept_layout(text: Text, _: RendererAgg) -> Any:
+    """Matplotlib lays a tick's number out twice for each figure, and a legend's words more often still."""
+    style = tuple((name, getattr(text, f"get_{name}")()) for name in _LAYOUT_STYLE)
+    return _layout(text.get_text(), face_of(text.get_fontproperties()), style)
+
+
+@lru_cache(maxsize=512)
+def _layout(line: str, face: Face, style: tuple[tuple[str, Any], ...]) -> Any:
+    text = Text(0, 0, line, fontproperties=face.properties, figure=_blank_figure(), **dict(style))
+    return text._get_layout(_Renderer(1, 1, DPI))  # type: ignore[attr-defined]
+
+
+@cache
+def _blank_figure() -> Figure:
+    return Figure(dpi=DPI)
 
 
 def _forget_if_restyled() -> None:
@@ -59,7 +101,8 @@ def _forget_if_restyled() -> None:
     settings = [rcParams[name] for name in rcParams if name != "backend"]
     if settings != _settings:
         _idle_charts.clear()
-        for cached in (_text_pixels, measure, measure_whole):
+        forget_sizes()
+        for cached in (_text_pixels, _set_whole, _layout):
             cached.cache_clear()
         _settings[:] = settings
 
@@ -68,7 +111,7 @@ class _Renderer(RendererAgg):
     """Setting glyphs is the dearest part of a figure, and words and tick numbers recur."""
 
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> Any:
-        return super().get_text_width_height_descent(s, prop, ismath) if ismath else measure(s, prop.copy())
+        return super().get_text_width_height_descent(s, prop, ismath) if ismath else measure(s, face_of(prop))
 
     def draw_text(
         self,
@@ -84,26 +127,41 @@ class _Renderer(RendererAgg):
         if ismath or angle not in (0, 90):
             super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)
             return
-        font, color = prop.copy(), np.round(255 * np.array(gc.get_rgb())).astype(np.uint8)
+        face, color = face_of(prop), bytes(round(255 * channel) for channel in gc.get_rgb())
         for word in split_words(s) if angle == 0 else [s]:
-            coverage, left, below = _text_pixels(word, font)
+            coverage, left, below = _text_pixels(word, face)
             if angle:
                 coverage, left, below = np.rot90(coverage, -1), len(coverage) - below, left
-            pixels = np.full((*coverage.shape, 1), color.view(np.uint32)).view(np.uint8)
+            pixels = np.frombuffer(bytearray(color * coverage.size), np.uint8).reshape(*coverage.shape, 4)
             pixels[..., 3] = coverage
             self.draw_image(gc, round(x) - left, round(self.height - y) - below, pixels)
             if word != s:
-                x += measure_word(word, font).width
+                x += measure_word(word, face).width
 
 
 @lru_cache(maxsize=512)
-def _text_pixels(text: str, font: FontProperties) -> tuple[NDArray[np.uint8], int, int]:
+def _text_pixels(text: str, face: Face) -> tuple[NDArray[np.uint8], int, int]:
     """Coverage with the bottom row first, and how far that reaches left of the text's origin and below it."""
-    width, height, descent = map(ceil, measure_word(text, font))
-    margin = ceil(font.get_size_in_points())  # about half an em, for glyphs that overhang
+    if (starts := spell(text, face)) is None:
+        return _set_whole(text, face)
+    letters = [_set_whole(letter, face) for letter in text]
+    lefts = [round(start) - left for start, (_, left, _) in zip(starts, letters, strict=False)]
+    first, lowest = min(lefts), max(below for _, _, below in letters)
+    width = max(left + ink.shape[1] for left, (ink, _, _) in zip(lefts, letters, strict=True)) - first
+    word = np.zeros((max(len(ink) - below for ink, _, below in letters) + lowest, width), np.uint8)
+    for left, (ink, _, below) in zip(lefts, letters, strict=True):
+        place = word[lowest - below :, left - first :][: len(ink), : ink.shape[1]]
+        np.maximum(place, ink, out=place)
+    return word, -first, lowest
+
+
+@lru_cache(maxsize=512)
+def _set_whole(text: str, face: Face) -> tuple[NDArray[np.uint8], int, int]:
+    width, height, descent = map(ceil, measure_word(text, face))
+    margin = ceil(face.properties.get_size_in_points())  # about half an em, for glyphs that overhang
     baseline = margin + height - descent
     renderer = RendererAgg(width + 2 * margin, height + 2 * margin, DPI)
-    renderer.draw_text(renderer.new_gc(), margin, baseline, text, font, 0)
+    renderer.draw_text(renderer.new_gc(), margin, baseline, text, face.properties, 0)
     coverage = np.asarray(renderer.buffer_rgba())[..., 3]
     left, top, right, bottom = Image.fromarray(coverage).getbbox() or (0, 0, 1, 1)
     return coverage[top:bottom, left:right][::-1].copy(), margin - left, bottom - baseline
@@ -124,4 +182,5 @@ def _palette(chart_type: type[Chart[Any]]) -> Image.Image:
             colors = np.vstack([colors, color])
     palette = Image.new("P", (1, 1))
     palette.putpalette(colors.astype(np.uint8).tobytes())
+    palette.load()
     return palette

@@ -5,13 +5,15 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice, zip_longest
 from typing import Any, NamedTuple
 
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ft2font import Kerning
 
 from intona.export.figures.fonts import BOLD, REGULAR, find_fonts
 
@@ -21,6 +23,8 @@ MOST_CHARACTERS = 600  # more than any title or message has room for
 MOST_ACCENTS = 4  # on one letter; a taller pile would run into the line above
 LETTERS_PER_EM = 2
 LEFT_TO_RIGHT = re.compile("[ -\u052f\u2010-\u2027]*")  # Latin, IPA, Greek, Cyrillic and punctuation
+SEPARATE_LETTERS = re.compile("(?!.*f[fil])[!-~‘’“”«»]{2,}")  # none joins its neighbour, as f does
+SUBPIXELS = 64  # FreeType's unit
 JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and Indic scripts
 
 
@@ -32,6 +36,23 @@ class Font:
     @property
     def pixels(self) -> float:
         return self.size * DPI / POINTS_PER_INCH
+
+
+class Face:
+    """A font as a key for the caches of text. Matplotlib's properties are slow to hash, and can change."""
+
+    def __init__(self, properties: FontProperties) -> None:
+        self.properties = properties
+
+
+_faces: dict[FontProperties, Face] = {}
+
+
+def face_of(properties: FontProperties) -> Face:
+    if (face := _faces.get(properties)) is None:
+        own = properties.copy()
+        face = _faces[own] = Face(own)
+    return face
 
 
 class Size(NamedTuple):
@@ -75,17 +96,16 @@ def as_typed(line: str, font: Font) -> dict[str, Any]:
 
 def text_width(line: str, font: Font) -> float:
     text = as_typed(line, font)
-    return measure(text["s"], text["fontproperties"]).width
+    return measure(text["s"], face_of(text["fontproperties"])).width
 
 
 @lru_cache(maxsize=512)
-def measure(line: str, properties: FontProperties) -> Size:
+def measure(line: str, face: Face) -> Size:
     """Words recur far more often than lines do, so a line is measured from its words where it can be."""
     if len(words := split_words(line)) == 1:
-        return measure_whole(line, properties)
-    widths, heights, descents = zip(*(measure_word(word, properties) for word in words), strict=True)
-    ascent = max(height - descent for height, descent in zip(heights, descents, strict=True))
-    return Size(sum(widths) - measure_word("", properties).width, ascent + max(descents), max(descents))
+        return measure_whole(line, face)
+    parts = [measure_word(word, face) for word in words]
+    return _in_a_line(parts, sum(part.width for part in parts) - measure_word("", face).width)
 
 
 def split_words(line: str) -> list[str]:
@@ -93,15 +113,48 @@ def split_words(line: str) -> list[str]:
     return line.split(" ") if LEFT_TO_RIGHT.fullmatch(line) else [line]
 
 
-def measure_word(word: str, properties: FontProperties) -> Size:
-    """The word with the space after it. Sizes are those of the ink, so dots mark where the spaces end."""
-    width, height, descent = measure_whole(f". {word} .", properties)
-    return Size(width - measure_whole(". .", properties).width, height, descent)
+def spell(word: str, face: Face) -> list[float] | None:
+    """Where each letter begins and where the word ends, if it can be set letter by letter."""
+    if not SEPARATE_LETTERS.fullmatch(word):
+        return None
+    return [0, *accumulate(_advance(*pair, face) for pair in zip_longest(word, word[1:]))]
+
+
+@lru_cache(maxsize=4096)
+def _advance(letter: str, following: str | None, face: Face) -> float:
+    width = measure_word(letter, face).width - measure_word("", face).width
+    if following is None:
+        return width
+    font = get_font(findfont(face.properties))
+    font.set_size(face.properties.get_size_in_points(), DPI)
+    pair = font.get_char_index(ord(letter)), font.get_char_index(ord(following))
+    return width + font.get_kerning(*pair, Kerning.UNFITTED) / SUBPIXELS
 
 
 @lru_cache(maxsize=2048)
-def measure_whole(line: str, properties: FontProperties) -> Size:
-    return Size(*RendererAgg(1, 1, DPI).get_text_width_height_descent(line, properties, ismath=False))
+def measure_word(word: str, face: Face) -> Size:
+    """The word with the space after it. Sizes are those of the ink, so dots mark where the spaces end."""
+    if starts := spell(word, face):
+        return _in_a_line(
+            [measure_word(letter, face) for letter in word], starts[-1] + measure_word("", face).width
+        )
+    width, height, descent = measure_whole(f". {word} .", face)
+    return Size(width - measure_whole(". .", face).width, height, descent)
+
+
+def _in_a_line(parts: Sequence[Size], width: float) -> Size:
+    descent = max(part.descent for part in parts)
+    return Size(width, max(part.height - part.descent for part in parts) + descent, descent)
+
+
+@lru_cache(maxsize=2048)
+def measure_whole(line: str, face: Face) -> Size:
+    return Size(*RendererAgg(1, 1, DPI).get_text_width_height_descent(line, face.properties, ismath=False))
+
+
+def forget_sizes() -> None:
+    for cached in (measure, measure_word, measure_whole, _advance):
+        cached.cache_clear()
 
 
 def _clean(text: str) -> str:
