@@ -37,6 +37,8 @@ from tests.servers import Redis
 
 PEERS = {"classic": "librosa", "speech": "praat"}
 PEER_SCRIPT = Path(__file__).with_name("peers.py")
+BATCH_SCRIPT = "import sys, intona; intona.batch(sys.argv[1], profile=sys.argv[2])"
+RUNS, LONGEST_REPEATED_SECONDS = 3, 10
 LENGTHS = {
     "word": (WORD_SECONDS, 15),
     "sentence": (None, 15),
@@ -149,10 +151,14 @@ def batches(bench: Bench) -> None:
             for profile, tracker in PEERS.items():
                 peer = bench.peer(tracker, [sheet]) / usable_cores()
                 for broker, settings in (("filesystem", {}), ("redis", {"broker_url": redis.url})):
-                    with running(**settings) as (_, client):
-                        ours = run_archive(client, archive, profile)
+                    ours = median(first_batch_seconds(archive, profile, settings) for _ in range(RUNS))
                     theirs = f"{tracker} {peer:6.2f} s  {peer / ours:.2f}x"
                     print(f"  {container:5}{profile:8}{broker:11}{ours:5.2f} s  {theirs}")
+
+
+def first_batch_seconds(archive: Path, profile: str, settings: dict[str, str]) -> float:
+    with running(**settings) as (_, client):
+        return run_archive(client, archive, profile)
 
 
 def attempt(bench: Bench) -> None:
@@ -186,6 +192,13 @@ def attempt(bench: Bench) -> None:
     )
 
 
+def median_seconds(command: list, **options) -> float:
+    first = command_seconds(command, **options)
+    if first > LONGEST_REPEATED_SECONDS:
+        return first
+    return median([first, *(command_seconds(command, **options) for _ in range(RUNS - 1))])
+
+
 def commands(bench: Bench) -> None:
     """Whole commands, beside the peers' whole scripts"""
     print(f"  --help {median(command_seconds([*INTONA, '--help']) for _ in range(5)):.2f} s")
@@ -201,13 +214,17 @@ def commands(bench: Bench) -> None:
             }
             for name, (sheet, words) in runs.items():
                 command = [*INTONA, *words, "--profile", profile]
-                local = command_seconds(command, env=environment())
-                remote = command_seconds(command, env=environment(url=service.api.url, api_key=KEY))
-                peer = command_seconds([bench.peer_python, PEER_SCRIPT, tracker, sheet])
+                local = median_seconds(command, env=environment())
+                remote = median_seconds(command, env=environment(url=service.api.url, api_key=KEY))
+                peer = median_seconds([bench.peer_python, PEER_SCRIPT, tracker, sheet])
                 print(
                     f"  {name:25}{profile:8} with --url {remote:5.2f} s ({peer / remote:.2f}x)  "
                     f"in process {local:5.2f} s ({peer / local:.2f}x)  {tracker} {peer:.2f} s"
                 )
+            script = median_seconds([sys.executable, "-c", BATCH_SCRIPT, bench.medium, profile])
+            print(
+                f"  {'intona.batch of 600':25}{profile:8} as a script {script:5.2f} s ({peer / script:.2f}x)"
+            )
         whole = command_seconds([*INTONA, "batch", bench.medium, "--profile", "classic"], env=environment())
         print(f"  batch of 600 with its 1,200 figures, classic, in process {whole:.1f} s")
     start = time.perf_counter()
