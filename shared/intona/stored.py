@@ -4,7 +4,7 @@ A stored analysis is only a cache, found by algorithm version. A detail is part 
 the fields of Contour and Overlay are a stored format, and changing them needs a new `DETAIL_FORMAT`.
 """
 
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -21,10 +21,10 @@ DETAIL_FORMAT = 1  # also of a detail that names none
 
 def _tensors(record: Analysis | Detail) -> dict[str, Any]:
     return {
-        f"{name}.{field}": np.asarray(value, order="C")
+        f"{name}.{field.name}": np.asarray(getattr(part, field.name), order="C")
         for name, part in vars(record).items()
         if is_dataclass(part)
-        for field, value in vars(part).items()
+        for field in fields(part)
     }
 
 

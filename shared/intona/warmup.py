@@ -21,6 +21,7 @@ from intona.rhythm import assess_rhythm
 from intona.screening.copies import find_playback
 from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint
 from intona.screening.isolation import features_of, trace_in
+from intona.screening.notes import foreign_notes
 from intona.screening.strays import find_strays
 from intona.stored import analysis_bytes, load_analysis
 
@@ -57,6 +58,7 @@ def warm_up(profile: Profile) -> None:
         if features := kept.features:
             recognize(features, [Template(str(label), features) for label in range(SHORTLIST + 1)])
             assess_rhythm(match_excerpts(features, features))
+            foreign_notes(kept.contour, [])
             find_strays(features, features, np.zeros(len(features.frames), bool))
             find_playback(trace_in(kept), trace_in(analysis), spoken_frames=len(features.frames))
         twice = [fingerprint(kept)] * 2

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from intona.alignment.features import Features, excerpt, pauses, times
 from intona.alignment.matching import align, rough_distance
@@ -53,6 +55,8 @@ def match_excerpts(reference: Features, student: Features, warp: Warp | None = N
     # A short excerpt of anything sounds like a short excerpt of anything else.
     shortest = min(_SHORTEST_EXCERPT, _SHORTEST_EXCERPT_SHARE * len(reference.frames))
     options = [pair for pair in options if min(len(side.frames) for side in pair) >= shortest]
+    if not options:
+        return whole
     options.sort(key=lambda pair: rough_distance(*pair))
     if_partial = float(np.interp(len(student.frames), _BRIEF_FRAMES, (_MUCH_BETTER_IF_BRIEF, _MUCH_BETTER)))
     best = whole
@@ -68,16 +72,19 @@ def match_excerpts(reference: Features, student: Features, warp: Warp | None = N
 
 def _without_outer_phrases(features: Features) -> Iterator[Features]:
     count = len(features.frames)
-    cuts = np.searchsorted(times(features), pauses(features)[:, 1]).tolist()
+    cuts = times(features).searchsorted(pauses(features)[:, 1]).tolist()
     for start in 0, *cuts[:_PHRASES_AT_EACH_END]:
         for end in count, *cuts[-_PHRASES_AT_EACH_END:]:
             if 0 < end - start < count:
                 yield excerpt(features, start, end)
 
 
-def _beginnings_and_endings(features: Features) -> Iterator[Features]:
+@cached(WeakKeyDictionary(), key=lambda features: features)  # a model serves many rows
+def _beginnings_and_endings(features: Features) -> list[Features]:
     count, most_voice = len(features.frames), (1 - _LEAST_VOICE_LEFT_OUT) * features.salience.sum()
-    for share in _MODEL_SHARES:
-        for start, end in (0, round(share * count)), (count - round(share * count), count):
-            if features.salience[start:end].sum() <= most_voice:
-                yield excerpt(features, start, end)
+    return [
+        excerpt(features, start, end)
+        for share in _MODEL_SHARES
+        for start, end in ((0, round(share * count)), (count - round(share * count), count))
+        if features.salience[start:end].sum() <= most_voice
+    ]

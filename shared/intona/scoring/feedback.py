@@ -14,6 +14,7 @@ from intona.scoring.findings import Finding, span_of
 from intona.scoring.melody import Melodies, moments
 from intona.scoring.parameters import LEAST_COVERAGE
 from intona.scoring.places import wrong_places
+from intona.tracking.frames import deviation
 
 GOOD_SCORE = 80  # a lower one always comes with a reason
 _REASONED_SCORE = 85  # a lower one is told of its worst place, however slight
@@ -103,7 +104,7 @@ def _whole_melody(faults: Faults) -> Kind | None:
 
 def _spread(features: Features) -> float:
     voiced = features.semitones[features.salience > 0]
-    return math.sqrt((float(voiced.var()) if len(voiced) else 0) + _SLIGHT_VARIANCE)
+    return math.sqrt((deviation(voiced.astype(np.float64)) ** 2 if len(voiced) else 0) + _SLIGHT_VARIANCE)
 
 
 def _mostly_opposed(melodies: Melodies) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from intona.alignment.features import runs
-from intona.arrays import Mask
-from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
+from intona.arrays import Float64, Mask
+from intona.jit import kernel
+from intona.tracking.contour import Contour
 
 NOTE_FRAMES = 10  # of a contour; hardly a voice holds a pitch so exactly for so long
 _STEADY_SEMITONES = 0.06
@@ -15,16 +15,21 @@ _APART_SEMITONES = 2.5  # from the voice's own level, at which a monotone readin
 
 def foreign_notes(attempt: Contour, models: Sequence[Contour], frames: int = NOTE_FRAMES) -> Mask:
     """The attempt's frames in notes of at least that length. None are foreign if a model has notes too."""
-    notes = _notes(attempt, frames)
-    return notes & (notes.any() and not any(_notes(model, frames).any() for model in models))
+    notes = _notes(attempt.semitones, frames)
+    return notes & (notes.any() and not any(_notes(model.semitones, frames).any() for model in models))
 
 
-def _notes(contour: Contour, frames: int) -> Mask:
-    found = np.zeros(len(contour.f0_hz), bool)
-    ratio = contour.f0_hz[1:] / contour.f0_hz[:-1]
-    still = runs(np.abs(ratio - 1) < 2 ** (_STEADY_SEMITONES / SEMITONES_PER_OCTAVE) - 1)
-    for start, end in still[still[:, 1] - still[:, 0] >= frames - 1].tolist():
-        windows = np.lib.stride_tricks.sliding_window_view(contour.semitones[start : end + 1], frames)
-        is_note = (np.ptp(windows, axis=1) < _STEADY_SEMITONES) & (np.abs(windows[:, 0]) > _APART_SEMITONES)
-        found[start : end + 1] = is_note.any()
+@kernel()
+def _notes(semitones: Float64, frames: int) -> Mask:
+    """Each run in which the pitch hardly moves from frame to frame, if `frames` of it are one note."""
+    found, start = np.zeros(len(semitones), np.bool_), 0
+    for end in range(1, len(semitones) + 1):
+        if end < len(semitones) and abs(semitones[end] - semitones[end - 1]) < _STEADY_SEMITONES:
+            continue
+        for first in range(start, end - frames + 1):
+            note = semitones[first : first + frames]
+            if abs(note[0]) > _APART_SEMITONES and note.max() - note.min() < _STEADY_SEMITONES:
+                found[start:end] = True
+                break
+        start = end
     return found

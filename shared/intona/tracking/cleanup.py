@@ -1,7 +1,5 @@
 """Judgements on a tracked path that need more than one frame. Pitch is log2 of Hz, NaN where unvoiced."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from intona.arrays import Float64, Mask
@@ -57,6 +55,7 @@ def is_rumble(octaves: Float64, strength: Float64) -> bool:
     return bool(np.count_nonzero(bend > _JITTER_OCTAVES) >= np.count_nonzero(bend <= _JITTER_OCTAVES))
 
 
+@kernel()
 def lift_creak(octaves: Float64, middle: float, highest: float) -> Float64:
     """Raise by an octave each short piece, far under `middle`, that the contour jumps into or out of.
 
@@ -64,24 +63,27 @@ def lift_creak(octaves: Float64, middle: float, highest: float) -> Float64:
     No piece is raised above `highest`.
     """
     frames = np.flatnonzero(np.isfinite(octaves))
-    pitch = octaves[frames]
-    steps, apart = np.diff(pitch), np.diff(frames) > _CREAK_GAP_FRAMES
-    cuts = np.flatnonzero(apart | (np.abs(steps) > _JUMP_OCTAVES)) + 1
-    # The step into each voiced frame. A gap and the ends of the recording have none.
-    entries = np.concatenate([[0], np.where(apart, 0, steps), [0]])
-    lifted = octaves.copy()
-    for start, end in pairwise([0, *cuts, len(frames)]):
-        sunk = max(-entries[start], entries[end]) > _JUMP_OCTAVES
-        piece = pitch[start:end]
+    pitch, lifted = octaves[frames], octaves.copy()
+    start, step_in = 0, 0.0
+    for end in range(1, len(frames) + 1):
+        # A gap and the ends of the recording have no step.
+        is_joined = end < len(frames) and frames[end] - frames[end - 1] <= _CREAK_GAP_FRAMES
+        step_out = pitch[end] - pitch[end - 1] if is_joined else 0.0
+        if is_joined and abs(step_out) <= _JUMP_OCTAVES:
+            continue
+        piece, sunk = pitch[start:end], max(-step_in, step_out) > _JUMP_OCTAVES
         is_creak = sunk and len(piece) <= _CREAK_FRAMES and piece.mean() < middle - _JUMP_OCTAVES
         if is_creak and piece.max() + 1 <= highest:
-            lifted[frames[start:end]] += 1
+            for frame in frames[start:end]:
+                lifted[frame] += 1
+        start, step_in = end, step_out
     return lifted
 
 
 def smooth(octaves: Float64) -> Float64:
     """Take out the jitter of single periods. A glide, a jump and the ends of a stretch stay as they are."""
-    bend = np.diff(octaves, 2)
+    steps = octaves[1:] - octaves[:-1]
+    bend = steps[1:] - steps[:-1]
     smoothed = octaves.copy()
     smoothed[1:-1] += np.where(np.abs(bend) < _JUMP_OCTAVES, bend * _NEIGHBOUR_WEIGHT, 0)
     return smoothed

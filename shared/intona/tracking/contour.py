@@ -1,6 +1,7 @@
 """What every tracker gives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,9 +22,9 @@ class Contour:
     def times(self) -> Float64:
         return np.arange(len(self.f0_hz), dtype=np.float64) * self.hop
 
-    @property
+    @cached_property
     def semitones(self) -> Float64:
-        """About the speaker's median pitch."""
+        """About the speaker's median pitch. Its readers share it, so none may change it."""
         semitones: Float64 = SEMITONES_PER_OCTAVE * np.log2(self.f0_hz)
         voiced = np.sort(semitones[~np.isnan(semitones)])
         if len(voiced) == 0:
