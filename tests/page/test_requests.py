@@ -107,3 +107,13 @@ def test_the_page_uses_nothing_known_to_be_missing_from_safari_16(kind):
     files = list((Path(intona_service.__file__).parent / "page").rglob(f"*.{kind}"))
     found = {file.name: re.findall(NEWER_THAN_SAFARI_16[kind], file.read_text(), re.M) for file in files}
     assert files and {name: uses for name, uses in found.items() if uses} == {}
+
+
+def test_a_browser_keeps_the_pages_files_only_under_their_own_edition(api):
+    for address in ("/", "/practice"):
+        page = api.get(address)
+        script = re.search(r'src="(page/@\w+/[^"]+\.js)"', page.text)[1]
+        kept, other = (api.get(f"/{name}") for name in (script, script.replace("@", "@0")))
+        assert "max-age=31536000" in kept.headers["Cache-Control"]
+        assert page.headers["Cache-Control"] == other.headers["Cache-Control"] == "no-cache"
+        assert kept.text == other.text and "import" in kept.text

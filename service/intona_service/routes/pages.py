@@ -1,6 +1,8 @@
 """The web page, its sign-in, and the API's own documentation."""
 
+import hashlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import flask_swagger_ui
@@ -25,6 +27,7 @@ _SOURCES = (
     "connect-src 'self'; base-uri 'none'"
 )
 _TRUSTED_TYPES = "require-trusted-types-for 'script'"
+_YEAR_SECONDS = 365 * 86_400
 
 routes = Routes("Sign-in", "How the web page turns a printed link into a key.", needs_key=False)
 static = Blueprint("static_pages", __name__)
@@ -56,25 +59,43 @@ def send_page(folder: Path, name: str, policy: str) -> Response:
     return answer
 
 
+@cache
+def _edition() -> str:
+    """Changes with any of the page's scripts, styles and pictures."""
+    digest = hashlib.sha256()
+    for path in sorted(PAGE.rglob("*")):
+        if path.suffix in (".js", ".css", ".svg"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _send_app(name: str, policy: str) -> Response:
+    """It names its files by their edition, so that a browser need not ask for each of them on every visit."""
+    markup = (PAGE / name).read_text(encoding="utf-8").replace('="page/', f'="page/@{_edition()}/')
+    return Response(markup, headers={"Content-Security-Policy": policy, "Cache-Control": "no-cache"})
+
+
 @static.get("/")
 def show_page() -> Response:
-    return send_page(PAGE, "index.html", page_policy())
+    return _send_app("index.html", page_policy())
 
 
 @static.get("/teach")
 def show_page_in_lms() -> Response:
     """An address of its own, since only here, where it never holds an owner's key, may it be framed."""
-    return send_page(PAGE, "index.html", page_policy(ancestors=lms_origins()))
+    return _send_app("index.html", page_policy(ancestors=lms_origins()))
 
 
 @static.get("/practice")
 def show_practice_page() -> Response:
-    return send_page(PAGE, "practice.html", page_policy(ancestors=lms_origins()))
+    return _send_app("practice.html", page_policy(ancestors=lms_origins()))
 
 
 @static.get("/page/<path:name>")
-def read_page_file(name: str) -> Response:
-    return send_from_directory(PAGE, name)
+@static.get("/page/@<edition>/<path:name>")
+def read_page_file(name: str, edition: str | None = None) -> Response:
+    """During an upgrade another process may have named another edition. Ours must not be kept as that one."""
+    return send_from_directory(PAGE, name, max_age=_YEAR_SECONDS if edition == _edition() else None)
 
 
 @static.get("/docs")
