@@ -78,7 +78,14 @@ def single_contents(form: Form, recording: Upload, pack: Pack) -> Contents:
     else:
         model = _owned_models(form["reference_set"], needs_takes=sent_no is not None)
     student = Source(recording, form.get("pitch_tier"))
-    work = gather_attempt(student, model, _options(form), sent_no=sent_no, sentence=form.get("sentence"))
+    work = gather_attempt(
+        student,
+        model,
+        _options(form),
+        sent_no=sent_no,
+        sentence=form.get("sentence"),
+        learner=form.get("learner"),
+    )
     contents = job_contents(work, Profile(form["profile"]), pack)
     if "learner" in form:
         contents = said_by(contents, Learner(form["learner"]))

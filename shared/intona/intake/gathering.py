@@ -173,14 +173,12 @@ def gather_attempt(
         sentence = sentence or next(
             (each.sentence for each in models.references if each.label == label), None
         )
-    name = student.audio.name
+    name, labels = student.audio.name, [each.label for each in models.references]
     row = PlannedRow(
         sent_no=label,
         sentence=sentence,
         audio_file=name,
-        student=find_students([split_path(name)[-1:]], labels=[each.label for each in models.references])[
-            0
-        ].name,
+        student=None if learner else find_students([split_path(name)[-1:]], labels=labels)[0].name,
         learner=learner,
         recording=0,
         label=label,

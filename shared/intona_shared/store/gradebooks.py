@@ -33,7 +33,7 @@ from intona_shared.records import Assignment, Job, JobKind, RowKey, attempt_id
 from intona_shared.store.database import Database
 from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.lti_grades import queue_grades
-from intona_shared.store.narrowing import among, narrow_decoder
+from intona_shared.store.narrowing import LearnersQuery, narrow_decoder
 from intona_shared.store.reference_sets import sentence_texts
 from intona_shared.store.rows import scan_rows
 from intona_shared.store.tables import assignments, attempts, members, overrides, worksheets
@@ -44,11 +44,27 @@ _GRADED = narrow_decoder(Row, "status", *GRADED_FIELDS)
 _STORE_GRADE = update(members).where(
     members.c.gradebook_id == bindparam("book"), members.c.learner == bindparam("who")
 )
+_LOCK = select(assignments).where(assignments.c.id == bindparam("book")).with_for_update(key_share=True)
+_MARK_CHANGED = (
+    update(assignments)
+    .where(assignments.c.id == bindparam("book"))
+    .values(revision=assignments.c.revision + 1)
+)
+_MEMBERS = LearnersQuery(
+    select(*members.c["learner", "name", "lms_id"]).where(members.c.gradebook_id == bindparam("book")),
+    members,
+)
+_OVERRIDES = LearnersQuery(select(overrides).where(overrides.c.gradebook_id == bindparam("book")), overrides)
+_ATTEMPTS = LearnersQuery(
+    select(*attempts.c["learner", "job_id", "position", "sent_no", "score", "flags", "feedback"])
+    .where(attempts.c.assignment_id == bindparam("book"), ~attempts.c.pending)
+    .order_by(attempts.c.learner, attempts.c.job_id, attempts.c.position),
+    attempts,
+)
 
 
 def lock_assignment(connection: Connection, assignment_id: str) -> Assignment:
-    query = select(assignments).where(assignments.c.id == assignment_id).with_for_update(key_share=True)
-    if (found := connection.execute(query).first()) is None:
+    if (found := connection.execute(_LOCK, {"book": assignment_id}).first()) is None:
         raise no_such("assignment")
     return Assignment(*found)
 
@@ -56,8 +72,7 @@ def lock_assignment(connection: Connection, assignment_id: str) -> Assignment:
 def _members(
     connection: Connection, gradebook_id: str, learners: Collection[str] | None
 ) -> dict[str, Learner]:
-    query = select(members.c.learner, members.c.name, members.c.lms_id)
-    found = connection.execute(query.where(members.c.gradebook_id == gradebook_id, among(members, learners)))
+    found = _MEMBERS.read(connection, gradebook_id, learners)
     return {each.learner: Learner(*each) for each in found if learners is None or each.learner in learners}
 
 
@@ -65,8 +80,7 @@ def _overrides(
     connection: Connection, gradebook_id: str, learners: Collection[str] | None
 ) -> dict[str, dict[str | None, Override]]:
     said: dict[str, dict[str | None, Override]] = defaultdict(dict)
-    query = select(overrides).where(overrides.c.gradebook_id == gradebook_id, among(overrides, learners))
-    for each in connection.execute(query):
+    for each in _OVERRIDES.read(connection, gradebook_id, learners):
         said[each.learner][each.sent_no or None] = Override(each.grade, each.comment, tuple(each.accepted))
     return said
 
@@ -119,13 +133,9 @@ def regrade(
     mark_changed(connection, assignment.id)
     if learners is not None and not learners:
         return []
-    query = (
-        select(*attempts.c["learner", "job_id", "position", "sent_no", "score", "flags", "feedback"])
-        .where(attempts.c.assignment_id == assignment.id, ~attempts.c.pending, among(attempts, learners))
-        .order_by(attempts.c.learner, attempts.c.job_id, attempts.c.position)
-    )
+    found = _ATTEMPTS.read(connection, assignment.id, learners)
     made: dict[str, list[Attempt]] = defaultdict(list)
-    for learner, job_id, position, sent_no, score, flags, feedback in connection.execute(query).all():
+    for learner, job_id, position, sent_no, score, flags, feedback in found:
         made[learner].append(Attempt(attempt_id(job_id, position), sent_no, score, flags.split(), feedback))
     said, missing = _overrides(connection, assignment.id, learners), Missing(assignment.missing)
     grades = [
@@ -142,8 +152,7 @@ def regrade(
 
 def mark_changed(connection: Connection, assignment_id: str) -> None:
     """Files that were made from the assignment are no longer served."""
-    changed = update(assignments).where(assignments.c.id == assignment_id)
-    connection.execute(changed.values(revision=assignments.c.revision + 1))
+    connection.execute(_MARK_CHANGED, {"book": assignment_id})
 
 
 def read_grade_documents(

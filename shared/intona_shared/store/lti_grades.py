@@ -9,18 +9,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, case, delete, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, delete, select, tuple_, update
 
 from intona.gradebook import LearnerGrade
 from intona_shared.lti.records import Cause, Delivery, Sending
 from intona_shared.store.database import Database
 from intona_shared.store.lti_tables import lti_activities, lti_courses, lti_grades
-from intona_shared.store.narrowing import among
+from intona_shared.store.narrowing import LearnersQuery
 
 SECONDS_BETWEEN_POSTS = 1  # Moodle refuses a learner's second score within one second
 NO_COLUMN = "The activity has no grade in the LMS. Give it one in its settings there, then open it again."
 ONLY_FLAGGED = "Only flagged attempts have a score. Accept one, or give a grade."
 _KEY = (lti_grades.c.activity_id, lti_grades.c.learner)
+_LOCKED = LearnersQuery(
+    select(lti_grades, lti_activities.c.line_item)
+    .join_from(lti_grades, lti_activities)
+    .where(lti_activities.c.assignment_id == bindparam("book"))
+    .with_for_update(of=lti_grades),
+    lti_grades,
+)
 
 
 @dataclass(frozen=True)
@@ -41,13 +48,7 @@ def queue_grades(
 ) -> None:
     """The caller holds the assignment's lock. Ours keeps a sender from raising `floor` meanwhile."""
     by_learner = {grade.learner: grade for grade in grades}
-    query = (
-        select(lti_grades, lti_activities.c.line_item)
-        .join_from(lti_grades, lti_activities)
-        .where(lti_activities.c.assignment_id == assignment_id, among(lti_grades, by_learner))
-        .with_for_update(of=lti_grades)
-    )
-    for row in connection.execute(query).all():
+    for row in _LOCKED.read(connection, assignment_id, by_learner):
         if row.learner in by_learner and (changes := _plan(row, by_learner[row.learner], cause)):
             this = update(lti_grades).where(_is(row.activity_id, row.learner))
             connection.execute(this, changes | {"version": row.version + 1})

@@ -1,7 +1,7 @@
 """Reading less: only some learners' records, or only some fields of each."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from functools import reduce
 from operator import or_
@@ -9,16 +9,27 @@ from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, LargeBinary, Table, cast, true
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Select, Table, bindparam, cast
 
 Record = TypeVar("Record")
 
 _FEW = 200  # more learners than this are not named one by one in a query
 
 
-def among(table: Table, learners: Collection[str | None] | None) -> ColumnElement[bool]:
-    """Holds for these learners, or for all under None. It may hold for others too."""
-    return true() if learners is None or len(learners) > _FEW else table.c.learner.in_(learners)
+class LearnersQuery:
+    """Reads some learners' records in the gradebook that `query` calls "book". It is built only once."""
+
+    def __init__(self, query: Select[*tuple[Any, ...]], table: Table) -> None:
+        self._of_all = query
+        self._of_few = query.where(table.c.learner.in_(bindparam("learners", expanding=True)))
+
+    def read(
+        self, connection: Connection, book: str, learners: Collection[str | None] | None
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
+        """Of these learners, or of all under None. It may give others' too."""
+        if learners is None or len(learners) > _FEW:
+            return connection.execute(self._of_all, {"book": book}).all()
+        return connection.execute(self._of_few, {"book": book, "learners": list(learners)}).all()
 
 
 def undecoded(connection: Connection, column: ColumnElement[str]) -> ColumnElement[Any]:
