@@ -23,7 +23,12 @@ CELERY_MODULES = (
     "celery.worker.worker",
     "celery.worker.consumer",
     "celery.worker.components",
+    "celery.worker.strategy",
     "celery.app.amqp",
+    "celery.app.control",
+    "celery.app.events",
+    "celery.backends.base",
+    "celery.events.dispatcher",
 )
 
 log = logging.getLogger(__name__)

@@ -34,7 +34,7 @@ from intona_shared.store.gradebooks import (
     without_audio,
 )
 from intona_shared.store.jobs import change_job, lock_job
-from intona_shared.store.rows import load_row, rewrite_row, select_fingerprints, select_rows, stored_json
+from intona_shared.store.rows import load_row, rewrite_rows, select_fingerprints, select_rows, stored_json
 from intona_shared.store.tables import attempts, jobs
 
 RATE_SECONDS = 60
@@ -173,7 +173,7 @@ def list_attempts(
 
 def rewrite(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -> Row | None:
     """Change a row in its job and in its assignment, wherever it still is. Returns the attempt's new row."""
-    rewrite_row(connection, key, change)
+    rewrite_rows(connection, key.job_id, [key.position], change)
     this = {"job": key.job_id, "at": key.position}
     if (document := connection.scalar(_DOCUMENT, this)) is None:
         return None

@@ -25,7 +25,7 @@ from intona_shared.store.database import Database
 from intona_shared.store.gradebooks import lock_assignment, regrade
 from intona_shared.store.jobs import change_job, lock_job
 from intona_shared.store.metrics import add_to_counters
-from intona_shared.store.rows import end_rows
+from intona_shared.store.rows import end_rows, rewrite_rows
 from intona_shared.store.tables import attempts, rows, tasks
 from intona_shared.store.tasks import (
     Claim,
@@ -140,12 +140,14 @@ def _not_yet_flagged(connection: Connection, job: Job, copies: Collection[RowKey
 def _flag_copies(
     connection: Connection, job: Job, copies: Collection[RowKey], flag: Callable[[Row], Row]
 ) -> None:
+    """The job's own rows are not yet attempts. Those of other jobs are in its assignment."""
+    # Before any row is written, since another job's search may be flagging the same ones.
     assignment = lock_assignment(connection, job.assignment) if job.assignment else None
-    new = _not_yet_flagged(connection, job, copies)
-    earlier = [row for key in new if (row := rewrite(connection, key, flag))]
-    if other_jobs := {key.job_id for key in new} - {job.id}:
-        mark_files_stale(connection, other_jobs)
-    if assignment and earlier:
+    rewrite_rows(connection, job.id, sorted(key.position for key in copies if key.job_id == job.id), flag)
+    others = {key for key in copies if key.job_id != job.id}
+    if assignment and others and (new := _not_yet_flagged(connection, job, others)):
+        earlier = [row for key in new if (row := rewrite(connection, key, flag))]
+        mark_files_stale(connection, {key.job_id for key in new})
         regrade(connection, assignment, {row.learner for row in earlier if row.learner})
 
 

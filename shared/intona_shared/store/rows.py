@@ -11,7 +11,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from intona.results import Row, RowStatus
-from intona_shared.records import Extent, RowKey, RowOutcome, StoredRow, StoredTake
+from intona_shared.records import Extent, RowOutcome, StoredRow, StoredTake
 from intona_shared.store.database import Database
 from intona_shared.store.narrowing import narrow_decoder, undecoded
 from intona_shared.store.tables import details, rows, takes
@@ -27,6 +27,10 @@ _READ = (
     .order_by(rows.c.position)
 )
 _END = update(rows).where(rows.c.job_id == bindparam("job"), rows.c.position == bindparam("at"))
+_DOCUMENTS = select(rows.c.position, rows.c.status, rows.c.document).where(
+    rows.c.job_id == bindparam("job"), rows.c.position.in_(bindparam("positions", expanding=True))
+)
+_REWRITTEN_AT_ONCE = 500
 _FINGERPRINTS = select(rows.c.position, rows.c.fingerprint).where(rows.c.job_id == bindparam("job"))
 _DETAILS = (
     select(details.c.position, details.c.data)
@@ -133,14 +137,21 @@ def end_rows(connection: Connection, job_id: str, outcomes: Sequence[RowOutcome]
         connection.execute(_ADD_DETAILS, kept)
 
 
-def rewrite_row(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -> None:
-    """Change what a row says, if it is still there."""
-    for stored in select_rows(connection, key.job_id, key.position, key.position + 1):
-        row = change(stored.result)
-        connection.execute(
-            _END,
-            {"job": key.job_id, "at": key.position, "document": stored_json(row), "learner": row.learner},
-        )
+def rewrite_rows(
+    connection: Connection, job_id: str, positions: Sequence[int], change: Callable[[Row], Row]
+) -> None:
+    """Change what these rows say, if they are still there."""
+    for start in range(0, len(positions), _REWRITTEN_AT_ONCE):
+        some = {"job": job_id, "positions": positions[start : start + _REWRITTEN_AT_ONCE]}
+        changed = {
+            at: change(load_row(document, status))
+            for at, status, document in connection.execute(_DOCUMENTS, some).all()
+        }
+        if values := [
+            {"job": job_id, "at": at, "document": stored_json(row), "learner": row.learner}
+            for at, row in changed.items()
+        ]:
+            connection.execute(_END, values)
 
 
 def select_fingerprints(connection: Connection, job_id: str) -> dict[int, bytes | None]:
