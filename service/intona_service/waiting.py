@@ -28,7 +28,8 @@ def wait_for_end(job: Job, seconds: float) -> Job:
 def give_way_to_scores() -> None:
     """When a whole class posts at once, the first learners' files must not delay the last ones' scores."""
     if are_scores_queued(backend().database):
-        service().watcher.wait(SCORES_BEGUN, GIVING_WAY_SECONDS)
+        with place_to_wait():
+            service().watcher.wait(SCORES_BEGUN, GIVING_WAY_SECONDS)
 
 
 def wait_for_file(job: Job, name: str) -> bool:

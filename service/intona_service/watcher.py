@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from intona_shared.store.awaited import Awaited, still_to_come
+from intona_shared.store.awaited import SCORES_BEGUN, Awaited, still_to_come
 from intona_shared.store.database import OUTAGES, Database
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
 DELAY_SHARE = 1 / 20  # an answer is late by at most this share of the time that it has waited
-REST_FOR_EACH_WAITER = 0.0002  # between looks, so that a crowd cannot keep the watcher busy
+REST_FOR_EACH_WAITER = 0.0001  # between looks, so that a crowd cannot keep the watcher busy
 OUTAGE_PAUSE = 0.5
+LET_IN_AT_ONCE = 4  # of those who gave way to scores, since all at once would hold up the last answers
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +65,10 @@ class Watcher:
         waiters = sorted(self._waiters.copy(), key=lambda waiter: waiter.since)
         is_stopping = self._is_stopping()
         left = set() if is_stopping else still_to_come(self._database, {each.awaited for each in waiters})
+        giving_way = [] if is_stopping else [each for each in waiters if each.awaited == SCORES_BEGUN]
+        held_back = set(giving_way[LET_IN_AT_ONCE:])
         for waiter in waiters:
-            if waiter.awaited not in left:
+            if waiter.awaited not in left and waiter not in held_back:
                 waiter.has_come = not is_stopping
                 self._waiters.discard(waiter)
                 waiter.woken.set()

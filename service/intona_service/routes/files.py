@@ -63,10 +63,12 @@ def read_file(query: Form, job_id: str, name: str) -> Response:
     verify_link(backend().link_secret, job_id, name, **query)
     job = find_job(backend().database, job_id) or _files_job(job_id)
     note_job(job.id)
-    row = _row_of(job, name)
     found = _stored(job, name)
     if found is None and name == OUTPUT:
         return _output_progress(job)
+    if found is None and not is_of_whole_job(name):
+        give_way_to_scores()
+    row = _row_of(job, name)
     return _send(name, row, found or _made_now(job, name), query["expires"])
 
 
@@ -130,7 +132,6 @@ def _made_now(job: Job, name: str) -> _Blob:
     if is_of_whole_job(name) and job.finished_at is None:
         raise Problem(409, "job_not_finished", "This file is made once the job has ended.", retry_after=2)
     with place_to_wait():
-        give_way_to_scores()
         for _ in range(MOST_TRIES):
             key = backend().file_key(job, name)
             _request(job, name)
