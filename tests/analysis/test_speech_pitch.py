@@ -99,6 +99,15 @@ def test_a_voice_without_its_fundamental_keeps_its_pitch():
     assert share_right(track(scipy.signal.sosfiltfilt(telephone, voice(MELODY))), MELODY) > 0.95
 
 
+@pytest.mark.parametrize("hz", [110, 200, 230])
+def test_a_faint_close_vowel_keeps_its_pitch_on_a_telephone_line(hz):
+    melody = hz * np.array([1, 1.15, 1.1, 0.9])
+    close = voice(0.9 * melody, seconds=0.4, formants=(250, 2500)) / 4
+    words = np.concatenate([voice(melody, seconds=0.5, formants=AH), silence(0.2), close])
+    line = scipy.signal.butter(4, (300, 3400), "band", fs=RATE, output="sos")
+    assert share_right(track(scipy.signal.sosfiltfilt(line, words))[70:], 0.9 * melody) > 0.9
+
+
 def test_white_noise_10_db_down_changes_nothing_and_stays_unvoiced():
     signal = np.concatenate([silence(1), voice(MELODY), silence(1)])
     f0_hz = track(signal + under(noise(3), voice(MELODY), db=10))

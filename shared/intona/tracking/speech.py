@@ -8,11 +8,12 @@ from intona.arrays import Float32, Float64, Mask
 from intona.audio.signals import SPEECH_RATE
 from intona.jit import kernel
 from intona.pitch_range import HIGHEST_HZ, LOWEST_HZ, PitchRange
+from intona.tracking.bass import bass_lift
 from intona.tracking.cleanup import is_rumble, lift_creak, smooth, speakers_stretches
 from intona.tracking.contour import Contour
 from intona.tracking.frames import quantile, running_max, running_min, weighted_median
 from intona.tracking.hum import is_only_hum, remove_hum
-from intona.tracking.low_band import DECIMATION, low_band
+from intona.tracking.low_band import BIN_HZ, DECIMATION, low_band
 from intona.tracking.path import UNVOICED, cheapest_path
 from intona.tracking.periodicity import HOP, MARGIN, RATE, Candidates, find_candidates, frame_power
 
@@ -54,9 +55,17 @@ def track_speech(samples: Float32, pitch_range: PitchRange | None = None) -> Con
     Unvoiced frames are NaN, and a recording with no voice is all NaN. `pitch_range` narrows the search.
     """
     pitch_range = pitch_range or _ANY_PITCH
+    band, f0_hz = _track(samples, pitch_range)
+    if (lift := bass_lift(band, f0_hz, BIN_HZ)) is not None:
+        _, f0_hz = _track(samples, pitch_range, lift)
+    return Contour(f0_hz=f0_hz, hop=HOP / RATE, duration=len(samples) / SPEECH_RATE)
+
+
+def _track(samples: Float32, pitch_range: PitchRange, lift: Float64 | None = None) -> tuple[Float32, Float64]:
+    """The low band, and the pitch of each frame."""
     lowest, highest = math.log2(pitch_range.low_hz), math.log2(pitch_range.high_hz)
     frames = len(samples) // (HOP * DECIMATION) + 1
-    humming = low_band(samples, frames * HOP + 2 * MARGIN)
+    humming = low_band(samples, frames * HOP + 2 * MARGIN, lift)
     band = remove_hum(humming)
 
     power = frame_power(band[MARGIN - HOP // 2 :], frames)
@@ -70,7 +79,7 @@ def track_speech(samples: Float32, pitch_range: PitchRange | None = None) -> Con
     f0_hz = np.exp2(_follow_voice(candidates, power, hiss, audible, highest))
     if is_only_hum(f0_hz):
         f0_hz[:] = np.nan
-    return Contour(f0_hz=f0_hz, hop=HOP / RATE, duration=len(samples) / SPEECH_RATE)
+    return band, f0_hz
 
 
 def _hiss(band_power: Float64, whole_power: Float64) -> Float64:
