@@ -20,9 +20,10 @@ from intona.results import Profile
 from intona.rhythm import assess_rhythm
 from intona.screening.copies import find_playback
 from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint
-from intona.screening.isolation import features_of, trace_in
+from intona.screening.isolation import features_of, frame_levels, trace_in
 from intona.screening.notes import foreign_notes
 from intona.screening.strays import find_strays
+from intona.screening.voices import voice_runs_into
 from intona.stored import analysis_bytes, load_analysis
 
 _WORKING_BYTES = 16 << 20
@@ -61,6 +62,8 @@ def warm_up(profile: Profile) -> None:
             foreign_notes(kept.contour, [])
             find_strays(features, features, np.zeros(len(features.frames), bool))
             find_playback(trace_in(kept), trace_in(analysis), spoken_frames=len(features.frames))
+            levels = frame_levels(analysis).copy()
+            voice_runs_into(features.frames, trace_in(kept), levels, np.zeros(len(levels), bool))
         twice = [fingerprint(kept)] * 2
         find_duplicates(twice, range(len(twice)))
         find_copies_of(twice[0] or b"", twice)

@@ -100,6 +100,37 @@ def test_music_under_the_speech_is_flagged():
     assert "other_sound" in codes(compared(padded + 0.04 * np.resize(music, len(padded))))
 
 
+def talk(seconds, *, under_db):
+    """Another voice that goes on for so long, so far under `GOOD`."""
+    words = [read(f"NS_wav/{number}.wav") for number in (2, 3)]
+    voice = np.concatenate([each[slice(*np.flatnonzero(np.abs(each) > 0.05)[[0, -1]])] for each in words])
+    return np.resize(voice, round(seconds * RATE)) * (GOOD.std() / voice.std() * 10 ** (-under_db / 20))
+
+
+@pytest.mark.parametrize("under_db", [12, 18])
+@pytest.mark.parametrize("margins", [(RATE, RATE), (RATE, 0), (0, RATE)], ids=["around", "before", "after"])
+def test_a_faint_voice_that_talks_on_under_the_speech_is_flagged(under_db, margins):
+    padded = np.pad(GOOD, margins)
+    assert "other_sound" in codes(compared(padded + talk(len(padded) / RATE, under_db=under_db)))
+
+
+def test_a_faint_voice_that_keeps_clear_of_the_speech_is_not_flagged():
+    row = compared(talk(1, under_db=18), GAP, GOOD, GAP, talk(1, under_db=18))
+    assert row.score == pytest.approx(compared(GOOD).score, abs=5)
+    assert not row.flags
+
+
+def test_a_knock_that_rings_on_after_the_speech_is_no_voice():
+    ringing = tone(120, 0.6) * np.exp(-np.arange(0.6 * RATE) / (RATE / 6)) / 8
+    speech = GOOD[: np.flatnonzero(np.abs(GOOD) > 0.02)[-1]]
+    assert not compared(speech, GAP[: RATE // 5], ringing, GAP).flags
+
+
+def test_faint_hiss_that_runs_into_the_speech_is_no_voice():
+    padded = np.pad(GOOD, RATE)
+    assert not compared(padded + np.random.default_rng(0).normal(0, GOOD.std() / 20, len(padded))).flags
+
+
 def test_a_flag_shows_once_in_the_output_and_the_figure_and_stays_in_the_feedback():
     row = compared(np.clip(40 * GOOD, -1, 1))
     assert "clipped" in codes(row)

@@ -6,10 +6,12 @@ from intona.alignment.features import STEP
 from intona.alignment.sentence_match import is_single_word
 from intona.analysis import Analysis
 from intona.arrays import Float32, Indices
+from intona.audio.trace import SILENT_DB
 from intona.flags import Flag, FlagCode
 from intona.measures import Feedback, FeedbackKind
 from intona.screening.isolation import Reading, features_of, frame_levels, trace_in
 from intona.screening.notes import NOTE_FRAMES, foreign_notes
+from intona.screening.voices import voice_runs_into, voice_surrounds
 from intona.wording.translation import translatable
 
 MODEL_AUDIO = Flag(
@@ -59,6 +61,7 @@ _LOUD_QUANTILE = 0.95
 _BORDER_FRAMES, _QUIET_BORDER_DB = 4, -28  # on each side of a cut, the level must sink this far
 _SHORTEST_BACKGROUND = 12  # frames
 _LASTING_FRAMES = 40  # a shorter sound is over when the speech begins
+_MODELS_ECHO_FRAMES = 10
 _SURPLUS = 1.6  # times the model's length
 _FLOOR_QUANTILE, _QUIET_DB, _BACKGROUND_DB = 0.05, -35, -15
 _NOTE_FRAMES_IN_QUIET = 16  # in a quiet room a briefer note is a voice all the same
@@ -104,6 +107,8 @@ def _has_other_sound(reading: Reading, whole: Analysis) -> bool:
     levels = frame_levels(whole)
     levels = levels - np.sort(levels.take(spoken, mode="clip"))[int(_LOUD_QUANTILE * len(spoken))]
     never_quiet = np.sort(levels)[int(_FLOOR_QUANTILE * len(levels))] > _QUIET_DB
+    if _has_second_voice(reading, whole, levels):
+        return True
     for part in reading.left_out:
         inside = heard[(heard >= part.start) & (heard < part.end)]
         is_faint = (
@@ -128,6 +133,17 @@ def _has_other_sound(reading: Reading, whole: Analysis) -> bool:
     frames = NOTE_FRAMES if never_quiet else _NOTE_FRAMES_IN_QUIET
     models = [model.contour for model in reading.models]
     return bool(foreign_notes(reading.analysis.contour, models, frames).any())
+
+
+def _has_second_voice(reading: Reading, whole: Analysis, levels: Float32) -> bool:
+    levels = levels.copy()
+    for part in reading.left_out:
+        if part.is_model:
+            levels[part.start : part.end + _MODELS_ECHO_FRAMES] = SILENT_DB
+    moments = np.arange(len(levels)) * round(STEP / whole.contour.hop)
+    voiced = ~np.isnan(whole.contour.f0_hz.take(moments, mode="clip"))
+    heard = features_of(reading.analysis).frames, trace_in(whole), levels, voiced
+    return voice_runs_into(*heard) or (not reading.has_clear_words and voice_surrounds(*heard))
 
 
 def _quietest_between(levels: Float32, border: int, spoken: Indices) -> float:

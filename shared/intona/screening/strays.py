@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from intona.alignment.features import Features
+from intona.alignment.features import PAUSE_SECONDS, STEP, Features
 from intona.arrays import Float32, Mask
 from intona.jit import kernel
 
@@ -14,6 +14,8 @@ _HELD_FRAME, _DROPPED_FRAME = 0.1, 0.3  # added where the attempt is slower than
 _INNER_STRAY = 2.0  # for leaving out a sound between two silences inside the sentence
 _CUT_IN_DIP, _CUT_IN_VOWEL = 1.5, 6.0  # for starting or ending the sentence where there is no silence
 _DIP_DB, _VOWEL_DB = -30, -5  # against the loud vowels
+_FAR_DB, _FAR_CREDIT = -12, 0.4  # the peak of a phrase, and the share of its similarity that then counts
+_PAUSE_FRAMES = int(PAUSE_SECONDS / STEP)
 _MOST_CELLS = 4_000_000  # beyond this, frames are taken several at a time
 _UNREACHABLE = 1e30
 _DIAGONAL, _HELD, _DROPPED, _LEAP = 0, 1, 2, 3
@@ -24,7 +26,7 @@ def find_strays(model: Features, attempt: Features, foreign: Mask) -> Mask:
 
     The `foreign` frames are known to be no speech, and so match nothing.
     """
-    count, sounds = len(attempt.frames), attempt.sounds * ~foreign[:, None]
+    count, sounds = len(attempt.frames), attempt.sounds * (_credit(attempt) * ~foreign)[:, None]
     cuts = np.zeros(count + 1, np.float32)  # before each frame, and after the last
     level_db = np.minimum(attempt.level_db[1:], attempt.level_db[:-1])
     costs = np.interp(level_db, (_DIP_DB, _VOWEL_DB), (_CUT_IN_DIP, _CUT_IN_VOWEL))
@@ -40,6 +42,14 @@ def find_strays(model: Features, attempt: Features, foreign: Mask) -> Mask:
     )
     strays = _leave_out(ours @ theirs.T, np.append(cuts[starts], cuts[-1]))
     return np.repeat(strays, np.diff(starts, append=count))
+
+
+def _credit(attempt: Features) -> Float32:
+    """A far voice beyond a pause matches some sound of the model's by luck, so its matches count less."""
+    starts = np.flatnonzero(np.diff(attempt.frames, prepend=-_PAUSE_FRAMES - 1) > _PAUSE_FRAMES)
+    is_far = np.maximum.reduceat(attempt.level_db, starts) < _FAR_DB
+    credits = np.where(is_far, _FAR_CREDIT, 1).astype(np.float32)
+    return np.repeat(credits, np.diff(starts, append=len(attempt.frames)))
 
 
 def _pooled(sounds: Float32, starts: np.ndarray) -> Float32:
