@@ -77,17 +77,31 @@ def door(rng) -> np.ndarray:
     return ring * np.exp(-9 * time) + rng.normal(size=len(time)) * np.exp(-40 * time)
 
 
-def through_room(sound, response) -> np.ndarray:
-    """From a small loudspeaker."""
-    thin = scipy.signal.sosfilt(scipy.signal.butter(2, 250, "high", fs=RATE, output="sos"), sound)
-    wet = scipy.signal.fftconvolve(thin, response[:RATE])[: len(sound) + RATE // 2]
+def in_room(sound, response) -> np.ndarray:
+    wet = scipy.signal.fftconvolve(sound, response[:RATE])[: len(sound) + RATE // 2]
     return at_level(wet + at_level(np.random.default_rng(0).normal(size=len(wet)), wet, -35), sound, 0)
 
 
-def encoded(sound, codec: str, bit_rate: int) -> np.ndarray:
+def through_room(sound, response) -> np.ndarray:
+    """From a small loudspeaker."""
+    thin = scipy.signal.sosfilt(scipy.signal.butter(2, 250, "high", fs=RATE, output="sos"), sound)
+    return at_level(in_room(thin, response), sound, 0)
+
+
+def band_limited(sound) -> np.ndarray:
+    """To a telephone's band, with 24 dB an octave beyond it."""
+    return scipy.signal.sosfilt(scipy.signal.butter(4, (300, 3400), "bandpass", fs=RATE, output="sos"), sound)
+
+
+def by_telephone(sound) -> np.ndarray:
+    """Twice as steeply, and through G.711."""
+    return encoded(band_limited(band_limited(sound)), "pcm_mulaw", 64_000, rate=8000)
+
+
+def encoded(sound, codec: str, bit_rate: int, *, rate: int = RATE) -> np.ndarray:
     file = io.BytesIO()
-    with av.open(file, "w", format="matroska") as container:
-        stream = container.add_stream(codec, rate=RATE, layout="mono", bit_rate=bit_rate)
+    with av.open(file, "w", format="wav" if codec.startswith("pcm") else "matroska") as container:
+        stream = container.add_stream(codec, rate=rate, layout="mono", bit_rate=bit_rate)
         frame = av.AudioFrame.from_ndarray(0.7 * np.float32(sound)[None], format="flt", layout="mono")
         frame.rate = RATE
         container.mux([*stream.encode(frame), *stream.encode(None)])

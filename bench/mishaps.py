@@ -69,7 +69,7 @@ def recorded_mishaps(speech: Path) -> Iterator[Figure]:
         row, clean = (row_of(speech / case["model"], speech / case[key]) for key in ("file", "clean"))
         right[f"{case['kind']} ({case['expect']})"].append(is_right(row, clean, case["expect"]))
     for kind, each in right.items():
-        floor = 80 if kind.startswith(("room", "telephone")) else 85
+        floor = 80 if kind.startswith("room") else 85
         yield Figure(f"Right: {kind}, %", percent(each), target="85", at_least=floor)
 
 
@@ -119,10 +119,39 @@ def made_mishaps(speech: Path) -> Iterator[Figure]:
         ):
             right[f"{kind} ({expect})"].append(is_right(row_of(model, sound), clean, expect))
     for kind, each in right.items():
-        yield Figure(f"Right: {kind}, %", percent(each), target="85", at_least=60)
+        yield Figure(f"Right: {kind}, %", percent(each), target="85", at_least=80)
     yield Figure(
-        f"Right: all of these, {len(pairs)} each, %", percent(itertools.chain(*right.values())), at_least=85
+        f"Right: all of these, {len(pairs)} each, %", percent(itertools.chain(*right.values())), at_least=93
     )
+
+
+def degradations(voice, other, rooms) -> Iterator[tuple[str, str, float, np.ndarray]]:
+    """As `arrangements`, with each kind's floor. These change the very sound of the speech."""
+    narrow = made.band_limited(voice)
+    yield "a living room", "same", 73, made.in_room(voice, rooms[0])
+    yield "an empty bedroom", "named", 92, made.in_room(voice, rooms[1])
+    yield "300 to 3,400 Hz", "same", 84, narrow
+    yield "that band by Opus at 12 kbit/s", "same", 81, made.encoded(narrow, "libopus", 12_000)
+    yield "a steeper band by G.711", "same", 75, made.by_telephone(voice)
+    yield "a voice 12 dB under", "named", 86, made.mixed(voice, other, -12)
+    yield "a voice 18 dB under", "named", 92, made.mixed(voice, other, -18)
+    within = made.at_level(np.resize(other, len(voice)), voice, -12)
+    yield "12 dB under, within the speech only", "named", 52, voice + within
+
+
+def degraded(speech: Path) -> Iterator[Figure]:
+    """On enough recordings to judge each kind by."""
+    rooms, sets = [made.samples(p) for p in sorted(speech.glob("sounds/room*"))], honest_sets(speech)
+    pairs = sets["contrasts"] + sets["imitations"][1::6] + sets["learners"][4::9] + sets["tunes"][3::8]
+    others = itertools.cycle(sorted(speech.glob("pitch/*.wav")) + sorted(speech.glob("class/NS_wav/*")))
+    right = defaultdict(list)
+    for (model, attempt), other in zip(pairs, others, strict=False):
+        if not is_withheld(clean := row_of(model, attempt)):
+            sounds = degradations(made.samples(attempt), made.trimmed(made.samples(other)), rooms)
+            for kind, expect, floor, sound in sounds:
+                right[f"{kind} ({expect})", floor].append(is_right(row_of(model, sound), clean, expect))
+    for (kind, floor), each in right.items():
+        yield Figure(f"Right of {len(each)}: {kind}, %", percent(each), target="85", at_least=floor)
 
 
 def tunes(speech: Path) -> list[tuple[Path, str, str]]:
@@ -170,8 +199,14 @@ def other_sentences(speech: Path) -> Iterator[Figure]:
             for (model, its_attempt), (own, attempt) in drawn
             if attempt != its_attempt and texts.get(model, model) != texts.get(own, own)
         ]
-        caught = percent(is_withheld(row_of(*pair)) for pair in wrong)
-        yield Figure(f"Other sentences refused or flagged: {name}, %", caught, target="99", at_least=floor)
+        caught = {pair: is_withheld(row_of(*pair)) for pair in wrong}
+        share = percent(caught[pair] for pair in wrong)
+        yield Figure(f"Other sentences refused or flagged: {name}, %", share, target="99", at_least=floor)
+        if name == "tunes":  # all begin with "You", and some share the next word too
+            alike = {pair for pair in wrong if len({texts[path].split()[1] for path in pair}) == 1}
+            for words, part, least in ("one word", set(wrong) - alike, 94), ("two words", alike, 50):
+                share = percent(caught[pair] for pair in part)
+                yield Figure(f"  the {len(part)} that share {words}, %", share, target="99", at_least=least)
     examples = itertools.product(sorted(EXAMPLES.glob("NS_wav/*")), sorted(EXAMPLES.glob("Students_wav/*")))
     caught = percent(is_withheld(row_of(m, a)) for m, a in examples if int(m.stem) != int(a.stem[-2:]))
     yield Figure("Other sentences refused or flagged: examples, %", caught, target="100", at_least=100)
@@ -267,6 +302,7 @@ def figures(speech: Path) -> Iterator[Figure]:
     for measure in (
         recorded_mishaps,
         made_mishaps,
+        degraded,
         honest_work,
         other_sentences,
         model_audio,

@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import butter, sosfilt
 from scipy.stats import rankdata
 
+from bench.accidents import band_limited
 from bench.corpus import Figure, Pair, analysed, audio, least_cpu_ms, native_sets, percent, run, table
 from bench.edits import blind, edited
 from bench.truth import SHORTEST_SECONDS, contradict, is_true
@@ -32,7 +32,6 @@ from intona.tracking.speech import track_speech
 from intona.words.placing import place_words
 
 MISS = float("nan")
-TELEPHONE = butter(4, (300, 3400), "bandpass", fs=SPEECH_RATE, output="sos")
 TUNES = ("rise", "fall", "verb_focus", "rise_fall_rise", "contradiction")
 
 
@@ -291,7 +290,7 @@ def contrasts(speech: Path, seen: list[Result]) -> Iterator[Figure]:
     for name, change, most in (
         ("starting 10 ms later", lambda sound: np.pad(sound, (SPEECH_RATE // 100, 0)), 1),
         ("starting 5 ms later", lambda sound: np.pad(sound, (SPEECH_RATE // 200, 0)), 1.6),
-        ("by telephone", functools.partial(sosfilt, TELEPHONE), 3.5),
+        ("by telephone", band_limited, 1.8),
     ):
         drift = np.abs(scores(changed(pairs["natural"], change)) - ours["natural"])
         yield mean(f"  drift, {name}", drift, held, at_most=most)
