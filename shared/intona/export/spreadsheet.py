@@ -3,18 +3,17 @@
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell as SheetCell
+from openpyxl.cell import WriteOnlyCell
 from openpyxl.formatting.rule import ColorScaleRule, Rule
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
-from openpyxl.worksheet._write_only import WriteOnlyWorksheet
 from openpyxl.worksheet.properties import PageSetupProperties
 
 Cell = str | float | None
@@ -23,7 +22,6 @@ _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
 # What XML cannot hold is written as _xHHHH_, and so is the underscore of text that already has that shape.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _HEADER_POINTS, _LINE_POINTS, _MOST_LINES = 34, 15, 10
-_MOST_CHARACTERS = 32_767  # in a cell
 _PADDING = 0.71  # characters: a column's stored width includes its margins
 _HEADER_FONT = Font(name="Calibri", size=11, bold=True, color="FFFFFFFF")
 _HEADER_FILL = PatternFill("solid", fgColor="FF35597A")
@@ -47,23 +45,6 @@ class ColourScale:
             (("num",) * 3, self.at) if self.at else (("min", "percentile", "max"), (None, 50, None))
         )
         return ColorScaleRule(*chain.from_iterable(zip(kinds, values, self.colours, strict=True)))
-
-
-class _ColumnCell(SheetCell):  # type: ignore[misc]
-    """Its style is settled before it is first written, and need not be looked up for every row."""
-
-    has_style = True
-    style_id = cached_property(SheetCell.style_id.fget)
-
-
-class _Sheet(WriteOnlyWorksheet):  # type: ignore[misc]
-    """Takes only cells. openpyxl's own method learns that a value is a cell from an exception."""
-
-    def _values_to_row(self, cells: Sequence[SheetCell | None], number: int) -> Iterator[SheetCell]:
-        for column, cell in enumerate(cells, start=1):
-            if cell is not None:
-                cell.row, cell.column = number, column
-                yield cell
 
 
 class Spreadsheet:
@@ -109,8 +90,7 @@ class Spreadsheet:
 
     def _add_sheet(self, name: str, columns: Sequence[Column], frozen_columns: int) -> Any:
         """The layout and the header. In write-only mode, the layout must come before the first row."""
-        sheet = _Sheet(self._book, name)
-        self._book._add_sheet(sheet)
+        sheet = self._book.create_sheet(name)
         for number, column in enumerate(columns, start=1):
             sheet.column_dimensions[get_column_letter(number)].width = column.width + _PADDING
         sheet.row_dimensions[1].height = _HEADER_POINTS
@@ -125,7 +105,7 @@ class Spreadsheet:
 
 
 def _styled_cell(sheet: Any, column: Column, *, header: bool = False) -> SheetCell:
-    cell = _ColumnCell(sheet, row=1, column=1)
+    cell = WriteOnlyCell(sheet)
     horizontal = "left" if column.decimals is None else "center"
     cell.alignment = Alignment(horizontal, "center" if header else "top", wrap_text=header or column.wrap)
     if header:
@@ -139,10 +119,11 @@ def _filled(cell: SheetCell, value: str | float) -> SheetCell | None:
     """Left to itself, openpyxl takes `=1+1` for a formula and `#N/A` for an error, and cuts a float to 16
     digits where it can need 17. So each value is given as text, and then its type."""
     if isinstance(value, str):
-        text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-        cell._value, cell.data_type = text[:_MOST_CHARACTERS], "s"
+        cell.value = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+        cell.data_type = "s"
         return cell if value else None
-    cell._value, cell.data_type = str(value), "n"
+    cell.value = str(value)
+    cell.data_type = "n"
     return cell if math.isfinite(value) else None
 
 

@@ -1,7 +1,6 @@
 """What the figures share. Their layouts are fixed, in pixels from the top left corner at 150 dpi."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, ClassVar, Generic, TypeVar
@@ -81,16 +80,6 @@ class Chart(ABC, Generic[Layout]):
     def artists(self) -> set[Artist]:
         """All that stands directly in the figure or in its axes."""
         return {child for parent in (self.figure, *self.figure.axes) for child in parent.get_children()}
-
-    def lasting_texts(self) -> Iterator[Text]:
-        """The axes' titles, labels, numbers and legends."""
-        for axes in self.figure.axes:
-            yield axes.title
-            if legend := axes.get_legend():
-                yield from legend.get_texts()
-            for axis in (axes.xaxis, axes.yaxis):
-                yield axis.label
-                yield from (label for tick in axis.majorTicks for label in (tick.label1, tick.label2))
 
     def add_axes(self, box: Box, name: str, **properties: Any) -> Axes:
         axes = self.figure.add_axes((0, 0, 1, 1), label=name, facecolor="none", axisbelow=True, **properties)

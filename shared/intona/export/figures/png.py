@@ -4,7 +4,7 @@
 # mypy: allow-untyped-calls
 
 from collections.abc import Hashable
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from io import BytesIO
 from itertools import product
 from math import ceil
@@ -15,9 +15,7 @@ from matplotlib import rcParams
 from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.text import Text
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -37,14 +35,6 @@ from intona.results import Row
 
 SHADES = 16  # along the smoothed edge of a line or a letter
 LEAST_DIFFERENCE = 8  # Pillow ignores the two low bits of a channel, so nearer colours could be confused
-_LAYOUT_STYLE = (
-    "rotation",
-    "rotation_mode",
-    "horizontalalignment",
-    "verticalalignment",
-    "parse_math",
-    "usetex",
-)
 
 _idle_charts: dict[Hashable, Chart[Any]] = {}
 _settings: list[object] = []  # the rcParams under which all that is kept here was made
@@ -56,8 +46,6 @@ def render_png(chart_type: type[Chart[Any]], layout: Hashable, row: Row, detail:
     chart = _idle_charts.pop((chart_type, layout), None) or chart_type(layout)
     lasting = chart.artists()
     chart.plot(row, detail)
-    for text in chart.lasting_texts():
-        text._get_layout = partial(_kept_layout, text)  # type: ignore[attr-defined]
     width, height = map(round, chart.figure.bbox.size)
     renderer = _Renderer(width, height, DPI)
     pixels = np.asarray(renderer.buffer_rgba())
@@ -71,29 +59,11 @@ def render_png(chart_type: type[Chart[Any]], layout: Hashable, row: Row, detail:
 
 
 def _encoded(pixels: NDArray[np.uint8], palette: Image.Image) -> bytes:
-    image = Image.frombuffer("RGBX", pixels.shape[1::-1], pixels, "raw", "RGBX", 0, 1)
-    # This is what `quantize` does, but it would first need a copy of the pixels as RGB.
-    image = palette._new(image.im.convert("P", Image.Dither.NONE, palette.im))
+    image = Image.frombytes("RGB", pixels.shape[1::-1], pixels.data, "raw", "RGBX")
+    image = image.quantize(palette=palette, dither=Image.Dither.NONE)
     file = BytesIO()
     image.save(file, "PNG", dpi=(DPI, DPI), compress_level=2)
     return file.getvalue()
-
-
-def _kept_layout(text: Text, _: RendererAgg) -> Any:
-    """Matplotlib lays a tick's number out twice for each figure, and a legend's words more often still."""
-    style = tuple((name, getattr(text, f"get_{name}")()) for name in _LAYOUT_STYLE)
-    return _layout(text.get_text(), face_of(text.get_fontproperties()), style)
-
-
-@lru_cache(maxsize=512)
-def _layout(line: str, face: Face, style: tuple[tuple[str, Any], ...]) -> Any:
-    text = Text(0, 0, line, fontproperties=face.properties, figure=_blank_figure(), **dict(style))
-    return text._get_layout(_Renderer(1, 1, DPI))  # type: ignore[attr-defined]
-
-
-@cache
-def _blank_figure() -> Figure:
-    return Figure(dpi=DPI)
 
 
 def _forget_if_restyled() -> None:
@@ -102,7 +72,7 @@ def _forget_if_restyled() -> None:
     if settings != _settings:
         _idle_charts.clear()
         forget_sizes()
-        for cached in (_text_pixels, _set_whole, _layout):
+        for cached in (_text_pixels, _set_whole):
             cached.cache_clear()
         _settings[:] = settings
 
@@ -182,5 +152,4 @@ def _palette(chart_type: type[Chart[Any]]) -> Image.Image:
             colors = np.vstack([colors, color])
     palette = Image.new("P", (1, 1))
     palette.putpalette(colors.astype(np.uint8).tobytes())
-    palette.load()
     return palette
