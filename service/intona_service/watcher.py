@@ -10,6 +10,7 @@ from intona_shared.store.awaited import SCORES_BEGUN, Awaited, still_to_come
 from intona_shared.store.database import OUTAGES, Database
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
+SHORTEST_PAUSE_ON_A_SERVER = 0.003  # a look costs PostgreSQL as much as any other statement
 DELAY_SHARE = 1 / 20  # an answer is late by at most this share of the time that it has waited
 REST_FOR_EACH_WAITER = 0.0001  # between looks, so that a crowd cannot keep the watcher busy
 OUTAGE_PAUSE = 0.5
@@ -44,6 +45,7 @@ class Watcher:
 
     def _watch(self) -> None:
         pause: float | None = None
+        shortest = SHORTEST_PAUSE if self._database.is_sqlite else SHORTEST_PAUSE_ON_A_SERVER
         while True:
             self._arrival.wait(pause)
             self._arrival.clear()
@@ -53,7 +55,7 @@ class Watcher:
                 if not isinstance(error, OUTAGES):
                     log.exception("The watcher failed")
                 time.sleep(OUTAGE_PAUSE)
-            rest = max(SHORTEST_PAUSE, REST_FOR_EACH_WAITER * len(self._waiters))
+            rest = max(shortest, REST_FOR_EACH_WAITER * len(self._waiters))
             time.sleep(min(rest, LONGEST_PAUSE))
             newest = max((waiter.since for waiter in self._waiters.copy()), default=None)
             if newest is None:
