@@ -13,7 +13,7 @@ from intona_shared.store.awaited import SCORES_BEGUN, Awaited, are_scores_queued
 from intona_shared.store.jobs import find_job
 
 LONGEST_WAIT_SECONDS = 300
-GIVING_WAY_SECONDS = 5  # at most, so that files are still made under a load that never lets up
+GIVING_WAY_SECONDS = 20  # at most, so that files are still made under a load that never lets up
 _PREFER_WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]{1,9})', re.IGNORECASE)
 
 
