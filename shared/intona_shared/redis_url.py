@@ -25,7 +25,8 @@ def redis_settings(broker_url: str) -> dict[str, Any]:
                 "It may add sentinel_password, and nothing else: TLS is not supported there."
             )
         options |= {"master_name": name, "sentinel_kwargs": options | {"password": password}}
+    # A worker whose acknowledgement cannot reach Redis would never take another message, so it stays local.
     return {
         "broker_url": f"{address}?{urlencode(given)}" if given else address,
-        "broker_transport_options": options | {"max_retries": 0},
+        "broker_transport_options": options | {"max_retries": 0, "ack_emulation": False},
     }

@@ -1,7 +1,9 @@
 """Real processes are killed in mid-batch, and the rows are compared with an undisturbed run."""
 
 import signal
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -28,6 +30,11 @@ def begun(api, batch):
 def assert_whole(api, job, undisturbed):
     assert api.ended(job)["counts"] == {"total": 300, "succeeded": 300, "failed": 0, "canceled": 0}
     assert numbers(api.rows(job)) == undisturbed
+
+
+def running_tasks(service):
+    with closing(sqlite3.connect(f"file:{service.data}/intona.sqlite3?mode=ro", uri=True)) as database:
+        return database.execute("SELECT id FROM tasks WHERE state = 'running'").fetchall()
 
 
 def child(program, name):
@@ -74,6 +81,7 @@ def test_jobs_are_accepted_while_redis_is_away_and_run_when_it_returns(
         late = service.api.submit("/v1/comparisons", **example_pair())
         wait_for(lambda: "The broker is away" in service.output())
         assert service.api.is_ready() and service.api.job(late)["status"] == "queued"
+        wait_for(lambda: not running_tasks(service))  # so that workers acknowledge them to no Redis
         redis_server.start() if fault == "killed" else redis_server.process.resume()
         assert_whole(service.api, job, undisturbed)
         assert service.api.ended(late)["status"] == "succeeded"
