@@ -14,7 +14,6 @@ from intona_shared.redis_url import redis_settings
 from intona_shared.settings import Settings
 
 RUN_TASK = "intona.run"
-FOLDER_POLL_SECONDS = 0.0005  # to which an idle reader adds a pause of its own
 RECONNECT_SECONDS = 4
 
 log = logging.getLogger(__name__)
@@ -35,7 +34,7 @@ def _transport(settings: Settings, installation: str) -> dict[str, Any]:
         "broker_transport_options": {
             "data_folder_in": str(folder),
             "scratch_folder": str(settings.scratch),
-            "polling_interval": FOLDER_POLL_SECONDS,
+            "polling_interval": 0,  # the transport chooses its own pauses
         },
     }
 

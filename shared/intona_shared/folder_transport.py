@@ -19,6 +19,7 @@ from intona_shared.scratch import locked_file
 
 # One request is soon followed by another, so a reader looks most often just after it has had a message.
 PAUSE_SHARE = 1 / 50  # of the time since then
+SHORTEST_PAUSE = 0.001
 LONGEST_PAUSES = {Queue.QUICK: 0.005, Queue.BATCH: 0.02}
 
 
@@ -49,7 +50,8 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
                 path.unlink()
                 self._last_had = time.monotonic()
                 return loads(content)
-        time.sleep(min(PAUSE_SHARE * (time.monotonic() - self._last_had), LONGEST_PAUSES[Queue(queue)]))
+        pause = max(SHORTEST_PAUSE, PAUSE_SHARE * (time.monotonic() - self._last_had))
+        time.sleep(min(pause, LONGEST_PAUSES[Queue(queue)]))
         raise Empty
 
     def _size(self, queue: str) -> int:
