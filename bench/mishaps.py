@@ -29,6 +29,7 @@ from intona.alignment.excerpts import match_excerpts
 from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE
 from intona.flags import FlagCode
+from intona.measures import FeedbackKind
 from intona.recordings import AnalysisCache, Recording, listener
 from intona.results import Entry, Profile, Row, new_row
 from intona.screening.duplicates import FINGERPRINT_BYTES, find_copies_of, find_duplicates, fingerprint
@@ -73,21 +74,23 @@ def recorded_mishaps(speech: Path) -> Iterator[Figure]:
         yield Figure(f"Right: {kind}, %", percent(each), target="85", at_least=floor)
 
 
+def beside(voice, other, rng) -> Iterator[tuple[str, np.ndarray]]:
+    """Sounds that keep clear of the speech, and so should not move the score. `other` is another voice."""
+    join, level, tight = made.joined, partial(made.at_level, speech=voice), made.trimmed(voice)
+    yield "three beeps, 15 dB louder", join(level(made.beeps(rng), db=15), 0.3, voice)
+    yield "ringtone after", join(voice, 0.3, level(made.notes(rng, 2), db=0))
+    yield "bark at each end", join(level(made.bark(rng), db=6), 0.3, voice, 0.3, level(made.bark(rng), db=3))
+    yield "door after", join(tight, 0.25, level(made.door(rng), db=10), 0.3)
+    yield "another voice before", join(level(other, db=3), 0.3, voice)
+    yield "false start", join(tight[: len(tight) // 3], 0.5, voice)
+    yield "two tries", join(voice, 0.5, voice)
+
+
 def arrangements(model, voice, other, rooms, cafe, rng) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each kind's name, what is expected of it, and the recording. `other` is another voice and sentence."""
     join, level, tight = made.joined, partial(made.at_level, speech=voice), made.trimmed(voice)
     played = made.through_room(model, rooms[0])
-    yield "three beeps, 15 dB louder", "same", join(level(made.beeps(rng), db=15), 0.3, voice)
-    yield "ringtone after", "same", join(voice, 0.3, level(made.notes(rng, 2), db=0))
-    yield (
-        "bark at each end",
-        "same",
-        join(level(made.bark(rng), db=6), 0.3, voice, 0.3, level(made.bark(rng), db=3)),
-    )
-    yield "door after", "same", join(tight, 0.25, level(made.door(rng), db=10), 0.3)
-    yield "another voice before", "same", join(level(other, db=3), 0.3, voice)
-    yield "false start", "same", join(tight[: len(tight) // 3], 0.5, voice)
-    yield "two tries", "same", join(voice, 0.5, voice)
+    yield from ((kind, "same", sound) for kind, sound in beside(voice, other, rng))
     yield "model after, in a room", "same", join(voice, 0.3, level(played, db=-3))
     yield "model twice before, louder", "same", join(level(played, db=12), level(played, db=12), 0.3, voice)
     yield "slowed model before", "same", join(level(made.psola_stretched(model, 1.25), db=0), 0.5, voice)
@@ -123,6 +126,20 @@ def made_mishaps(speech: Path) -> Iterator[Figure]:
     yield Figure(
         f"Right: all of these, {len(pairs)} each, %", percent(itertools.chain(*right.values())), at_least=93
     )
+
+
+def beside_learners(speech: Path) -> Iterator[Figure]:
+    """A learner's own words are far from the model's, so they are the hardest to tell from other sounds."""
+    rng, pairs, right = np.random.default_rng(0), honest_sets(speech)["learners"], defaultdict(list)
+    rows = [row_of(*pair) for pair in pairs]
+    shortened = percent(any(item.kind == FeedbackKind.EXTRA_SPEECH for item in row.feedback) for row in rows)
+    yield Figure("Honest learners with a sound left out, %", shortened, at_most=4.5)
+    others = itertools.cycle(sorted(speech.glob("pitch/*.wav")))
+    for (model, attempt), clean, other in zip(pairs[::7], rows[::7], others, strict=False):
+        for kind, sound in () if is_withheld(clean) else beside(*map(made.samples, (attempt, other)), rng):
+            right[kind].append(is_right(row_of(model, sound), clean, "same"))
+    for kind, each in right.items():
+        yield Figure(f"Right of {len(each)} learners: {kind}, %", percent(each), target="85", at_least=70)
 
 
 def degradations(voice, other, rooms) -> Iterator[tuple[str, str, float, np.ndarray]]:
@@ -302,6 +319,7 @@ def figures(speech: Path) -> Iterator[Figure]:
     for measure in (
         recorded_mishaps,
         made_mishaps,
+        beside_learners,
         degraded,
         honest_work,
         other_sentences,

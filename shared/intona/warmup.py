@@ -60,7 +60,7 @@ def warm_up(profile: Profile) -> None:
             recognize(features, [Template(str(label), features) for label in range(SHORTLIST + 1)])
             assess_rhythm(match_excerpts(features, features))
             foreign_notes(kept.contour, [])
-            find_strays(features, features, np.zeros(len(features.frames), bool))
+            find_strays(features, features, np.zeros(len(features.frames), bool), distance=0)
             find_playback(trace_in(kept), trace_in(analysis), spoken_frames=len(features.frames))
             levels = frame_levels(analysis).copy()
             voice_runs_into(features.frames, trace_in(kept), levels, np.zeros(len(levels), bool))

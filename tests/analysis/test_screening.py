@@ -17,6 +17,8 @@ from intona.audio.signals import speech_signal
 from intona.errors import AudioError
 from intona.screening.duplicates import find_copies_of, find_duplicates, fingerprint, flag_duplicate
 from intona.stored import analysis_bytes, load_analysis
+from intona.words import espeak
+from intona.words.languages import voice_for
 from intona_cli import printing
 from tests.processes import EXAMPLES
 
@@ -69,6 +71,29 @@ def test_a_sound_beside_the_sentence_is_left_out(sound, comes_first):
     voiced = row.detail.student.times[~np.isnan(row.detail.student.f0_hz)] * RATE
     start = len(sound) + len(GAP) if comes_first else 0
     assert start <= voiced.min() and voiced.max() <= start + len(GOOD)
+
+
+def accented(text, language):
+    """English, read slowly by the rules of another language."""
+    speech = espeak.speak(text, voice_for(language), words_a_minute=90, max_seconds=20)
+    return soxr.resample(speech.samples, espeak.RATE, RATE)
+
+
+def test_a_halting_learner_keeps_every_word():
+    row = compared(accented("My, neighbour is learning the violin.", "nl"))
+    assert row.score is not None and row.measures.sentence_distance > 0.8
+    assert "extra_speech" not in [item.kind for item in row.feedback]
+
+
+@pytest.mark.parametrize("language", ["sv", "pl"])
+def test_a_long_beep_is_left_out_beside_a_strong_accent(language):
+    model, voice = read("NS_wav/3.wav"), accented("We, are moving to London in the morning.", language)
+    clean, beeped = (
+        intona.compare((model, RATE), (sound, RATE))
+        for sound in (voice, np.concatenate([tone(330, 2) / 4, GAP, voice]))
+    )
+    assert clean.measures.sentence_distance > 0.8
+    assert (beeped.score, beeped.flags) == (pytest.approx(clean.score, abs=2), ())
 
 
 def test_playing_the_model_first_does_not_lift_a_flat_reading():

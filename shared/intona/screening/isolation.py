@@ -21,7 +21,7 @@ from intona.audio.trace import LEVEL_STEP, Trace
 from intona.errors import AudioError
 from intona.screening.copies import find_playback, is_reworked
 from intona.screening.notes import foreign_notes
-from intona.screening.strays import find_strays
+from intona.screening.strays import find_strays, like_own_words
 
 Listen = Callable[[Mask], Analysis]  # analyses the kept frames of the recording
 
@@ -29,16 +29,29 @@ _MOST_PLAYBACKS, _MOST_ROUNDS = 5, 3
 _TAIL_FRAMES = 20  # after a sound, in which a room may still ring with it
 _LEAD_FRAMES = 5
 _MARGIN_FRAMES = 25  # the most of a silence that goes with the stray sound beside it
-# What leaving something out must do to the distance. Cutting into a sound needs more proof.
-_BETTER, _BETTER_IF_CUT = 0.985, 0.94
-_BETTER_IF_NOTES = 1.0
-_FARTHEST_IF_BOLD, _BOLD_SHARE = 0.8, 0.3  # and so does leaving out this much of what was heard
+# What remains must be this near after a cut into a sound, or after leaving out this much of what was heard.
+_FARTHEST_IF_BOLD, _BOLD_SHARE = 0.8, 0.3
 _SHORTEST_CUT_MODEL = 35  # frames; a single word may be drawn out to any length
 _SUSPICIOUSLY_NEAR = 0.3  # no other voice comes so near a model
 _LUCK = 0.03  # by which the best part of another sentence is nearer than the whole of it
 _HIDDEN_DB, _ABOVE_FLOOR_DB = -45, 15  # speech that a loud sound hid is this loud, and this clear of noise
 _FLOOR_QUANTILE = 0.1
 _HIDDEN_SHARE = 0.3  # of the model's length
+
+
+@dataclass(frozen=True)
+class _Gain:
+    """The share of its distance that a reading must come under by leaving something out."""
+
+    plain: float
+    if_cut: float  # where no silence parts it from the rest
+    if_far: float  # in place of `_FARTHEST_IF_BOLD`, which a strong accent never reaches
+
+
+_NOTES = _Gain(plain=1, if_cut=1, if_far=0.89)
+_SOUNDS = _Gain(plain=0.985, if_cut=0.94, if_far=0.89)
+# A slow learner comes a little nearer without any one of their words, and another sentence without many.
+_WORDS = _Gain(plain=0.89, if_cut=0.89, if_far=0)
 
 
 @dataclass(frozen=True)
@@ -199,25 +212,41 @@ def _sentence(reading: Reading, listen: Listen) -> Reading:
 def _without_strays(reading: Reading, listen: Listen) -> Reading:
     first = reading
     for _ in range(_MOST_ROUNDS):
-        features = features_of(reading.analysis)
-        model = features_of(reading.models[reading.nearest])
-        contour = reading.analysis.contour
-        notes = foreign_notes(contour, [each.contour for each in reading.models])
-        foreign = notes.take(features.frames * round(STEP / contour.hop), mode="clip")
-        strays = find_strays(model, features, foreign)
-        if not strays.any():
-            break
-        parts, cuts_into_sound = _stray_parts(features, strays, len(reading.kept))
-        if cuts_into_sound and len(model.frames) < _SHORTEST_CUT_MODEL:
-            break
-        is_bold = cuts_into_sound or strays.mean() > _BOLD_SHARE
-        better = _BETTER_IF_NOTES if foreign[strays].any() else _BETTER_IF_CUT if cuts_into_sound else _BETTER
-        limit = min(better * reading.distance, _FARTHEST_IF_BOLD if is_bold else np.inf)
-        rest = _without(reading, parts, listen)
-        if rest is None or rest.distance >= limit:
+        if (rest := _nearer_without_strays(reading, listen)) is None:
             break
         reading = replace(rest, luck=max(first.luck, min(first.distance - rest.distance, _LUCK)))
     return reading
+
+
+def _nearer_without_strays(reading: Reading, listen: Listen) -> Reading | None:
+    features, contour = features_of(reading.analysis), reading.analysis.contour
+    notes = foreign_notes(contour, [each.contour for each in reading.models])
+    foreign = notes.take(features.frames * round(STEP / contour.hop), mode="clip")
+    model = features_of(reading.models[reading.nearest])
+    strays = find_strays(model, features, foreign, distance=reading.distance)
+    if not strays.any():
+        return None
+    words = like_own_words(features, strays, foreign)
+    if words.any() and (rest := _if_nearer(reading, strays, _WORDS, listen)):
+        return rest
+    sure = strays & ~words
+    return (
+        _if_nearer(reading, sure, _NOTES if foreign[sure].any() else _SOUNDS, listen) if sure.any() else None
+    )
+
+
+def _if_nearer(reading: Reading, strays: Mask, needed: _Gain, listen: Listen) -> Reading | None:
+    """The reading without `strays`, if that is near enough to the model."""
+    parts, cuts_into_sound = _stray_parts(features_of(reading.analysis), strays, len(reading.kept))
+    if cuts_into_sound and len(features_of(reading.models[reading.nearest]).frames) < _SHORTEST_CUT_MODEL:
+        return None
+    limit = needed.plain * reading.distance
+    if cuts_into_sound:
+        limit = min(needed.if_cut * reading.distance, _FARTHEST_IF_BOLD)
+    elif strays.mean() > _BOLD_SHARE:
+        limit = min(limit, max(_FARTHEST_IF_BOLD, needed.if_far * reading.distance))
+    rest = _without(reading, parts, listen)
+    return rest if rest and rest.distance < limit else None
 
 
 def _stray_parts(features: Features, strays: Mask, length: int) -> tuple[list[LeftOut], bool]:

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from intona.alignment.features import PAUSE_SECONDS, STEP, Features
+from intona.alignment.features import PAUSE_SECONDS, STEP, Features, runs
 from intona.arrays import Float32, Mask
 from intona.jit import kernel
+from intona.tracking.frames import quantile, running_max
 
 # Costs are in the unit of one frame's 1 - cosine: about 0.35 for the same sound, and 0.85 for another.
 _STRAY_FRAME = 0.62
@@ -16,16 +17,25 @@ _CUT_IN_DIP, _CUT_IN_VOWEL = 1.5, 6.0  # for starting or ending the sentence whe
 _DIP_DB, _VOWEL_DB = -30, -5  # against the loud vowels
 _FAR_DB, _FAR_CREDIT = -12, 0.4  # the peak of a phrase, and the share of its similarity that then counts
 _PAUSE_FRAMES = int(PAUSE_SECONDS / STEP)
+_USUAL_DISTANCE, _ALLOWANCE = 0.65, 0.5  # a match gains this share of the distance beyond that
+_SYLLABLE_FRAMES, _USUAL_PEAK_QUANTILE, _FAINT_DB = 15, 0.6, -9
 _MOST_CELLS = 4_000_000  # beyond this, frames are taken several at a time
 _UNREACHABLE = 1e30
 _DIAGONAL, _HELD, _DROPPED, _LEAP = 0, 1, 2, 3
 
+_LEAST_WORD_VOICE, _LEAST_WORD_DB = 3, -6  # summed salience, and the peak against the loud vowels
+_OWN_PITCH_SEMITONES = 5  # from the mean of the rest
+_REPEATED = 0.8  # the similarity of a false start's sounds to their closest in the rest
+_LONGEST_WORDS, _NEARBY_FRAMES = 250, 250  # frames
 
-def find_strays(model: Features, attempt: Features, foreign: Mask) -> Mask:
+
+def find_strays(model: Features, attempt: Features, foreign: Mask, *, distance: float) -> Mask:
     """For each spoken frame of the attempt, whether the best reading of the model's words leaves it out.
 
-    The `foreign` frames are known to be no speech, and so match nothing.
+    The `foreign` frames are known to be no speech, and so match nothing. `distance` is that of the whole
+    attempt: where it is high, the true words may be far from the model's too.
     """
+    allowance = _allowance(attempt, foreign, distance)
     count, sounds = len(attempt.frames), attempt.sounds * (_credit(attempt) * ~foreign)[:, None]
     cuts = np.zeros(count + 1, np.float32)  # before each frame, and after the last
     level_db = np.minimum(attempt.level_db[1:], attempt.level_db[:-1])
@@ -33,15 +43,40 @@ def find_strays(model: Features, attempt: Features, foreign: Mask) -> Mask:
     cuts[1:-1] = costs * (np.diff(attempt.frames) == 1)
     stride = math.ceil(math.sqrt(count * len(model.frames) / _MOST_CELLS))
     if stride == 1:
-        return _leave_out(sounds @ model.sounds.T, cuts)
+        return _leave_out(sounds @ model.sounds.T + allowance, cuts)
     # Each silence still starts a group, so that no group holds both a stray sound and a word.
     starts = np.union1d(np.arange(0, count, stride), np.flatnonzero(cuts[:-1] == 0))
     ours, theirs = (
         _pooled(sounds, starts),
         _pooled(model.sounds, np.arange(0, len(model.frames), stride)),
     )
-    strays = _leave_out(ours @ theirs.T, np.append(cuts[starts], cuts[-1]))
+    strays = _leave_out(ours @ theirs.T + allowance[starts], np.append(cuts[starts], cuts[-1]))
     return np.repeat(strays, np.diff(starts, append=count))
+
+
+def like_own_words(attempt: Features, strays: Mask, foreign: Mask) -> Mask:
+    """The runs of `strays` that have the learner's own pitch and loudness, and are not repeated nearby."""
+    words, rest = np.zeros_like(strays), attempt.salience * ~strays
+    for first, after in runs(strays).tolist() if rest.any() else ():
+        voice = attempt.salience[first:after]
+        is_faint = voice.sum() < _LEAST_WORD_VOICE or attempt.level_db[first:after].max() < _LEAST_WORD_DB
+        if is_faint or after - first > _LONGEST_WORDS or foreign[first:after].any():
+            continue
+        height = voice @ attempt.semitones[first:after] / voice.sum() - rest @ attempt.semitones / rest.sum()
+        nearby = slice(max(first - _NEARBY_FRAMES, 0), after + _NEARBY_FRAMES)
+        closest = (attempt.sounds[first:after] @ attempt.sounds[nearby][~strays[nearby]].T).max(axis=1)
+        words[first:after] = abs(height) < _OWN_PITCH_SEMITONES and voice @ closest / voice.sum() < _REPEATED
+    return words
+
+
+def _allowance(attempt: Features, foreign: Mask, distance: float) -> Float32:
+    """Added to the similarities of each frame. A faint syllable may be another voice, and gets none."""
+    allowance = np.zeros((len(foreign), 1), np.float32)
+    if distance > _USUAL_DISTANCE and not foreign.all():
+        peaks = running_max(attempt.level_db.astype(np.float64), _SYLLABLE_FRAMES)
+        usual = quantile(peaks[~foreign], _USUAL_PEAK_QUANTILE)
+        allowance[peaks > usual + _FAINT_DB] = _ALLOWANCE * (distance - _USUAL_DISTANCE)
+    return allowance
 
 
 def _credit(attempt: Features) -> Float32:
