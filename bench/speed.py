@@ -143,17 +143,24 @@ def batches(bench: Bench) -> None:
         "wav": bench.medium,
         "webm": write_class(bench.source, bench.folder / "webm", 600, container="webm"),
     }
+    deflated = {"wav": {"deflated": (zipped(bench.medium, bench.folder / "d.zip", zipfile.ZIP_DEFLATED), {})}}
     with Redis(bench.folder) as redis:
         for container, sheet in sheets.items():
-            with zipfile.ZipFile(archive := bench.folder / f"{container}.zip", "w") as target:
-                for path in sorted(sheet.parent.rglob("*.*")):
-                    target.write(path, path.relative_to(sheet.parent))
+            archive = zipped(sheet, bench.folder / f"{container}.zip", zipfile.ZIP_STORED)
             for profile, tracker in PEERS.items():
                 peer = bench.peer(tracker, [sheet]) / usable_cores()
-                for broker, settings in (("filesystem", {}), ("redis", {"broker_url": redis.url})):
-                    ours = median(first_batch_seconds(archive, profile, settings) for _ in range(RUNS))
+                ways = {"filesystem": (archive, {}), "redis": (archive, {"broker_url": redis.url})}
+                for way, (sent, settings) in (ways | deflated.get(container, {})).items():
+                    ours = median(first_batch_seconds(sent, profile, settings) for _ in range(RUNS))
                     theirs = f"{tracker} {peer:6.2f} s  {peer / ours:.2f}x"
-                    print(f"  {container:5}{profile:8}{broker:11}{ours:5.2f} s  {theirs}")
+                    print(f"  {container:5}{profile:8}{way:11}{ours:5.2f} s  {theirs}")
+
+
+def zipped(sheet: Path, archive: Path, method: int) -> Path:
+    with zipfile.ZipFile(archive, "w", method) as target:
+        for path in sorted(sheet.parent.rglob("*.*")):
+            target.write(path, path.relative_to(sheet.parent))
+    return archive
 
 
 def first_batch_seconds(archive: Path, profile: str, settings: dict[str, str]) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 from intona.gradebook import Learner
 from intona.intake.archives import open_archive
@@ -22,6 +21,7 @@ from intona.intake.patterns import check_pattern
 from intona.intake.references import Reference
 from intona.intake.refusals import missing_field, over_limit
 from intona.intake.sorting import Roles
+from intona.intake.unpacking import contents_of
 from intona.intake.worksheets import read_worksheet
 from intona.results import Entry, Profile, RowStatus, new_row
 from intona_service.access import find_owned_assignment, find_owned_set
@@ -130,23 +130,19 @@ def checked_worksheet(upload: Upload, title: str | None) -> bytes:
 
 def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
     """Only the files that some row needs are stored."""
-
-    @cache
-    def student(index: int) -> tuple[Extent, Extent | None]:
-        source = work.recordings[index]
-        return _extent(source.audio, pack), _extent(source.pitch_tier, pack) if source.pitch_tier else None
-
+    planned_rows = [(planned, new_row(planned, profile)) for planned in work.plan.rows]
+    needed = [planned.recording for planned, row in planned_rows if row.status != RowStatus.FAILED]
+    students = _students(work, [index for index in dict.fromkeys(needed) if index is not None], pack)
     references = work.models.references
     stored_at = [
         each.position if isinstance(each, StoredReference) else i for i, each in enumerate(references)
     ]
     rows = []
-    for position, planned in enumerate(work.plan.rows):
-        row = new_row(planned, profile)
+    for position, (planned, row) in enumerate(planned_rows):
         if row.status == RowStatus.FAILED or planned.recording is None:
             rows.append(StoredRow(position, row))
         else:
-            audio, pitch_tier = student(planned.recording)
+            audio, pitch_tier = students[planned.recording]
             takes = work.takes_for(planned)
             rows.append(
                 StoredRow(position, row, audio, takes and [stored_at[index] for index in takes], pitch_tier)
@@ -231,6 +227,20 @@ def _models(set_id: str) -> Models:
 
 def _extent(file: NamedFile, pack: Pack) -> Extent:
     return file.extent if isinstance(file, Upload) else pack.append(file.chunks())
+
+
+def _students(work: Work, indexes: Sequence[int], pack: Pack) -> dict[int, tuple[Extent, Extent | None]]:
+    """Where the audio and any PitchTier of each of these recordings lie."""
+    zipped = [index for index in indexes if not isinstance(work.recordings[index].audio, Upload)]
+    contents = contents_of([work.recordings[index].audio for index in zipped])
+    unpacked = dict(zip(zipped, map(pack.append, contents), strict=True))
+    return {
+        index: (
+            unpacked.get(index) or _extent(work.recordings[index].audio, pack),
+            _extent(tier, pack) if (tier := work.recordings[index].pitch_tier) else None,
+        )
+        for index in indexes
+    }
 
 
 def _takes(models: Models, positions: Collection[int], pack: Pack) -> list[StoredTake]:

@@ -21,6 +21,7 @@ from intona.intake.files import DiskFile, NamedFile, Source, files_under, with_c
 from intona.intake.gathering import Given, Models, Options, Work, gather_batch, gather_set
 from intona.intake.patterns import check_pattern
 from intona.intake.references import Reference
+from intona.intake.unpacking import contents_of
 from intona.limits import Limits
 from intona.pitch_range import parse_pitch_range
 from intona.recordings import AnalysisCache, Companion, Recording
@@ -165,7 +166,7 @@ class Session:
     def reference_set(self, given: ReferencesLike, options: Options) -> Models:
         """Refused as a whole if any of its recordings is unusable, as the service refuses it."""
         models = self.plan_set(given, options)
-        models = replace(models, sources=[self._on_disk(source) for source in models.sources])
+        models = replace(models, sources=self._on_disk(models.sources))
         warm_up(Profile.SPEECH)
         blank = new_row(Entry(), Profile.SPEECH)
         takes = _takes(models, self.limits)
@@ -176,9 +177,11 @@ class Session:
         return models
 
     def runner(self, work: Work, profile: Profile, languages: Languages) -> "Runner":
-        used = {row.recording for row in work.plan.rows if not row.error}
-        recordings = {i: self._on_disk(source) for i, source in enumerate(work.recordings) if i in used}
-        models = replace(work.models, sources=[self._on_disk(source) for source in work.models.sources])
+        used = sorted(
+            {row.recording for row in work.plan.rows if not row.error and row.recording is not None}
+        )
+        recordings = dict(zip(used, self._on_disk([work.recordings[at] for at in used]), strict=True))
+        models = replace(work.models, sources=self._on_disk(work.models.sources))
         warm_up(profile)
         return Runner(
             replace(work, models=models, recordings=()),
@@ -189,17 +192,23 @@ class Session:
             self.cache,
         )
 
-    def _on_disk(self, source: Source) -> Source:
-        companions = (file and self._unpacked(file) for file in (source.pitch_tier, source.textgrid))
-        return Source(self._unpacked(source.audio), *companions)
-
-    def _unpacked(self, file: NamedFile) -> NamedFile:
-        """An archive's entry as a file, since processes cannot share one open archive."""
-        if isinstance(file, DiskFile | _InMemory):
-            return file
-        with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as target:
-            target.writelines(file.chunks())
-        return DiskFile(file.name, Path(target.name))
+    def _on_disk(self, sources: Sequence[Source]) -> list[Source]:
+        """With an archive's entries as files, since processes cannot share one open archive."""
+        files = [file for each in sources for file in (each.audio, each.pitch_tier, each.textgrid) if file]
+        zipped = [file for file in files if not isinstance(file, DiskFile | _InMemory)]
+        written: dict[int, NamedFile] = {}
+        for file, chunks in zip(zipped, contents_of(zipped), strict=True):
+            with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as target:
+                target.writelines(chunks)
+            written[id(file)] = DiskFile(file.name, Path(target.name))
+        return [
+            Source(
+                written.get(id(each.audio), each.audio),
+                written.get(id(each.pitch_tier), each.pitch_tier),
+                written.get(id(each.textgrid), each.textgrid),
+            )
+            for each in sources
+        ]
 
     @cached_property
     def _scratch(self) -> str:

@@ -1,6 +1,6 @@
 """A profile's rows change only together with its algorithm version.
 
-After raising a version, write its rows with: INTONA_WRITE_PINS=1 pytest tests/api/test_pinned_rows.py
+After raising a version, write its rows with: INTONA_WRITE_PINS=PROFILE pytest tests/api/test_pinned_rows.py
 """
 
 import json
@@ -35,7 +35,7 @@ def test_every_pairing_of_the_examples_gives_its_pinned_row(api, profile):
     rows = numbers(api.rows(paired) + api.rows(recognized))
 
     pin = PINS / f"{paired['algorithm_version']}.jsonl"
-    if os.environ.get("INTONA_WRITE_PINS"):
+    if os.environ.get("INTONA_WRITE_PINS") == profile:
         pin.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     pinned = [json.loads(line) for line in pin.read_text().splitlines()]
     assert restricted(rows, pinned) == approximately(pinned)

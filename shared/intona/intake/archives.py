@@ -33,6 +33,10 @@ class Entry:
     _zip: zipfile.ZipFile = field(repr=False)
     _info: zipfile.ZipInfo = field(repr=False)
 
+    @property
+    def is_deflated(self) -> bool:
+        return self._info.compress_type == zipfile.ZIP_DEFLATED
+
     def chunks(self) -> Iterator[bytes]:
         """The content. Damage may show only at the end, where the checksum is compared."""
         try:
