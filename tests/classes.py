@@ -13,9 +13,9 @@ def csv_sheet(rows, header="Sent_NO,Audio_File"):
     return "sheet.csv", "\n".join([header, *(",".join(map(str, row)) for row in rows)]).encode()
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_STORED):
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content if isinstance(content, bytes) else content.read_bytes())
     return "upload.zip", buffer.getvalue()

@@ -1,6 +1,6 @@
 """From a request's form to what is stored: the library plans the rows, and their files go into the pack."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from intona.gradebook import Learner
@@ -21,11 +21,11 @@ from intona.intake.patterns import check_pattern
 from intona.intake.references import Reference
 from intona.intake.refusals import missing_field, over_limit
 from intona.intake.sorting import Roles
-from intona.intake.unpacking import contents_of
 from intona.intake.worksheets import read_worksheet
 from intona.results import Entry, Profile, RowStatus, new_row
 from intona_service.access import find_owned_assignment, find_owned_set
 from intona_service.context import backend
+from intona_service.packing import Extents, put_in_pack
 from intona_service.routing import Form
 from intona_service.uploads import Pack, Upload
 from intona_shared.errors import Problem, unknown_set
@@ -62,9 +62,8 @@ def batch_contents(form: Form, pack: Pack) -> Contents:
     title = job_title(form.get("name"), assignment)
     worksheet = checked_worksheet(form["worksheet"], title) if "worksheet" in form else None
     work = require_audio(plan_batch(form, assignment))
-    return replace(
-        job_contents(work, Profile(form["profile"]), pack), assignment=assignment, worksheet=worksheet
-    )
+    contents = job_contents(work, Profile(form["profile"]), pack, form.get("archive"))
+    return replace(contents, assignment=assignment, worksheet=worksheet)
 
 
 def single_contents(form: Form, recording: Upload, pack: Pack) -> Contents:
@@ -128,29 +127,34 @@ def checked_worksheet(upload: Upload, title: str | None) -> bytes:
     return data
 
 
-def job_contents(work: Work, profile: Profile, pack: Pack) -> Contents:
+def job_contents(work: Work, profile: Profile, pack: Pack, archive: Upload | None = None) -> Contents:
     """Only the files that some row needs are stored."""
-    planned_rows = [(planned, new_row(planned, profile)) for planned in work.plan.rows]
-    needed = [planned.recording for planned, row in planned_rows if row.status != RowStatus.FAILED]
-    students = _students(work, [index for index in dict.fromkeys(needed) if index is not None], pack)
-    references = work.models.references
+    rows = [StoredRow(position, new_row(planned, profile)) for position, planned in enumerate(work.plan.rows)]
+    waiting = {
+        row.position: (work.recordings[planned.recording], work.takes_for(planned))
+        for row, planned in zip(rows, work.plan.rows, strict=True)
+        if row.result.status != RowStatus.FAILED and planned.recording is not None
+    }
+    used = {index for _, takes in waiting.values() for index in takes or ()}
+    models = {index: source for index, source in enumerate(work.models.sources) if index in used}
+    files = [file for student, _ in waiting.values() for file in (student.audio, student.pitch_tier) if file]
+    files += [file for model in models.values() for file in model.files]
+    extents = put_in_pack(pack, files, archive)
     stored_at = [
-        each.position if isinstance(each, StoredReference) else i for i, each in enumerate(references)
+        each.position if isinstance(each, StoredReference) else index
+        for index, each in enumerate(work.models.references)
     ]
-    rows = []
-    for position, (planned, row) in enumerate(planned_rows):
-        if row.status == RowStatus.FAILED or planned.recording is None:
-            rows.append(StoredRow(position, row))
-        else:
-            audio, pitch_tier = students[planned.recording]
-            takes = work.takes_for(planned)
-            rows.append(
-                StoredRow(position, row, audio, takes and [stored_at[index] for index in takes], pitch_tier)
-            )
-    used = {position for row in rows for position in row.takes or ()}
+    for position, (student, takes) in waiting.items():
+        rows[position] = StoredRow(
+            position,
+            rows[position].result,
+            extents[student.audio],
+            takes and [stored_at[index] for index in takes],
+            extents[student.pitch_tier] if student.pitch_tier else None,
+        )
     return Contents(
         rows,
-        _takes(work.models, used, pack),
+        _takes(models, work.models, pack, extents),
         work.encoding,
         work.plan.lms,
         without_audio=work.plan.absent,
@@ -165,7 +169,8 @@ def plan_set(form: Form) -> Models:
 
 def set_contents(models: Models, pack: Pack, *, first: int = 0, pack_name: str = FIRST_PACK) -> Contents:
     """Takes for a set, from the position `first` on, and a row for checking each by its label's first."""
-    takes = _takes(models, range(len(models.sources)), pack)
+    extents = put_in_pack(pack, (file for source in models.sources for file in source.files))
+    takes = _takes(dict(enumerate(models.sources)), models, pack, extents)
     takes = [replace(take, position=first + take.position, pack=pack_name) for take in takes]
     firsts = {take.label: take.position for take in reversed(takes)}
     rows = [
@@ -225,44 +230,26 @@ def _models(set_id: str) -> Models:
     )
 
 
-def _extent(file: NamedFile, pack: Pack) -> Extent:
-    return file.extent if isinstance(file, Upload) else pack.append(file.chunks())
+def _takes(sources: Mapping[int, Source], models: Models, pack: Pack, extents: Extents) -> list[StoredTake]:
+    """`sources` are by position among `models`."""
 
-
-def _students(work: Work, indexes: Sequence[int], pack: Pack) -> dict[int, tuple[Extent, Extent | None]]:
-    """Where the audio and any PitchTier of each of these recordings lie."""
-    zipped = [index for index in indexes if not isinstance(work.recordings[index].audio, Upload)]
-    contents = contents_of([work.recordings[index].audio for index in zipped])
-    unpacked = dict(zip(zipped, map(pack.append, contents), strict=True))
-    return {
-        index: (
-            unpacked.get(index) or _extent(work.recordings[index].audio, pack),
-            _extent(tier, pack) if (tier := work.recordings[index].pitch_tier) else None,
-        )
-        for index in indexes
-    }
-
-
-def _takes(models: Models, positions: Collection[int], pack: Pack) -> list[StoredTake]:
     def hashed(file: NamedFile) -> Extent:  # a model's analysis is found again by its content
-        return pack.hashed(_extent(file, pack))
+        return pack.hashed(extents[file])
 
     takes = []
-    for position, (model, source) in enumerate(zip(models.references, models.sources, strict=False)):
-        if position in positions:
-            tier = hashed(source.pitch_tier) if source.pitch_tier else None
-            tier_name = source.pitch_tier.name if source.pitch_tier else None
-            takes.append(
-                StoredTake(
-                    position,
-                    model.label,
-                    model.name,
-                    model.sentence,
-                    hashed(source.audio),
-                    model.pitch_range,
-                    tier_name,
-                    tier,
-                    textgrid=hashed(source.textgrid) if source.textgrid else None,
-                )
+    for position, source in sources.items():
+        model, tier = models.references[position], source.pitch_tier
+        takes.append(
+            StoredTake(
+                position,
+                model.label,
+                model.name,
+                model.sentence,
+                hashed(source.audio),
+                model.pitch_range,
+                tier.name if tier else None,
+                hashed(tier) if tier else None,
+                textgrid=hashed(source.textgrid) if source.textgrid else None,
             )
+        )
     return takes

@@ -84,7 +84,7 @@ def read_body(request: Request, settings: Settings, limit: str) -> Iterator[Body
         text_bytes = 0
         for field, file_name, chunks in _parts(request, settings, limit):
             if file_name is not None:
-                # An archive is read and dropped, so it stays out of the pack.
+                # An archive may hold files that must not be stored, so it stays out of the pack.
                 is_archive = field == "archive" and not parts["archive"]
                 target = Pack(files.enter_context(scratch_file(settings))) if is_archive else pack
                 upload = Upload(file_name, target.append(chunks), target)

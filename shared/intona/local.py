@@ -194,7 +194,7 @@ class Session:
 
     def _on_disk(self, sources: Sequence[Source]) -> list[Source]:
         """With an archive's entries as files, since processes cannot share one open archive."""
-        files = [file for each in sources for file in (each.audio, each.pitch_tier, each.textgrid) if file]
+        files = [file for each in sources for file in each.files]
         zipped = [file for file in files if not isinstance(file, DiskFile | _InMemory)]
         written: dict[int, NamedFile] = {}
         for file, chunks in zip(zipped, contents_of(zipped), strict=True):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -78,19 +78,19 @@ class FolderBlobs:
             return [f"{folder}/{name}" for name in files if not name.startswith(".")]
         return []
 
-    def blank_between(self, key: str, kept: Sequence[Extent]) -> None:
-        """Overwrite all but `kept` in place, which needs no room."""
-        with (self.root / key).open("r+b", buffering=0) as file:
-            at = 0
-            for extent in kept:
-                while at < extent.offset:
-                    size = min(BLOCK_BYTES - at % BLOCK_BYTES, extent.offset - at)
-                    if os.pread(file.fileno(), size, at).strip(b"\0"):  # to fill a hole would take room
-                        os.pwrite(file.fileno(), bytes(size), at)
-                    at += size
-                at = max(at, extent.offset + extent.size)
-            file.truncate(at)
-            os.fsync(file.fileno())
+
+def blank_between(file: BinaryIO, kept: Iterable[Extent]) -> None:
+    """Overwrite all but `kept` in place, which needs no room."""
+    file.flush()
+    descriptor, at = file.fileno(), 0
+    for extent in sorted(kept, key=lambda each: each.offset):
+        while at < extent.offset:
+            size = min(BLOCK_BYTES - at % BLOCK_BYTES, extent.offset - at)
+            if os.pread(descriptor, size, at).strip(b"\0"):  # to fill a hole would take room
+                os.pwrite(descriptor, bytes(size), at)
+            at += size
+        at = max(at, extent.offset + extent.size)
+    os.ftruncate(descriptor, at)
 
 
 def _sync(path: Path) -> None:
@@ -140,4 +140,6 @@ def keep_only(settings: Settings, blobs: Blobs, key: str, used: Collection[Exten
     except OSError as error:
         if error.errno not in NO_SPACE or not isinstance(blobs, FolderBlobs):
             raise
-        blobs.blank_between(key, kept)
+        with (blobs.root / key).open("r+b") as stored:
+            blank_between(stored, kept)
+            os.fsync(stored.fileno())

@@ -46,14 +46,51 @@ def test_a_class_gives_a_row_for_each_line_in_sheet_order(api):
     assert all(row["reference_file"] == f"{int(row['audio_file'][8:10])}.wav" for row in page["results"])
 
 
-def test_a_zip_of_the_folder_gives_the_same_numbers_as_loose_files(api, new_owner):
-    files = {f"Class 3/{path.relative_to(EXAMPLES)}": path for path in EXAMPLES.rglob("*.*")}
+CLASS_FILES = {f"Class 3/{path.relative_to(EXAMPLES)}": path for path in EXAMPLES.rglob("*.*")}
+EITHER_METHOD = pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+
+
+@EITHER_METHOD
+def test_a_zip_of_the_folder_gives_the_same_numbers_as_loose_files(api, new_owner, method):
     other = new_owner()
-    from_zip = other.rows(other.run(ROUTE, archive=zipped(files | {"__MACOSX/._1.wav": b"junk"})))
+    archive = zipped(CLASS_FILES | {"__MACOSX/._1.wav": b"junk"}, method)
+    from_zip = other.rows(other.run(ROUTE, archive=archive))
     loose = api.rows(api.run(ROUTE, **example_class()))
     assert [(r["dtw"], r["score"], r["student"]) for r in from_zip] == [
         (r["dtw"], r["score"], r["student"]) for r in loose
     ]
+
+
+@EITHER_METHOD
+@pytest.mark.parametrize("notes", [b"private" * 100, b"private" * 10**6], ids=["few", "many"])
+def test_of_a_zip_only_the_recordings_are_stored(service, api, method, notes):
+    archive = zipped({"first.bin": notes} | CLASS_FILES | {"last.bin": notes}, method)
+    job = api.run(ROUTE, archive=archive)
+    pack = (service.data / "blobs" / job["id"] / "audio.pack").read_bytes()
+    recordings = [path.read_bytes() for path in (*REFERENCES, *RECORDINGS)]
+    assert len(pack) < 1.01 * sum(map(len, recordings))
+    for recording in recordings:
+        assert recording in pack
+        pack = pack.replace(recording, b"")
+    assert not any(pack)
+
+
+def test_a_zip_whose_headers_have_extra_fields_is_read_in_place(api):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, path in CLASS_FILES.items():
+            with archive.open(name, "w", force_zip64=True) as entry:  # only its local header has the field
+                entry.write(path.read_bytes())
+    job = api.run(ROUTE, archive=("class.zip", b"a stub that unpacks it" + file.getvalue()))
+    assert numbers(api.rows(job)) == numbers(api.rows(api.run(ROUTE, archive=zipped(CLASS_FILES))))
+    assert job["counts"]["succeeded"] == len(RECORDINGS)
+
+
+def test_damage_in_a_zip_that_is_not_compressed_is_refused_by_name(api):
+    name, data = zipped(CLASS_FILES)
+    at = data.index(RECORDINGS[3].read_bytes()) + 5000
+    answer = api.post(ROUTE, archive=(name, data[:at] + b"damage" + data[at + 6 :]))
+    assert (answer.status_code, answer.json()["code"]) == (422, "invalid_archive")
+    assert RECORDINGS[3].name in answer.json()["detail"]
 
 
 def test_kept_analyses_give_the_same_rows_as_fresh_ones(api):

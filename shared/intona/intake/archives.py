@@ -24,6 +24,7 @@ _OTHER_METHODS = {
 }
 _UTF8_FLAG = 0x800
 _UNICODE_PATH_FIELD = 0x7075
+_LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of what follows it (APPNOTE 4.3.7)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ class Entry:
                     yield chunk
         except DAMAGE as error:
             raise _refusal(f"The archive is damaged at {quoted([self.name])}. Zip it again.") from error
+
+    def checked_place(self, archive: BinaryIO) -> tuple[int, int]:
+        """The offset and size of content that is not deflated, once its checksum has been compared."""
+        size = sum(map(len, self.chunks()))
+        archive.seek(self._info.header_offset)
+        name_and_extra = _LOCAL_HEADER.unpack(archive.read(_LOCAL_HEADER.size))
+        return archive.tell() + sum(name_and_extra), size
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ GROUP_BYTES = 2 << 20  # that a thread reads at once. A larger file is streamed,
 
 def contents_of(files: Sequence[NamedFile]) -> Iterator[Iterable[bytes]]:
     """Each file's chunks, in order. Damage raises where that file's turn comes, or a little before."""
+    if not any(map(_is_worth_a_thread, files)):
+        yield from (file.chunks() for file in files)
+        return
     threads = min(os.cpu_count() or 1, MOST_THREADS)
     ahead: deque[Future[list[Iterable[bytes]]]] = deque()
     with ThreadPoolExecutor(threads) as pool:

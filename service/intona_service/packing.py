@@ -1,0 +1,34 @@
+"""Gets the files that a job or a set needs into its pack, and nothing else of an archive."""
+
+from collections.abc import Iterable, Sequence
+
+from intona.intake.archives import Entry
+from intona.intake.files import NamedFile
+from intona.intake.unpacking import contents_of
+from intona_service.uploads import Pack, Upload
+from intona_shared.blobs import blank_between
+from intona_shared.records import Extent
+
+Extents = dict[NamedFile, Extent]
+
+LEAST_SHARE_USED = 0.9  # of an archive that becomes the pack, since what is blanked still takes room
+
+
+def put_in_pack(pack: Pack, files: Iterable[NamedFile], archive: Upload | None = None) -> Extents:
+    """Where each file then lies. An `archive` that is given may be overwritten, and cannot be read again."""
+    distinct = list(dict.fromkeys(files))
+    if archive and not pack.file.tell() and (in_place := _in_place(distinct, archive)):
+        blank_between(archive.pack.file, in_place.values())
+        pack.file = archive.pack.file
+        return in_place
+    zipped = [file for file in distinct if not isinstance(file, Upload)]
+    unpacked: Extents = dict(zip(zipped, map(pack.append, contents_of(zipped)), strict=True))
+    return unpacked | {file: file.extent for file in distinct if isinstance(file, Upload)}
+
+
+def _in_place(files: Sequence[NamedFile], archive: Upload) -> Extents | None:
+    """An archive that is not compressed holds its files end to end already, so they need no second copy."""
+    plain = [file for file in files if isinstance(file, Entry) and not file.is_deflated]
+    if len(plain) < len(files) or sum(file.size for file in plain) < LEAST_SHARE_USED * archive.size:
+        return None
+    return {entry: Extent("", *entry.checked_place(archive.pack.file)) for entry in plain}
