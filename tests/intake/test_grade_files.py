@@ -58,6 +58,7 @@ def test_canvas_gets_no_empty_cell_and_no_other_assignment():
         (MOODLE.replace(b"10,00", b"Gut\nSchlecht"), "scale “Gut” and “Schlecht”"),
         (CANVAS, "name of one of them"),
         (b"a,b\n1,2\n", "neither"),
+        pytest.param(b"a,b\n" * (2**22 + 1), "over 16 MiB", id="large"),
     ],
 )
 def test_an_unusable_worksheet_is_refused(data, cause):

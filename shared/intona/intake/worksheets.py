@@ -92,7 +92,9 @@ def worksheet_bytes(lines: Sequence[Line]) -> bytes:
 
 
 def _table(data: bytes, encoding: str | None, *, least_lines: int = 2) -> list[Line]:
-    if len(data) > _MOST_BYTES or data.startswith((b"PK\x03\x04", b"\xd0\xcf")):
+    if len(data) > _MOST_BYTES:
+        raise _refusal(f"The worksheet is over {_MOST_BYTES >> 20} MiB. Export it with fewer columns.")
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf")):
         raise _not_a_worksheet()
     text = decode(data, encoding=encoding, what="the worksheet", field="worksheet")[0].removeprefix("\ufeff")
     separator = max(",;\t", key=text.partition("\n")[0].count)
