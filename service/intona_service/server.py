@@ -10,6 +10,7 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from intona.allocator import keep_working_memory
 from intona_service.app import create_app
 from intona_service.connections import Worker
 from intona_service.context import MOST_THREADS, Service
@@ -81,6 +82,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
         app = create_app(
             Service(backend, self.ready_file, lambda: not self.worker.alive, threads=self.threads)
         )
+        backend.broker.warm_up()
+        keep_working_memory()
         gc.freeze()  # a page of results allocates enough to start collections; spare them the imports
         return app
 

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from flask import request
 
 from intona_service.context import backend, service
+from intona_service.watcher import SCORES_BEGUN
 from intona_shared.errors import Problem, no_such
 from intona_shared.records import Job
-from intona_shared.store.awaited import SCORES_BEGUN, Awaited, are_scores_queued
+from intona_shared.store.awaited import Awaited
 from intona_shared.store.jobs import find_job
 
 LONGEST_WAIT_SECONDS = 300
@@ -27,7 +28,7 @@ def wait_for_end(job: Job, seconds: float) -> Job:
 
 def give_way_to_scores() -> None:
     """When a whole class posts at once, the first learners' files must not delay the last ones' scores."""
-    if are_scores_queued(backend().database):
+    if service().watcher.are_scores_waiting():
         with place_to_wait():
             service().watcher.wait(SCORES_BEGUN, GIVING_WAY_SECONDS)
 

@@ -3,18 +3,20 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from intona_shared.store.awaited import SCORES_BEGUN, Awaited, still_to_come
+from intona_shared.store.awaited import Awaited, are_scores_queued, still_to_come
 from intona_shared.store.database import OUTAGES, Database
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
 SHORTEST_PAUSE_ON_A_SERVER = 0.003  # a look costs PostgreSQL as much as any other statement
 DELAY_SHARE = 1 / 20  # an answer is late by at most this share of the time that it has waited
-REST_FOR_EACH_WAITER = 0.0001  # between looks, so that a crowd cannot keep the watcher busy
+REST_FOR_EACH_WAITER = 0.0005  # between looks, so that a crowd cannot keep the watcher busy
 OUTAGE_PAUSE = 0.5
-LET_IN_AT_ONCE = 4  # of those who gave way to scores, since all at once would hold up the last answers
+LET_IN_AT_ONCE = 8  # of those who gave way to scores, since all at once would hold up the last answers
+SCORES_BEGUN = Awaited("")  # comes when no single job is waiting to be stored, or for a worker
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ class Watcher:
     def __init__(self, database: Database, is_stopping: Callable[[], bool]) -> None:
         self._database, self._is_stopping = database, is_stopping
         self._waiters: set[_Waiter] = set()
+        self._admissions: set[object] = set()
         self._arrival = threading.Event()
         threading.Thread(target=self._watch, daemon=True, name="watcher").start()
 
@@ -42,6 +45,18 @@ class Watcher:
         waiter.woken.wait(seconds)
         self._waiters.discard(waiter)
         return waiter.has_come
+
+    @contextmanager
+    def admitting_a_score(self) -> Iterator[None]:
+        """Of a crowd, most attempts wait here for their turn to be stored, while the queue stays short."""
+        self._admissions.add(admission := object())
+        try:
+            yield
+        finally:
+            self._admissions.discard(admission)
+
+    def are_scores_waiting(self) -> bool:
+        return bool(self._admissions) or are_scores_queued(self._database)
 
     def _watch(self) -> None:
         pause: float | None = None
@@ -64,13 +79,22 @@ class Watcher:
                 pause = max(0, min((time.monotonic() - newest) * DELAY_SHARE, LONGEST_PAUSE) - rest)
 
     def _look(self) -> None:
-        waiters = sorted(self._waiters.copy(), key=lambda waiter: waiter.since)
-        is_stopping = self._is_stopping()
-        left = set() if is_stopping else still_to_come(self._database, {each.awaited for each in waiters})
-        giving_way = [] if is_stopping else [each for each in waiters if each.awaited == SCORES_BEGUN]
-        held_back = set(giving_way[LET_IN_AT_ONCE:])
+        waiters = self._waiters.copy()
+        if self._is_stopping():
+            self._wake(waiters, has_come=False)
+            return
+        giving_way = {each for each in waiters if each.awaited == SCORES_BEGUN}
+        left = still_to_come(self._database, {each.awaited for each in waiters - giving_way})
+        self._wake(_oldest_first(each for each in waiters - giving_way if each.awaited not in left))
+        if giving_way and not self.are_scores_waiting():
+            self._wake(_oldest_first(giving_way)[:LET_IN_AT_ONCE])
+
+    def _wake(self, waiters: Iterable[_Waiter], *, has_come: bool = True) -> None:
         for waiter in waiters:
-            if waiter.awaited not in left and waiter not in held_back:
-                waiter.has_come = not is_stopping
-                self._waiters.discard(waiter)
-                waiter.woken.set()
+            waiter.has_come = has_come
+            self._waiters.discard(waiter)
+            waiter.woken.set()
+
+
+def _oldest_first(waiters: Iterable[_Waiter]) -> list[_Waiter]:
+    return sorted(waiters, key=lambda waiter: waiter.since)

@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 from intona.alignment.excerpts import match_excerpts
 from intona.alignment.recognition import SHORTLIST, Template, recognize
 from intona.alignment.warping import cost_surface, standardize
+from intona.allocator import keep_working_memory
 from intona.analysis import analyse, compare
 from intona.audio.decoding import Audio
 from intona.audio.signals import SPEECH_RATE
@@ -25,8 +26,6 @@ from intona.screening.notes import foreign_notes
 from intona.screening.strays import find_strays
 from intona.screening.voices import voice_runs_into
 from intona.stored import analysis_bytes, load_analysis
-
-_WORKING_BYTES = 16 << 20
 
 
 def _glide() -> Audio:
@@ -47,9 +46,7 @@ def _compiling() -> Iterator[None]:
 @functools.cache
 def warm_up(profile: Profile) -> None:
     """Call before any analysis, and before forking."""
-    # glibc keeps freed memory up to twice the largest block that it has seen freed. Without this it
-    # returns each row's arrays to the system, and the next row pays a page fault for every 4 kB of them.
-    np.empty(_WORKING_BYTES, np.uint8)
+    keep_working_memory()
     with _compiling():
         analysis = analyse(_glide(), profile)
         kept = load_analysis(analysis_bytes(analysis))

@@ -65,6 +65,11 @@ class Broker:
         self.app.amqp.Connection = _EagerConnection
         self._sender = ThreadPoolExecutor(1, thread_name_prefix="publisher")
 
+    def warm_up(self) -> None:
+        """Load what sending takes, or the first job would wait for that. This connects to nothing."""
+        self.app.finalize()
+        _ = self.app.amqp.router, self.app.amqp.send_task_message, self.app.backend, self.app.producer_pool
+
     def publish(self, tasks: Sequence[Task]) -> None:
         """Send in the background, so that a frozen broker delays no caller."""
         if tasks:

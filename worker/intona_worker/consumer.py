@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from intona_shared.records import Queue
 from intona_shared.settings import Settings
 from intona_shared.store.database import OUTAGES
 from intona_shared.store.recovery import recover_from
+from intona_shared.store.tasks import Lease
+from intona_worker.leases import LeaseKeeper
 from intona_worker.tasks import run_task
 
 BATCH_NICENESS = 10  # so that a batch on every core does not slow a single pair or the API
@@ -33,11 +36,12 @@ class _State:
             os._exit(0)
 
 
-def consume(settings: Settings, queue: Queue, name: str) -> None:
+def consume(settings: Settings, queue: Queue, name: str, on_ready: Callable[[], object]) -> None:
     """Run until SIGTERM, then finish the current task. `name` passes to this process's replacement."""
     if queue == Queue.BATCH:
         os.nice(BATCH_NICENESS)
     backend, state = open_backend(settings), _State()
+    keeper = LeaseKeeper(backend.database, Lease(name, settings.lease_seconds))
     process = psutil.Process()
     most_memory = process.memory_info().rss + MOST_GROWTH_BYTES
 
@@ -48,7 +52,7 @@ def consume(settings: Settings, queue: Queue, name: str) -> None:
     def run(job_id: str, task_id: int) -> None:
         state.is_busy = True
         try:
-            run_task(backend, name, job_id, task_id)
+            run_task(backend, keeper, job_id, task_id)
         finally:
             state.is_busy = False
             state.must_stop |= process.memory_info().rss > most_memory
@@ -60,7 +64,7 @@ def consume(settings: Settings, queue: Queue, name: str) -> None:
     app = backend.broker.app
     app.task(run, name=RUN_TASK, shared=False, lazy=False)
     app.set_current()
-    app.WorkController(
+    worker = app.WorkController(
         pool_cls="solo",
         concurrency=1,
         queues=[queue.value],
@@ -68,4 +72,7 @@ def consume(settings: Settings, queue: Queue, name: str) -> None:
         without_gossip=True,
         without_heartbeat=True,
         without_mingle=True,
-    ).start()
+    )
+    backend.broker.warm_up()
+    on_ready()
+    worker.start()

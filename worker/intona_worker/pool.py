@@ -3,6 +3,7 @@
 import gc
 import importlib
 import logging
+import multiprocessing
 import secrets
 from collections.abc import Callable
 from functools import partial
@@ -46,12 +47,23 @@ def run_worker(settings: Settings, *, ready_file: Path | None = None) -> None:
     gc.freeze()  # or each child's collector would touch, and so copy, all that they share
     concurrency = settings.concurrency or usable_cores()
     pool = secrets.token_hex(4)
+    consumers = [(queue, f"{queue}-{number}") for queue in Queue for number in range(concurrency)]
+    started, starting = multiprocessing.Pipe(duplex=False)
     children: dict[str, Callable[[], None]] = {
-        f"{queue}-{number}": partial(consume, settings, queue, f"{queue}-{number}@{pool}")
-        for queue in Queue
-        for number in range(concurrency)
+        name: partial(consume, settings, queue, f"{name}@{pool}", partial(starting.send, name))
+        for queue, name in consumers
     }
-    if ready_file:
-        ready_file.touch()
-    log.info("The workers are warm", extra={"fields": {"concurrency": concurrency}})
-    supervise(children | {"upkeep": partial(keep_up, settings)}, grace_seconds=GRACE_SECONDS)
+    awaited = set(children)
+
+    def announce() -> None:
+        """Once every consumer has started, or the first work would share the cores with their start."""
+        while started.poll():
+            name = started.recv()
+            if awaited == {name}:
+                if ready_file:
+                    ready_file.touch()
+                log.info("The workers are warm", extra={"fields": {"concurrency": concurrency}})
+            awaited.discard(name)
+
+    upkeep = {"upkeep": partial(keep_up, settings)}
+    supervise(children | upkeep, grace_seconds=GRACE_SECONDS, on_tick=announce)

@@ -1,10 +1,9 @@
 """What a worker does with a message: claim the task, keep its lease, do it, commit."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -18,33 +17,32 @@ from intona_shared.store.ending import commit_copies, commit_rows
 from intona_shared.store.file_tasks import commit_files, give_up_file
 from intona_shared.store.jobs import find_job
 from intona_shared.store.recovery import MOST_ATTEMPTS, fail_if_lost, report_failure
-from intona_shared.store.tasks import Claim, Lease, claim_task, hand_back, move_to_batch_queue, renew_lease
+from intona_shared.store.tasks import Claim, Lease, claim_task, hand_back, move_to_batch_queue
 from intona_worker.chunks import run_chunk
 from intona_worker.context import LongWork, TaskContext
 from intona_worker.copies import find_copies
 from intona_worker.job_files import draw_figures, ensure_file
+from intona_worker.leases import LeaseKeeper
 
-RENEWALS_IN_A_LEASE = 4
 RETRY_PAUSE_SECONDS = 0.5
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
-def run_task(backend: Backend, worker: str, job_id: str, task_id: int) -> None:
+def run_task(backend: Backend, keeper: LeaseKeeper, job_id: str, task_id: int) -> None:
     log_context.set({"job_id": job_id, "task_id": task_id})
     if not backend.database.has_room_for_rows():
         log.warning("The disk is full, so the task waits for room")
         return
     try:
-        lease = Lease(worker, backend.settings.lease_seconds)
-        claim = claim_task(backend.database, job_id, task_id, lease)
+        claim = claim_task(backend.database, job_id, task_id, keeper.lease)
         while claim:  # a task may lead to another, and someone may be waiting for the job to end
             job, task, released = claim
             log_context.set({"job_id": job_id, "task_id": task.id})
             backend.broker.publish(released)
-            with _leased(backend, task):
-                claim = _attempt(TaskContext.of(backend, job, task), task, lease)
+            with keeper.keeping(task):
+                claim = _attempt(TaskContext.of(backend, job, task), task, keeper.lease)
     except OUTAGES as error:
         # The task is still queued, or its lease will run out. Either way the sweeper finds it.
         log.warning("The database is away: %s", describe_outage(error))
@@ -128,19 +126,3 @@ def retry_on_outage(backend: Backend, transaction: Callable[[], Result]) -> Resu
             return transaction()
         time.sleep(RETRY_PAUSE_SECONDS)
     return transaction()
-
-
-@contextmanager
-def _leased(backend: Backend, task: Task) -> Iterator[None]:
-    seconds, finished = backend.settings.lease_seconds, threading.Event()
-
-    def renew() -> None:
-        while not finished.wait(seconds / RENEWALS_IN_A_LEASE):
-            with suppress(*OUTAGES):
-                renew_lease(backend.database, task, seconds)
-
-    threading.Thread(target=renew, daemon=True, name="lease").start()
-    try:
-        yield
-    finally:
-        finished.set()

@@ -1,6 +1,7 @@
 """The routes that make jobs."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from flask import Response
@@ -11,7 +12,7 @@ from intona.intake.names import is_junk, split_path
 from intona.intake.preview import preview
 from intona_service.access import caller, forbidden, learner_filter, owner
 from intona_service.contents import batch_contents, find_assignment, plan_batch, single_contents
-from intona_service.context import backend, linker
+from intona_service.context import backend, linker, service
 from intona_service.forms import BatchForm, ComparisonForm, LayoutForm, PreviewForm, RecognitionForm
 from intona_service.presenting import for_caller
 from intona_service.responses import json_response
@@ -22,7 +23,7 @@ from intona_service.submission import IDEMPOTENCY_KEY, stored_key, submit_once
 from intona_service.uploads import Body
 from intona_service.waiting import preferred_wait, wait_if_preferred
 from intona_shared.presentation import present_job
-from intona_shared.records import JobKind
+from intona_shared.records import SINGLE_ROW_KINDS, JobKind
 from intona_shared.store.admission import Contents
 from intona_shared.store.withdrawal import withdraw
 
@@ -51,7 +52,9 @@ JOB_ROUTE: dict[str, Any] = {
 
 
 def _accept(kind: JobKind, form: Form, body: Body, gather: Callable[[], Contents]) -> Response:
-    job = wait_if_preferred(submit_once(kind, form, body, gather))
+    with service().watcher.admitting_a_score() if kind in SINGLE_ROW_KINDS else nullcontext():
+        job = submit_once(kind, form, body, gather)
+    job = wait_if_preferred(job)
     document = for_caller(present_job(backend(), job, linker()))
     has_waited = preferred_wait() is not None and job.finished_at is not None
     answer = json_response(document, 200 if has_waited else 202)

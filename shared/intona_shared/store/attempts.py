@@ -52,6 +52,12 @@ _IS_ENDED = (
     (attempts.c.job_id == bindparam("job")) & (attempts.c.position == bindparam("at")) & ~attempts.c.pending
 )
 _DOCUMENT, _REWRITE = select(attempts.c.document).where(_IS_ENDED), update(attempts).where(_IS_ENDED)
+_NAMED_JOBS = select(jobs.c.id).where(jobs.c.id.in_(bindparam("jobs", expanding=True)))
+_MARK_STALE = (
+    update(jobs)
+    .where(jobs.c.id.in_(_NAMED_JOBS.with_for_update(key_share=True, skip_locked=True)))
+    .values(revision=jobs.c.revision + 1, has_leftovers=True)
+)
 
 
 def _is(key: RowKey) -> ColumnElement[bool]:
@@ -183,9 +189,7 @@ def rewrite(connection: Connection, key: RowKey, change: Callable[[Row], Row]) -
 
 def mark_files_stale(connection: Connection, job_ids: Collection[str]) -> None:
     """A job whose lock is held has no files yet, or is being deleted, and waiting for it could deadlock."""
-    free = select(jobs.c.id).where(jobs.c.id.in_(job_ids)).with_for_update(key_share=True, skip_locked=True)
-    stale = update(jobs).where(jobs.c.id.in_(free))
-    connection.execute(stale.values(revision=jobs.c.revision + 1, has_leftovers=True))
+    connection.execute(_MARK_STALE, {"jobs": list(job_ids)})
 
 
 def move_attempt(database: Database, attempt: StoredAttempt, learner: str) -> None:

@@ -26,9 +26,6 @@ class Awaited(NamedTuple):
     file: str | None = None
 
 
-SCORES_BEGUN = Awaited("")  # comes when no single job is waiting for a worker
-
-
 def are_scores_queued(database: Database) -> bool:
     with database.read() as connection:
         return connection.scalar(_A_QUEUED_SCORE) is not None
@@ -36,9 +33,9 @@ def are_scores_queued(database: Database) -> bool:
 
 def still_to_come(database: Database, awaited: Collection[Awaited]) -> set[Awaited]:
     """Holds those of `awaited` that have not ended, failed or been deleted."""
-    found = {SCORES_BEGUN} if SCORES_BEGUN in awaited and are_scores_queued(database) else set()
+    found: set[Awaited] = set()
     for query, job_ids in (
-        (_RUNNING, {each.job_id for each in awaited if each.file is None and each != SCORES_BEGUN}),
+        (_RUNNING, {each.job_id for each in awaited if each.file is None}),
         (_BEING_MADE, {each.job_id for each in awaited if each.file is not None}),
     ):
         if job_ids:

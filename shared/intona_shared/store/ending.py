@@ -39,7 +39,7 @@ from intona_shared.store.tasks import (
 
 _COPIES_TASK = select(tasks.c.id).where(tasks.c.job_id == bindparam("job"), tasks.c.kind == TaskKind.COPIES)
 _FLAGGED_AS_COPIES = select(attempts.c.job_id, attempts.c.position).where(
-    attempts.c.assignment_id == bindparam("assignment"),
+    attempts.c.job_id.in_(bindparam("jobs", expanding=True)),
     attempts.c.flags.contains(FlagCode.DUPLICATE.value),
 )
 
@@ -131,9 +131,9 @@ def cancel_job(database: Database, job_id: str) -> Job | None:
         return end_job(connection, change_job(connection, job, canceled=canceled), JobStatus.CANCELED)
 
 
-def _not_yet_flagged(connection: Connection, job: Job, copies: Collection[RowKey]) -> list[RowKey]:
+def _not_yet_flagged(connection: Connection, copies: Collection[RowKey]) -> list[RowKey]:
     """When a class passes one recording round, each new copy must not rewrite and regrade all the others."""
-    flagged = connection.execute(_FLAGGED_AS_COPIES, {"assignment": job.assignment})
+    flagged = connection.execute(_FLAGGED_AS_COPIES, {"jobs": list({key.job_id for key in copies})})
     return sorted(set(copies) - {RowKey(*each) for each in flagged})
 
 
@@ -145,7 +145,7 @@ def _flag_copies(
     assignment = lock_assignment(connection, job.assignment) if job.assignment else None
     rewrite_rows(connection, job.id, sorted(key.position for key in copies if key.job_id == job.id), flag)
     others = {key for key in copies if key.job_id != job.id}
-    if assignment and others and (new := _not_yet_flagged(connection, job, others)):
+    if assignment and others and (new := _not_yet_flagged(connection, others)):
         earlier = [row for key in new if (row := rewrite(connection, key, flag))]
         mark_files_stale(connection, {key.job_id for key in new})
         regrade(connection, assignment, {row.learner for row in earlier if row.learner})

@@ -41,6 +41,7 @@ from intona_shared.store.tables import assignments, attempts, members, overrides
 WHOLE_GRADE = ""  # in place of a sentence's label
 _GRADE = msgspec.json.Decoder(LearnerGrade)
 _GRADED = narrow_decoder(Row, "status", *GRADED_FIELDS)
+_ADD_MEMBER = insert(members)
 _STORE_GRADE = update(members).where(
     members.c.gradebook_id == bindparam("book"), members.c.learner == bindparam("who")
 )
@@ -116,7 +117,7 @@ def enrol(
             if old:
                 connection.execute(_STORE_GRADE, values | {"book": gradebook_id, "who": learner})
             else:
-                connection.execute(insert(members), values | {"gradebook_id": gradebook_id})
+                connection.execute(_ADD_MEMBER, values | {"gradebook_id": gradebook_id})
     return changed
 
 

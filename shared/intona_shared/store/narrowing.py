@@ -21,6 +21,7 @@ class LearnersQuery:
 
     def __init__(self, query: Select[*tuple[Any, ...]], table: Table) -> None:
         self._of_all = query
+        self._of_one = query.where(table.c.learner == bindparam("learner"))  # quicker than a list of one
         self._of_few = query.where(table.c.learner.in_(bindparam("learners", expanding=True)))
 
     def read(
@@ -29,6 +30,8 @@ class LearnersQuery:
         """Of these learners, or of all under None. It may give others' too."""
         if learners is None or len(learners) > _FEW:
             return connection.execute(self._of_all, {"book": book}).all()
+        if len(learners) == 1:
+            return connection.execute(self._of_one, {"book": book, "learner": next(iter(learners))}).all()
         return connection.execute(self._of_few, {"book": book, "learners": list(learners)}).all()
 
 

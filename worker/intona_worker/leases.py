@@ -1,0 +1,43 @@
+"""Renews the lease of the task that this process has in hand."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from intona_shared.records import Task
+from intona_shared.store.database import OUTAGES, Database
+from intona_shared.store.tasks import Lease, renew_lease
+
+LOOKS_IN_A_LEASE = 6
+
+log = logging.getLogger(__name__)
+
+
+class LeaseKeeper:
+    """One thread serves every task, as most end sooner than a thread of their own would be worth."""
+
+    def __init__(self, database: Database, lease: Lease) -> None:
+        self.lease, self._database = lease, database
+        self._task: Task | None = None
+        threading.Thread(target=self._renew, daemon=True, name="lease").start()
+
+    @contextmanager
+    def keeping(self, task: Task) -> Iterator[None]:
+        self._task = task
+        try:
+            yield
+        finally:
+            self._task = None
+
+    def _renew(self) -> None:
+        while True:
+            before = self._task
+            time.sleep(self.lease.seconds / LOOKS_IN_A_LEASE)
+            try:
+                if before is not None and before is self._task:
+                    renew_lease(self._database, before, self.lease.seconds)
+            except Exception as error:
+                if not isinstance(error, OUTAGES):
+                    log.exception("A lease could not be renewed")
