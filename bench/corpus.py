@@ -12,7 +12,8 @@ from pathlib import Path
 
 from bench.voices import VOICES, reading
 from intona.analysis import Analysis, analyse_speech
-from intona.audio.decoding import Audio, decode
+from intona.audio.decoding import decode
+from intona.audio.samples import Audio
 from intona.limits import Limits
 from intona.recordings import Recording
 

@@ -28,7 +28,8 @@ from bench.corpus import (
     run,
 )
 from intona.analysis import analyse_speech, compare
-from intona.audio.decoding import Audio, decode
+from intona.audio.decoding import decode
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE, speech_signal
 from intona.correction.target import target_pitch
 from intona.correction.voice import corrected_audio

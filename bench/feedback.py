@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.corpus import Figure, audio, native_sets, percent, recording, run, table
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE, speech_signal
 from intona.flags import FlagCode
 from intona.measures import FeedbackKind

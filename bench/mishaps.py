@@ -26,7 +26,7 @@ from bench.corpus import (
     table,
 )
 from intona.alignment.excerpts import match_excerpts
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE
 from intona.flags import FlagCode
 from intona.measures import FeedbackKind

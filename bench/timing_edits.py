@@ -8,7 +8,7 @@ import parselmouth
 import scipy.signal
 from parselmouth.praat import call
 
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE, speech_signal
 
 Span = tuple[float, float]

@@ -20,7 +20,7 @@ from bench.corpus import Figure, analysed, audio, least_cpu_ms, percent, run, ta
 from bench.voices import reading
 from intona.alignment.excerpts import match_excerpts
 from intona.analysis import analyse_speech
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE, speech_signal
 from intona.words.carrying import carry_words
 from intona.words.placing import place_words

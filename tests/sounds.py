@@ -7,7 +7,7 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 
 RATE = 16_000
 VOWEL_FORMANTS = (700, 1200, 2600)

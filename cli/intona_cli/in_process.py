@@ -13,14 +13,11 @@ with loading():
     from intona.intake.preview import preview as describe
     from intona.local import Session, as_languages, as_options, as_profile, as_source
     from intona.single import Comparison
-    from intona.warmup import warm_up
     from intona_shared.settings import load_settings
 
 
 def compare(given: AttemptArguments, *, only_recognize: bool = False) -> Any:
     options, folder = _options(given), _set_path(given)
-    with loading():
-        warm_up(as_profile(given.profile))
     with Session(load_settings().limits) as session:
         model = (
             session.reference_set(folder, options)
@@ -55,8 +52,6 @@ def batch(given: BatchArguments) -> BatchSummary:
     from intona.export.grade_files import make_grade_file
 
     worksheet = handed_over(given.worksheet, given.name)  # first, so that a wrong file costs no wait
-    with loading():
-        warm_up(as_profile(given.profile))
     settings, progress = load_settings(), sys.stderr.isatty()
     results = intona.batch(
         given.source,

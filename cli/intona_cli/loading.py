@@ -14,4 +14,3 @@ def loading() -> Iterator[None]:
     atexit.register(gc.freeze)
     with without_collecting():
         yield
-        gc.freeze()

@@ -26,7 +26,8 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'intona' has no attribute {name!r}")
     with without_collecting():
-        return getattr(import_module(f"intona.{_MODULES[name]}"), name)
+        globals()[name] = found = getattr(import_module(f"intona.{_MODULES[name]}"), name)
+    return found
 
 
 def __dir__() -> list[str]:

@@ -10,7 +10,7 @@ from intona.alignment.excerpts import MatchedExcerpts
 from intona.alignment.features import STEP, Features, excerpt, extract_features
 from intona.alignment.warping import Warp, standardize, warp
 from intona.arrays import Float64, Mask
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE, classic_signal, speech_signal, speech_signal_within
 from intona.audio.trace import LEVEL_STEP, SILENT_DB, WAVE_RATE, Trace, digest_of, trace_of
 from intona.errors import AudioError, ErrorCode

@@ -7,8 +7,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from tqdm.auto import tqdm
-
 from intona.errors import ErrorCode, InputError
 from intona.export.files import TableSource, make_row_file, make_table
 from intona.export.grade_files import Handed
@@ -222,7 +220,12 @@ def _with_copies_flagged(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 
 def _shown(results: Iterable[Item], total: int, title: str, unit: str, is_wanted: bool) -> Iterable[Item]:
-    return tqdm(results, title, total, unit=unit, delay=0.5, leave=False) if is_wanted else results
+    if not is_wanted:
+        return results
+    from tqdm.auto import tqdm  # slow to import
+
+    shown: Iterable[Item] = tqdm(results, title, total, unit=unit, delay=0.5, leave=False)
+    return shown
 
 
 def _outcomes(runner: Runner, processes: int | None, progress: bool) -> list[Outcome]:

@@ -13,7 +13,8 @@ from typing import Any, BinaryIO
 
 from numpy.typing import ArrayLike
 
-from intona.audio.decoding import Audio, decode, from_samples
+from intona.audio.decoding import decode, from_samples
+from intona.audio.samples import Audio
 from intona.errors import AudioError, ErrorCode, InputError
 from intona.intake.archives import open_archive
 from intona.intake.disk import beside_sheet, is_zip, set_folder, with_neighbours
@@ -26,7 +27,7 @@ from intona.limits import Limits
 from intona.pitch_range import parse_pitch_range
 from intona.recordings import AnalysisCache, Companion, Recording
 from intona.results import Entry, Profile, Row, in_languages, new_row
-from intona.warmup import warm_up
+from intona.warmup import warm_up, warm_up_for_words
 from intona.words.tags import parse_language
 from intona.workflow import Outcome, References, Take, check_take, evaluate
 
@@ -183,6 +184,8 @@ class Session:
         recordings = dict(zip(used, self._on_disk([work.recordings[at] for at in used]), strict=True))
         models = replace(work.models, sources=self._on_disk(work.models.sources))
         warm_up(profile)
+        if profile == Profile.SPEECH and _has_words(work):
+            warm_up_for_words()  # here, or each process would load them in turn
         return Runner(
             replace(work, models=models, recordings=()),
             recordings,
@@ -250,6 +253,11 @@ class Runner:
     @cached_property
     def _all(self) -> References:
         return References(_takes(self.work.models, self.limits))
+
+
+def _has_words(work: Work) -> bool:
+    texts = [row.sentence for row in work.plan.rows] + [model.sentence for model in work.models.references]
+    return any(texts) or any(source.textgrid for source in work.models.sources)
 
 
 def _labelled(given: Mapping[str, AudioLike | list[AudioLike]], options: Options) -> Models:

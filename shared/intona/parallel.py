@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from intona.collector import without_collecting
 from intona.limits import usable_cores
 
 Item = TypeVar("Item")
@@ -90,8 +91,9 @@ def _in_forks(
     """A fork has the kernels loaded and needs no main guard in the caller's script."""
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_child, (work,))
     try:
-        for results in pool.map(_do, chunks):
-            yield from results
+        with without_collecting():  # results are no garbage, and a search would take a core from the work
+            for results in pool.map(_do, chunks):
+                yield from results
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -109,6 +111,7 @@ def _start_child(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
     gc.freeze()  # or the collector would touch, and so copy, all that is shared with the parent
+    gc.enable()
     os.setpgid(0, 0)  # a terminal's Ctrl-C is for the parent alone
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from intona.analysis import Analysis, analyse
 from intona.arrays import Mask
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.errors import AudioError, ErrorCode, InputError
 from intona.pitch_range import parse_pitch_range
 from intona.praat import read_pitch_tier

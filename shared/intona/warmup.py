@@ -1,6 +1,7 @@
 """Compiles the kernels, or loads them from disk, by running every kind of work once."""
 
 import functools
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,7 @@ from intona.alignment.recognition import SHORTLIST, Template, recognize
 from intona.alignment.warping import cost_surface, standardize
 from intona.allocator import keep_working_memory
 from intona.analysis import analyse, compare
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE
 from intona.collector import without_collecting
 from intona.detail import Detail
@@ -100,6 +101,7 @@ def warm_up_figures() -> None:
 
 
 def warm_up_everything() -> None:
+    importlib.import_module("intona.audio.tracks")
     for profile in Profile:
         warm_up(profile)
     warm_up_for_words()

@@ -11,7 +11,6 @@ import pytest
 import scipy.signal
 import soxr
 
-from intona.audio import decoding
 from intona.audio.decoding import decode
 from intona.audio.signals import classic_signal
 from intona.errors import AudioError
@@ -207,7 +206,7 @@ def test_a_long_file_is_refused_without_being_read_to_its_end(container):
 def test_channels_that_exceed_the_memory_limit_are_averaged_on_the_way_in(monkeypatch):
     data = wav_bytes(np.outer(np.linspace(0.2, 1, 6), np.tile(VOICE, 30)))
     whole = read(data)
-    monkeypatch.setattr(decoding, "MAX_UNMIXED_SAMPLES", 300_000)
+    monkeypatch.setattr("intona.audio.samples.MAX_UNMIXED_SAMPLES", 300_000)
     tracemalloc.start()
     mixed = read(data)
     peak = tracemalloc.get_traced_memory()[1]
@@ -217,7 +216,7 @@ def test_channels_that_exceed_the_memory_limit_are_averaged_on_the_way_in(monkey
 
 
 def test_one_channel_that_exceeds_the_memory_limit_is_too_long(monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_SAMPLES", len(VOICE) - 1)
+    monkeypatch.setattr("intona.audio.samples.MAX_SAMPLES", len(VOICE) - 1)
     assert fault(WAV).code == "too_long"
 
 

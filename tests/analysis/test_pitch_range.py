@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from intona.analysis import analyse
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.pitch_range import HIGHEST_HZ, LOWEST_HZ, PitchRange
 from intona.results import Profile
 from tests.analysis.sentences import say

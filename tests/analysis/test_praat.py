@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from intona.analysis import analyse
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.errors import AudioError
 from intona.praat import MAX_PITCH_TIER_BYTES, PitchTier, pitch_tier_bytes, read_pitch_tier
 from intona.results import Profile

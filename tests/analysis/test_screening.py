@@ -11,7 +11,8 @@ import soxr
 
 import intona
 from intona.analysis import analyse_classic, analyse_speech
-from intona.audio.decoding import Audio, decode
+from intona.audio.decoding import decode
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE as RATE
 from intona.audio.signals import speech_signal
 from intona.errors import AudioError

@@ -5,7 +5,8 @@ import functools
 import numpy as np
 
 from intona.analysis import analyse_speech
-from intona.audio.decoding import Audio, decode
+from intona.audio.decoding import decode
+from intona.audio.samples import Audio
 from intona.words import espeak
 from intona.words.languages import voice_for
 from tests.processes import EXAMPLES

@@ -4,7 +4,8 @@ import io
 from collections.abc import Collection
 from functools import partial
 
-from intona.audio.decoding import Audio, decode
+from intona.audio.decoding import decode
+from intona.audio.samples import Audio
 from intona.praat import MAX_PITCH_TIER_BYTES, MAX_TEXTGRID_BYTES
 from intona.recordings import Companion, Recording
 from intona.workflow import Take

@@ -17,6 +17,7 @@ from intona.tracking.contour import SEMITONES_PER_OCTAVE, Contour
 
 STEP = 0.02  # seconds between frames
 PAUSE_SECONDS = 0.25
+PAUSE_FRAMES = int(PAUSE_SECONDS / STEP)
 _HOP = round(STEP * SPEECH_RATE)
 FFT_SIZE = 512
 _WINDOW_SIZE = 400  # 25 ms
@@ -93,7 +94,7 @@ def extract_features(signal: SpeechSignal, contour: Contour) -> Features:
     fine_pitch = SEMITONES_PER_OCTAVE * np.log2(contour.f0_hz.take(moments, mode="clip") / _MIDDLE_VOICE_HZ)
     pitch = fine_pitch[::2]
     voiced = ~np.isnan(pitch)
-    median_pitch = _quantile(pitch[voiced], 0.5) if voiced.any() else 0.0
+    median_pitch = _ranked_at(pitch[voiced], 0.5) if voiced.any() else 0.0
 
     shift = formant_shift(_MIDDLE_VOICE_HZ * 2 ** (median_pitch / SEMITONES_PER_OCTAVE))
     plain = _band_power(signal.samples, mel_filters(round(shift / _SHIFT_STEP) * _SHIFT_STEP))
@@ -160,7 +161,8 @@ def runs(mask: Mask) -> NDArray[np.intp]:
 
 
 @kernel()
-def _quantile(values: Float64, share: float) -> float:
+def _ranked_at(values: Float64, share: float) -> float:
+    """One of the values themselves, never one between two."""
     return float(np.sort(values)[round(share * (len(values) - 1))])
 
 
@@ -211,13 +213,13 @@ def _spoken_frames(sums: Float32, voiced: Mask) -> tuple[Indices, Float32, Float
 def _level_db(sums: Float32, column: int, voiced: Mask) -> Float64:
     """Each frame's level against the loud vowels, which a click or a long silence does not move."""
     level_db: Float64 = 10 * np.log10(sums[:, column].astype(np.float64))
-    return level_db - _quantile(level_db[voiced] if voiced.any() else level_db, _LOUD_QUANTILE)
+    return level_db - _ranked_at(level_db[voiced] if voiced.any() else level_db, _LOUD_QUANTILE)
 
 
 @kernel()
 def _noise_db(level_db: Float64, voiced: Mask) -> float:
     """Only a stretch of steady, voiceless background is noise. The faintest part of a trimmed word is not."""
-    floor_db = _quantile(level_db, _NOISE_QUANTILE)
+    floor_db = _ranked_at(level_db, _NOISE_QUANTILE)
     background = ~voiced & (level_db < floor_db + _NOISE_SPREAD_DB)
     return floor_db if background.sum() * STEP >= _NOISE_SECONDS and voiced.any() else _NO_NOISE_DB
 

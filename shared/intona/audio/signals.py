@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 
 from intona.arrays import Float32, Mask
-from intona.audio.decoding import MIN_SECONDS, Audio, mean_of_channels
+from intona.audio.samples import MIN_SECONDS, Audio, mean_of_channels
 from intona.errors import AudioError, ErrorCode
 
 CLASSIC_RATE = 22_050
@@ -80,6 +80,8 @@ def _voice(samples: Float32) -> Float32:
 def _clipped_share(voice: Float32) -> float:
     peak = _peak(voice)
     level = _CLIPPED_LEVEL * (peak if peak > _MOST_OVERSHOOT else 1.0)
+    if peak < level:
+        return 0.0
     return int(np.count_nonzero(voice >= level) + np.count_nonzero(voice <= -level)) / len(voice)
 
 

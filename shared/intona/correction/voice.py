@@ -5,7 +5,7 @@ import wave
 
 import numpy as np
 
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import playable
 from intona.correction.psola import with_pitch
 from intona.correction.target import target_pitch

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from intona.alignment.features import PAUSE_SECONDS, STEP, Features, runs
+from intona.alignment.features import PAUSE_FRAMES, Features, runs
 from intona.alignment.syllables import find_syllables
 from intona.arrays import Float64
 from intona.measures import FeedbackKind as Kind
@@ -25,7 +25,6 @@ _LONGEST_FRAMES = 25  # a longer place is cut down to its worst part
 _ENDING_FRAMES = (15, 25, 8, 12)  # of voice: the stretches in which the last movement is looked for
 _NOTED_PEAK_SHARE = 0.75  # of the gap that is noted alone; the movement to and from a peak adds the rest
 _SPREAD_SHARE = 0.4  # of its height, down to which a peak reaches
-_PAUSE_FRAMES = int(PAUSE_SECONDS / STEP)
 _PLACES_TRIED = 6  # for each item that is wanted
 
 _MOVE_SEMITONES = 2  # the least rise or fall
@@ -149,11 +148,8 @@ def _overlap(one: _Place | _Stretch, other: _Stretch) -> bool:
 def _stretch(features: Features, first: int, last: int) -> _Stretch | None:
     """The voice between two frames, on the longer side of any pause. None if it is too short to judge."""
     voiced = first + np.flatnonzero(features.salience[first : last + 1])
-    if (
-        len(voiced)
-        and features.frames[voiced[-1]] - features.frames[voiced[0]] >= len(voiced) + _PAUSE_FRAMES
-    ):
-        pauses = np.flatnonzero(np.diff(features.frames[voiced]) > _PAUSE_FRAMES)
+    if len(voiced) and features.frames[voiced[-1]] - features.frames[voiced[0]] >= len(voiced) + PAUSE_FRAMES:
+        pauses = np.flatnonzero(np.diff(features.frames[voiced]) > PAUSE_FRAMES)
         voiced = max(np.split(voiced, pauses + 1), key=len)
     if len(voiced) < _FEWEST_VOICED_FRAMES:
         return None

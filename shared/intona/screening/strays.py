@@ -1,10 +1,11 @@
 """Which of an attempt's sounds are no part of the sentence: those that it matches better without."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
-from intona.alignment.features import PAUSE_SECONDS, STEP, Features, runs
+from intona.alignment.features import PAUSE_FRAMES, Features, runs
 from intona.arrays import Float32, Mask
 from intona.jit import kernel
 from intona.tracking.frames import quantile, running_max
@@ -16,7 +17,6 @@ _INNER_STRAY = 2.0  # for leaving out a sound between two silences inside the se
 _CUT_IN_DIP, _CUT_IN_VOWEL = 1.5, 6.0  # for starting or ending the sentence where there is no silence
 _DIP_DB, _VOWEL_DB = -30, -5  # against the loud vowels
 _FAR_DB, _FAR_CREDIT = -12, 0.4  # the peak of a phrase, and the share of its similarity that then counts
-_PAUSE_FRAMES = int(PAUSE_SECONDS / STEP)
 _USUAL_DISTANCE, _ALLOWANCE = 0.65, 0.5  # a match gains this share of the distance beyond that
 _SYLLABLE_FRAMES, _USUAL_PEAK_QUANTILE, _FAINT_DB = 15, 0.6, -9
 _MOST_CELLS = 4_000_000  # beyond this, frames are taken several at a time
@@ -81,10 +81,12 @@ def _allowance(attempt: Features, foreign: Mask, distance: float) -> Float32:
 
 def _credit(attempt: Features) -> Float32:
     """A far voice beyond a pause matches some sound of the model's by luck, so its matches count less."""
-    starts = np.flatnonzero(np.diff(attempt.frames, prepend=-_PAUSE_FRAMES - 1) > _PAUSE_FRAMES)
-    is_far = np.maximum.reduceat(attempt.level_db, starts) < _FAR_DB
-    credits = np.where(is_far, _FAR_CREDIT, 1).astype(np.float32)
-    return np.repeat(credits, np.diff(starts, append=len(attempt.frames)))
+    frames, credits = attempt.frames, np.ones(len(attempt.frames), np.float32)
+    cuts = np.flatnonzero(frames[1:] - frames[:-1] > PAUSE_FRAMES) + 1
+    for start, end in pairwise((0, *cuts.tolist(), len(frames))):
+        if attempt.level_db[start:end].max() < _FAR_DB:
+            credits[start:end] = _FAR_CREDIT
+    return credits
 
 
 def _pooled(sounds: Float32, starts: np.ndarray) -> Float32:

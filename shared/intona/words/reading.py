@@ -11,7 +11,7 @@ from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
 from intona.alignment.features import STEP, Features, extract_features, pauses, times
 from intona.alignment.matching import align
 from intona.arrays import Float64
-from intona.audio.decoding import Audio
+from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE, speech_signal
 from intona.tracking.contour import Contour
 from intona.words import espeak
