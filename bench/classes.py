@@ -103,6 +103,8 @@ def write_pair(source: Source, folder: Path, seconds: float | None, container: s
         (path := folder / f"{name}.{container}").parent.mkdir(parents=True)
         path.write_bytes(_file(samples, PASSAGE_RATE, container))
     text = "" if seconds and len(texts) == 1 else " ".join(texts[:-1] or texts)  # a cut-out word has none
+    if text:  # a reading of it is kept, so no two are quite the same
+        text += ("." if container == "wav" else "!") * (seed + 1)
     with (folder / "sheet.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["Sent_NO", "Audio_File", "Sentence"], [1, f"L.{container}", text]])
     return folder / "sheet.csv"

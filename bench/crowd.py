@@ -22,15 +22,17 @@ def main() -> int:
     given = options.parse_args()
     print(hardware())
     with scratch() as folder, running() as (service, _):
-        with write_class(given.source, folder, ALONE + given.learners).open() as sheet:
+        sheet = write_class(given.source, folder, ALONE + given.learners)
+        with sheet.open() as lines:
             attempts = [
                 (
                     row["Sent_NO"],
                     (row["Audio_File"], (folder / "Students_wav" / row["Audio_File"]).read_bytes()),
                 )
-                for row in csv.DictReader(sheet)
+                for row in csv.DictReader(lines)
             ]
-        set_id = service.api.submit("/v1/reference-sets", references=sorted(folder.glob("NS_wav/*")))["id"]
+        models = sorted(folder.glob("NS_wav/*"))
+        set_id = service.api.submit("/v1/reference-sets", references=models, sheet=sheet)["id"]
         first, second = (Assignment(service.api, reference_set=set_id) for _ in range(2))
         alone = [run_crowd(first, [attempt]) for attempt in attempts[:ALONE]]
         with weighed(service) as peaks:

@@ -110,7 +110,7 @@ def fetch_seconds(client: Client, url: str) -> float:
 
 def pairs(bench: Bench) -> None:
     """One pair with both files new, median ms: HTTP with Prefer: wait, and the warm library"""
-    call_seconds(bench.pairs("warm", 1)[0], with_text=True)
+    call_seconds(bench.pairs("warm", 1, 10)[0], with_text=True)
     with running() as (service, client):
         for container in ("wav", "webm"):
             for length, (seconds, runs) in LENGTHS.items():
@@ -129,6 +129,7 @@ def pairs(bench: Bench) -> None:
                     **{profile: [seconds for seconds, _ in timed[profile]] for profile in PEERS},
                     "library": [call_seconds(sheet, with_text=False) for sheet in sheets],
                     "with text": [call_seconds(sheet, with_text=True) for sheet in sheets],
+                    "text again": [call_seconds(sheet, with_text=True) for sheet in sheets],
                     "librosa": [librosa],
                     "Praat": [praat],
                     **made,

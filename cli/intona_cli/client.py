@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import orjson
 import requests
 from requests_toolbelt import MultipartEncoder
 from tqdm import tqdm
@@ -109,7 +110,7 @@ class Client:
 
     def pages(self, url: str | None, **filters: Any) -> Iterator[Any]:
         while url:
-            page = self.call("GET", url, params=filters).json()
+            page = orjson.loads(self.call("GET", url, params=filters).content)
             yield from page["results"]
             url, filters = page["next"], {}
 

@@ -34,6 +34,7 @@ class Watcher:
         self._database, self._is_stopping = database, is_stopping
         self._waiters: set[_Waiter] = set()
         self._admissions: set[object] = set()
+        self._is_holding_back = False
         self._arrival = threading.Event()
         threading.Thread(target=self._watch, daemon=True, name="watcher").start()
 
@@ -56,6 +57,10 @@ class Watcher:
             self._admissions.discard(admission)
 
     def are_scores_waiting(self) -> bool:
+        """As far as the last look showed, if requests are giving way already."""
+        return self._is_holding_back or self._finds_scores()
+
+    def _finds_scores(self) -> bool:
         return bool(self._admissions) or are_scores_queued(self._database)
 
     def _watch(self) -> None:
@@ -86,7 +91,8 @@ class Watcher:
         giving_way = {each for each in waiters if each.awaited == SCORES_BEGUN}
         left = still_to_come(self._database, {each.awaited for each in waiters - giving_way})
         self._wake(_oldest_first(each for each in waiters - giving_way if each.awaited not in left))
-        if giving_way and not self.are_scores_waiting():
+        self._is_holding_back = bool(giving_way) and self._finds_scores()
+        if not self._is_holding_back:
             self._wake(_oldest_first(giving_way)[:LET_IN_AT_ONCE])
 
     def _wake(self, waiters: Iterable[_Waiter], *, has_come: bool = True) -> None:

@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from intona.alignment.excerpts import MatchedExcerpts, match_excerpts
 from intona.alignment.features import STEP, Features, extract_features, pauses, times
@@ -28,6 +30,19 @@ _MOST_TIMES_LONGER, _SPARE_SECONDS = 4, 2.0  # a reading is given up once it out
 _EARLIER_FRAMES = 0.25  # labellers put a start a little before the voice does
 _SNAP_FRAMES = 1.0  # a boundary this near to a silence is at the silence
 _SHORTEST_WORD_FRAMES = 1.0
+_KEPT_FRAMES, _FRAMES_FOR_AN_ENTRY = 50_000, 50  # of readings, which makes about 12 MB
+
+
+@dataclass(frozen=True)
+class _Spoken:
+    tokens: Sequence[Token]
+    starts: Float64  # as in Reading
+    features: Features
+    seconds: float
+
+
+def _kept_size(spoken: _Spoken | None) -> int:
+    return _FRAMES_FOR_AN_ENTRY + (len(spoken.features.frames) if spoken else 0)
 
 
 @dataclass(frozen=True)
@@ -49,13 +64,27 @@ class Reading:
 
 def read_against(model: Features, text: str, language: str) -> Reading | None:
     """None if the voice says nothing, or far more than the model can hold."""
+    longest = _MOST_TIMES_LONGER * len(model.frames) * STEP + _SPARE_SECONDS
+    spoken = _spoken(text, language, 2 ** math.ceil(math.log2(longest)))  # so that like models share it
+    if spoken is None or spoken.seconds > longest:
+        return None
+    found, starts, voiced = spoken.tokens, spoken.starts, spoken.features
+    if len(pauses(model)):  # a teacher may say "Number three." first
+        match = match_excerpts(voiced, model)
+        if len(match.reference.frames) == len(voiced.frames):
+            return Reading(language, found, starts, match)
+    return Reading(language, found, starts, MatchedExcerpts(voiced, model, align(voiced, model)))
+
+
+@cached(LRUCache(_KEPT_FRAMES, _kept_size), lock=Lock())
+def _spoken(text: str, language: str, most_seconds: float) -> _Spoken | None:
+    """This is most of the work of placing words, and a script compares many recordings of one text."""
     voice = voice_for(language)
     assert voice, "the caller has checked"
     found = tokens(text, MANDARIN if voice == voice_for(MANDARIN) else primary(language))
     units = _units(found)
     pieces = list(_pieces(units))
-    longest = _MOST_TIMES_LONGER * len(model.frames) * STEP + _SPARE_SECONDS
-    speech = espeak.speak("".join(pieces), voice, words_a_minute=_WORDS_A_MINUTE, max_seconds=longest)
+    speech = espeak.speak("".join(pieces), voice, words_a_minute=_WORDS_A_MINUTE, max_seconds=most_seconds)
     if speech is None or not speech.word_starts or not speech.samples.any():
         return None
     voiced = _features(speech)
@@ -69,12 +98,7 @@ def read_against(model: Features, text: str, language: str) -> Reading | None:
     # What eSpeak does not time, such as っ or 내일, shares the time of what comes before it.
     timed = np.flatnonzero(~np.isnan(starts))
     starts = np.maximum.accumulate(np.interp(np.arange(len(units)), timed, starts[timed]))
-
-    if len(pauses(model)):  # a teacher may say "Number three." first
-        match = match_excerpts(voiced, model)
-        if len(match.reference.frames) == len(voiced.frames):
-            return Reading(language, found, starts, match)
-    return Reading(language, found, starts, MatchedExcerpts(voiced, model, align(voiced, model)))
+    return _Spoken(found, starts, voiced, len(speech.samples) / espeak.RATE)
 
 
 def timed_words(reading: Reading, duration: float) -> tuple[Word, ...]:

@@ -98,26 +98,33 @@ class Database:
         return self._reader.connect()
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One transaction."""
+    def write(self, *, durable: bool = True) -> Iterator[Connection]:
+        """One transaction.
+
+        Unless it is `durable`, its commit does not wait for the disk. A power cut may then undo it, whole,
+        until a durable one has followed. That suits a change which the sweeper or a client would repeat.
+        """
         if not self.is_sqlite:
             with self._engine.begin() as connection:
                 # This frees a job's lock if its holder is paused in mid-transaction.
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '10s'")
+                if not durable:
+                    connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
                 yield connection
             return
-        with self._as_only_writer() as connection, connection.begin():
+        with self._as_only_writer(durable=durable) as connection, connection.begin():
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
-    def _as_only_writer(self) -> Iterator[Connection]:
+    def _as_only_writer(self, *, durable: bool = True) -> Iterator[Connection]:
         # SQLite before 3.51.3 can lose a commit that races with another connection's checkpoint
         # (sqlite.org/wal.html). Checkpoints run inside commits, so one writer at a time rules that
         # out. The lock also wakes the next writer at once, where SQLite's own would sleep.
         # Threads queue among themselves first, so that a crowd of requests leaves the workers their turn.
         # The connection comes before the lock, or every process would wait while this one's pool is busy.
         with self._writers, self._engine.connect() as connection, file_lock(self._folder / "intona.lock"):
+            connection.connection.cursor().execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
             yield connection
 
     @contextmanager

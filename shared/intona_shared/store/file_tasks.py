@@ -40,7 +40,7 @@ def file_task_state(database: Database, job_id: str, name: str) -> TaskState | N
 
 def request_file(database: Database, job: Job, name: str) -> list[Task]:
     """Returns the tasks to publish: none if the file is being made. One that failed is tried again."""
-    with database.write() as connection:
+    with database.write(durable=False) as connection:
         if not lock_job(connection, job.id):
             return []
         state = connection.scalar(_STATE, {"job": job.id, "file": name})
@@ -72,7 +72,7 @@ def release_packing(connection: Connection, job_id: str) -> list[Task]:
 
 def commit_files(database: Database, task: Task, counts: Mapping[str, float]) -> list[Task] | None:
     """The tasks to publish, or None if the task is no longer ours."""
-    with database.write() as connection:
+    with database.write(durable=False) as connection:
         if remove_if_current(connection, task) is None:
             return None
         released = release_packing(connection, task.job_id) if task.kind == TaskKind.FIGURES else []

@@ -115,7 +115,7 @@ def release_next(connection: Connection, job_id: str, kind: str) -> list[Task]:
 
 def claim_task(database: Database, job_id: str, task_id: int, lease: Lease) -> Claim | None:
     """None when the message is stale or repeated."""
-    with database.write() as connection:
+    with database.write(durable=False) as connection:
         job = lock_job(connection, job_id)
         return claim_in(connection, job, task_id, lease) if job else None
 
