@@ -9,9 +9,15 @@ from numpy.typing import NDArray
 from intona.alignment.excerpts import MatchedExcerpts
 from intona.alignment.features import STEP, Features, excerpt, extract_features
 from intona.alignment.warping import Warp, standardize, warp
-from intona.arrays import Float64, Mask
+from intona.arrays import Float32, Float64, Mask
 from intona.audio.samples import Audio
-from intona.audio.signals import SPEECH_RATE, classic_signal, speech_signal, speech_signal_within
+from intona.audio.signals import (
+    SPEECH_RATE,
+    SpeechSignal,
+    classic_signal,
+    speech_signal,
+    speech_signal_within,
+)
 from intona.audio.trace import LEVEL_STEP, SILENT_DB, WAVE_RATE, Trace, digest_of, trace_of
 from intona.errors import AudioError, ErrorCode
 from intona.pitch_range import PitchRange
@@ -52,6 +58,35 @@ class Comparison:
         return -1.0 if score is None else score, -self.dtw.normalized
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """A recording as one profile listens to it."""
+
+    signal: SpeechSignal | Float32  # plain samples under `classic`
+    digest: NDArray[np.uint8]
+
+
+def prepare(audio: Audio, profile: Profile) -> Prepared:
+    signal = classic_signal(audio) if profile == Profile.CLASSIC else speech_signal(audio)
+    return Prepared(signal, digest_of(audio.samples))
+
+
+def track(prepared: Prepared, pitch_range: PitchRange | None, pitch_tier: PitchTier | None) -> Contour:
+    if isinstance(prepared.signal, SpeechSignal):
+        return _corrected(track_speech(prepared.signal.samples, pitch_range), pitch_tier)
+    return _corrected(track_classic(prepared.signal, pitch_range), pitch_tier)
+
+
+def describe(prepared: Prepared, contour: Contour) -> Analysis:
+    if isinstance(signal := prepared.signal, SpeechSignal):
+        return Analysis(contour, extract_features(signal, contour), trace_of(signal.samples), prepared.digest)
+    return Analysis(contour, None, None, prepared.digest)
+
+
+def _corrected(tracked: Contour, pitch_tier: PitchTier | None) -> Contour:
+    return tracked if pitch_tier is None else apply_pitch_tier(tracked, pitch_tier)
+
+
 def analyse(
     audio: Audio,
     profile: Profile,
@@ -67,23 +102,15 @@ def analyse(
     result is that of a recording that never held the rest, but on this one's clock.
     Raises `AudioError`, about the tier if its code is `INVALID_PITCH_TIER`.
     """
+    prepared = prepare(audio, profile)
+    if kept is None or not isinstance(prepared.signal, SpeechSignal):
+        return describe(prepared, track(prepared, pitch_range, pitch_tier))
 
-    def corrected(tracked: Contour) -> Contour:
-        return tracked if pitch_tier is None else apply_pitch_tier(tracked, pitch_tier)
-
-    digest = digest_of(audio.samples)
-    if profile == Profile.CLASSIC:
-        return Analysis(corrected(track_classic(classic_signal(audio), pitch_range)), None, None, digest)
-    signal = speech_signal(audio)
-    if kept is None:
-        contour = corrected(track_speech(signal.samples, pitch_range))
-        return Analysis(contour, extract_features(signal, contour), trace_of(signal.samples), digest)
-
-    duration = len(signal.samples) / SPEECH_RATE
+    duration = len(prepared.signal.samples) / SPEECH_RATE
     signal = speech_signal_within(audio, kept, STEP)
     tracked, trace = track_speech(signal.samples, pitch_range), trace_of(signal.samples)
     f0_hz = _spread(tracked.f0_hz, kept, tracked.hop, np.nan)[: int(duration / tracked.hop) + 1]
-    contour = corrected(replace(tracked, f0_hz=f0_hz, duration=duration))
+    contour = _corrected(replace(tracked, f0_hz=f0_hz, duration=duration), pitch_tier)
     places = np.flatnonzero(np.repeat(kept, round(STEP / contour.hop)))
     joined = replace(tracked, f0_hz=contour.f0_hz.take(places, mode="clip"))
     features = extract_features(signal, joined)
@@ -92,7 +119,7 @@ def analyse(
     trace = Trace(
         _spread(trace.wave, kept, 1 / WAVE_RATE, 0), _spread(trace.level_db, kept, LEVEL_STEP, SILENT_DB)
     )
-    return Analysis(contour, replace(inside, frames=frames[inside.frames]), trace, digest)
+    return Analysis(contour, replace(inside, frames=frames[inside.frames]), trace, prepared.digest)
 
 
 def _spread(values: NDArray[Any], kept: Mask, hop: float, fill: float) -> NDArray[Any]:

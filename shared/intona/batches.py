@@ -17,10 +17,11 @@ from intona.intake.unused import Unused
 from intona.intake.worksheets import read_worksheet
 from intona.limits import Limits
 from intona.local import AnyPath, ReferencesLike, Runner, Session, as_languages, as_options, as_profile
-from intona.parallel import map_on_cores
+from intona.parallel import map_on_cores, one_by_one
 from intona.results import Lms, Profile, failed
 from intona.screening.duplicates import find_duplicates, flag_duplicate
 from intona.single import DEFAULT_LIMITS, Comparison
+from intona.steps import Steps, together
 from intona.workflow import Outcome, after_exception
 
 if TYPE_CHECKING:
@@ -105,12 +106,13 @@ class Batch:
         """
         handed = handed_over(worksheet, name)
         with replacing_output(Path(folder)) as (staging, output):
-            write = partial(_write_table, staging, self, name, handed)
+            write = one_by_one(partial(_write_table, staging, self, name, handed))
             tables = list(output_tables(self.profile).items())
             list(map_on_cores(write, tables, processes=processes, if_crashed=_unwritten))
             places = row_places(self.comparisons) if figures else []
             items = [(place, self.comparisons[place.position]) for place in places]
-            written = map_on_cores(partial(_write, staging), items, processes=processes, if_crashed=_undrawn)
+            draw = one_by_one(partial(_write, staging))
+            written = map_on_cores(draw, items, processes=processes, if_crashed=_undrawn)
             list(_shown(written, len(items), "Drawing", " files", progress))
         return output
 
@@ -233,7 +235,7 @@ def _outcomes(runner: Runner, processes: int | None, progress: bool) -> list[Out
     labels = [row.label or "" for row in runner.work.plan.rows]
     positions = sorted(range(len(labels)), key=labels.__getitem__)
     outcomes = map_on_cores(
-        partial(_outcome, runner),
+        partial(_ended, runner),
         positions,
         processes=processes,
         if_crashed=partial(_crashed, runner),
@@ -243,9 +245,13 @@ def _outcomes(runner: Runner, processes: int | None, progress: bool) -> list[Out
     return [ended[position] for position in range(len(labels))]
 
 
-def _outcome(runner: Runner, position: int) -> Outcome:
+def _ended(runner: Runner, positions: Sequence[int]) -> list[Outcome]:
+    return together([_ending(runner, position) for position in positions])
+
+
+def _ending(runner: Runner, position: int) -> Steps[Outcome]:
     try:
-        return runner.outcome(position)
+        return (yield from runner.ending(position))
     except Exception:
         return after_exception(runner.row(position))
 

@@ -27,9 +27,10 @@ from intona.limits import Limits
 from intona.pitch_range import parse_pitch_range
 from intona.recordings import AnalysisCache, Companion, Recording
 from intona.results import Entry, Profile, Row, in_languages, new_row
+from intona.steps import Steps, alone
 from intona.warmup import warm_up, warm_up_for_words
 from intona.words.tags import parse_language
-from intona.workflow import Outcome, References, Take, check_take, evaluate
+from intona.workflow import Outcome, References, Take, check_take, evaluating
 
 AnyPath = str | os.PathLike[str]
 AudioLike = AnyPath | BinaryIO | tuple[ArrayLike, int]
@@ -232,12 +233,15 @@ class Runner:
     cache: AnalysisCache
 
     def outcome(self, position: int, *, only_recognize: bool = False) -> Outcome:
+        return alone(self.ending(position, only_recognize=only_recognize))
+
+    def ending(self, position: int, *, only_recognize: bool = False) -> Steps[Outcome]:
         planned, row = self.work.plan.rows[position], self.row(position)
         if (student := self.student(position)) is None:
             return Outcome(row)
         positions = self.work.takes_for(planned)
         references = self._all if positions is None else References([self._all.takes[at] for at in positions])
-        return evaluate(row, student, references, self.cache, only_recognize=only_recognize)
+        return (yield from evaluating(row, student, references, self.cache, only_recognize=only_recognize))
 
     def row(self, position: int) -> Row:
         """With no result yet."""

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from itertools import chain
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -17,24 +18,29 @@ from intona.limits import usable_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Work = Callable[[Sequence[Item]], list[Result]]  # from a chunk of items to the result of each
 
 CAN_FORK = sys.platform == "linux"
 MOST_IN_A_CHUNK = 32
 _CHUNKS_AHEAD = 3  # that are still left for each process
 FEWEST_FOR_A_PROCESS = 4  # fewer items are done before a process has started
 
-_work: Callable[[Any], Any]  # set in each child
+_work: Work[Any, Any]  # set in each child
+
+
+def one_by_one(work: Callable[[Item], Result]) -> Work[Item, Result]:
+    return lambda chunk: list(map(work, chunk))
 
 
 def map_on_cores(
-    work: Callable[[Item], Result],
+    work: Work[Item, Result],
     items: Sequence[Item],
     *,
     processes: int | None,
     if_crashed: Callable[[Item], Result],
     group: Callable[[Item], Hashable] = lambda _: None,
 ) -> Iterator[Result]:
-    """`work` of each item, in order. An item that kills its process gets `if_crashed` instead.
+    """The result of each item, in order. An item that kills its process gets `if_crashed` instead.
 
     Neighbours of one `group` share some of their work, so they go to one process where they can.
     """
@@ -42,15 +48,15 @@ def map_on_cores(
     with threadpool_limits(1):
         # A daemon, such as a worker of the caller's own pool, may not have children.
         if processes < 2 or multiprocessing.current_process().daemon:
-            yield from map(work, items)
+            yield from chain.from_iterable(map(work, _chunks(items, 1, group)))
         elif CAN_FORK:
             yield from _surviving_crashes(work, items, processes, if_crashed, group)
         else:
-            yield from _in_new_processes(work, items, processes)
+            yield from _in_new_processes(work, list(_chunks(items, processes, group)), processes)
 
 
 def _surviving_crashes(
-    work: Callable[[Item], Result],
+    work: Work[Item, Result],
     items: Sequence[Item],
     processes: int,
     if_crashed: Callable[[Item], Result],
@@ -85,9 +91,7 @@ def _chunks(
         start = end
 
 
-def _in_forks(
-    work: Callable[[Item], Result], chunks: Sequence[Sequence[Item]], processes: int
-) -> Iterator[Result]:
+def _in_forks(work: Work[Item, Result], chunks: Sequence[Sequence[Item]], processes: int) -> Iterator[Result]:
     """A fork has the kernels loaded and needs no main guard in the caller's script."""
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_child, (work,))
     try:
@@ -99,15 +103,16 @@ def _in_forks(
 
 
 def _in_new_processes(
-    work: Callable[[Item], Result], items: Sequence[Item], processes: int
+    work: Work[Item, Result], chunks: Sequence[Sequence[Item]], processes: int
 ) -> Iterator[Result]:
     """Forking is unsafe on macOS. joblib's processes start afresh, and need no main guard either."""
     import joblib
 
-    yield from joblib.Parallel(processes, return_as="generator")(map(joblib.delayed(work), items))
+    for results in joblib.Parallel(processes, return_as="generator")(map(joblib.delayed(work), chunks)):
+        yield from results
 
 
-def _start_child(work: Callable[[Any], Any]) -> None:
+def _start_child(work: Work[Any, Any]) -> None:
     global _work
     _work = work
     gc.freeze()  # or the collector would touch, and so copy, all that is shared with the parent
@@ -124,4 +129,4 @@ def _end_with_parent() -> None:
 
 
 def _do(chunk: Sequence[Any]) -> list[Any]:
-    return [_work(item) for item in chunk]
+    return _work(chunk)

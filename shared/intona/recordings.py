@@ -8,18 +8,20 @@ from functools import cache, partial
 
 from cachetools import LRUCache
 
-from intona.analysis import Analysis, analyse
+from intona.analysis import Analysis, analyse, describe, prepare, track
 from intona.arrays import Mask
 from intona.audio.samples import Audio
 from intona.errors import AudioError, ErrorCode, InputError
-from intona.pitch_range import parse_pitch_range
-from intona.praat import read_pitch_tier
+from intona.pitch_range import PitchRange, parse_pitch_range
+from intona.praat import PitchTier, read_pitch_tier
 from intona.results import Profile
+from intona.steps import Steps, alone
 from intona.warmup import warm_up_for_words
 from intona.words.records import Placement
 
 CACHE_BYTES = 256 << 20
 CACHED_PLACEMENTS = 4096
+LONGEST_PAUSED_SECONDS = 15  # a longer recording does not wait for other rows while it holds its samples
 
 Stage = Callable[[str], AbstractContextManager[object]]
 
@@ -92,6 +94,7 @@ class AnalysisCache:
         self._placements: LRUCache[str, Placement] = LRUCache(CACHED_PLACEMENTS)
         self._known: LRUCache[tuple[Profile, str], Analysis | AudioError] = LRUCache(CACHE_BYTES, size_of)
         self._looked_up: set[tuple[Profile, str]] = set()
+        self._under_way: set[tuple[Profile, str]] = set()
 
     def prefetch(self, profile: Profile, recordings: Iterable[Recording]) -> None:
         """Ask the store for all of these at once."""
@@ -103,17 +106,23 @@ class AnalysisCache:
     def analysis(self, profile: Profile, recording: Recording) -> Analysis:
         """Raises AudioError."""
         self.prefetch(profile, [recording])
-        known = self._known.get((profile, recording.key))
-        if known is None:
-            try:
-                known = self._analyse(profile, recording)
-                self._save(profile, recording.key, known)
-            except AudioError as error:
-                known = AudioError(error.code, error.reason)  # without the frames that hold samples
-            self._known[profile, recording.key] = known
+        known = self._known.get((profile, recording.key)) or alone(self._analysing(profile, recording))
         if isinstance(known, AudioError):
             raise known
         return known
+
+    def analysing(self, profile: Profile, recording: Recording) -> Steps[None]:
+        """Have the analysis, or its error, ready for `analysis`."""
+        self.prefetch(profile, [recording])
+        key = profile, recording.key
+        while key in self._under_way:  # for another row
+            yield
+        if key not in self._known:
+            self._under_way.add(key)
+            try:
+                yield from self._analysing(profile, recording)
+            finally:
+                self._under_way.remove(key)
 
     def placement(self, model: Recording, text: str | None, language: str | None) -> Placement | None:
         """The words of a model that could be analysed. None if it has neither a text nor a TextGrid."""
@@ -133,11 +142,29 @@ class AnalysisCache:
         self._placements[key] = placement
         return placement
 
-    def _analyse(self, profile: Profile, recording: Recording) -> Analysis:
+    def _analysing(self, profile: Profile, recording: Recording) -> Steps[Analysis | AudioError]:
+        known: Analysis | AudioError
+        try:
+            known = yield from self._steps(profile, recording)
+            self._save(profile, recording.key, known)
+        except AudioError as error:
+            known = AudioError(error.code, error.reason)  # without the frames that hold samples
+        self._known[profile, recording.key] = known
+        return known
+
+    def _steps(self, profile: Profile, recording: Recording) -> Steps[Analysis]:
         with self.stage("decode"):
-            run = _analyser(profile, recording)
+            audio, pitch_range, tier = _opened(recording)
+            prepared, may_pause = prepare(audio, profile), audio.duration <= LONGEST_PAUSED_SECONDS
+            del audio
+        if may_pause:
+            yield
         with self.stage(f"analyse_{profile}"):
-            return run()
+            contour = track(prepared, pitch_range, tier)
+        if may_pause:
+            yield
+        with self.stage("describe"):
+            return describe(prepared, contour)
 
 
 def _textgrid_of(model: Recording) -> bytes | None:
@@ -149,12 +176,16 @@ def _textgrid_of(model: Recording) -> bytes | None:
 
 def listener(recording: Recording) -> Callable[[Mask], Analysis]:
     """Analyses any parts of the recording under `speech`. It decodes when first called, and only then."""
-    analyser = cache(partial(_analyser, Profile.SPEECH, recording))
-    return lambda kept: analyser()(kept=kept)
+    opened = cache(partial(_opened, recording))
+
+    def listen(kept: Mask) -> Analysis:
+        audio, pitch_range, tier = opened()
+        return analyse(audio, Profile.SPEECH, pitch_range=pitch_range, pitch_tier=tier, kept=kept)
+
+    return listen
 
 
-def _analyser(profile: Profile, recording: Recording) -> Callable[..., Analysis]:
+def _opened(recording: Recording) -> tuple[Audio, PitchRange | None, PitchTier | None]:
     audio = recording.decode()
     tier = read_pitch_tier(recording.pitch_tier.read()) if recording.pitch_tier else None
-    limits = parse_pitch_range(recording.pitch_range) if recording.pitch_range else None
-    return partial(analyse, audio, profile, pitch_range=limits, pitch_tier=tier)
+    return audio, parse_pitch_range(recording.pitch_range) if recording.pitch_range else None, tier

@@ -20,6 +20,7 @@ from intona.results import ALGORITHM_VERSIONS, Distance, Profile, Row, RowStatus
 from intona.screening.duplicates import fingerprint
 from intona.screening.flagging import feedback_of, flags_of
 from intona.screening.isolation import Reading, features_of, isolate
+from intona.steps import Steps, alone
 from intona.wording.messages import RECORDING_ERRORS
 from intona.wording.translation import ENGLISH, say
 
@@ -69,19 +70,21 @@ class Outcome:
     fingerprint: bytes | None = None  # for `intona.screening.duplicates`
 
 
-def evaluate(
+def evaluating(
     row: Row,
     student: Recording,
     references: References,
     cache: AnalysisCache,
     *,
     only_recognize: bool = False,
-) -> Outcome:
+) -> Steps[Outcome]:
     """End a waiting row. A bad file fails the row, and raises nothing."""
     # An upgrade may have come between accepting the row and running it.
     row = replace(row, algorithm_version=ALGORITHM_VERSIONS[row.profile])
     takes = references.takes
     try:
+        yield from cache.analysing(Profile.SPEECH if row.sent_no is None else row.profile, student)
+        yield
         if row.sent_no is None:
             row, several = _recognized(row, student, references, cache)
             if only_recognize:
@@ -89,9 +92,14 @@ def evaluate(
             if not row.matched:
                 raise refusal(row, several)
             takes = [take for take in takes if take.label == row.label]
-        return _compared(row, student, takes, cache)
+            yield
+        return (yield from _comparing(row, student, takes, cache))
     except InputError as error:
         return Outcome(failed(row, ErrorCode(error.code), error.message))
+
+
+def evaluate(row: Row, student: Recording, references: References, cache: AnalysisCache) -> Outcome:
+    return alone(evaluating(row, student, references, cache))
 
 
 def check_take(row: Row, take: Take, first: Take, cache: AnalysisCache) -> Outcome:
@@ -182,7 +190,7 @@ def _recognized_among_strays(
     return found
 
 
-def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: AnalysisCache) -> Outcome:
+def _comparing(row: Row, student: Recording, takes: Sequence[Take], cache: AnalysisCache) -> Steps[Outcome]:
     cache.prefetch(row.profile, [student, *(take.recording for take in takes)])
     usable, errors = [], []
     for take in takes:
@@ -197,12 +205,15 @@ def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: Analys
         reading = _reading(student, [model for _, model in usable], cache) if whole.features else None
         attempt = reading.analysis if reading else whole
         require_melody(attempt)
+    yield
     with cache.stage("compare"):
         compared = [
             (compare(model, attempt, reading.excerpts[at] if reading else None), take, model)
             for at, (take, model) in enumerate(usable)
         ]
     comparison, take, model = max(compared, key=lambda each: each[0].closeness)
+    yield
+    mark = fingerprint(attempt)
 
     reference, assessment = take.recording, comparison.assessment
     row = replace(
@@ -217,12 +228,13 @@ def _compared(row: Row, student: Recording, takes: Sequence[Take], cache: Analys
     if assessment and reading:
         flags = flags_of(reading, whole, is_scored=assessment.sentence_match)
         notes = feedback_of(reading, whole, flags) if assessment.sentence_match else ()
+        yield
         placement = cache.placement(reference, row.sentence or take.sentence, row.language)
         excerpts = reading.excerpts[[each for each, _ in usable].index(take)]
         with cache.stage("explain"):
             row = explained(replace(row, flags=(*row.flags, *flags)), assessment, excerpts, placement, notes)
     overlay = assessment.overlay if assessment else None
-    return Outcome(row, Detail(model.contour, attempt.contour, overlay), take.position, fingerprint(attempt))
+    return Outcome(row, Detail(model.contour, attempt.contour, overlay), take.position, mark)
 
 
 def _reading(student: Recording, models: Sequence[Analysis], cache: AnalysisCache) -> Reading:

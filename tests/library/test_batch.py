@@ -76,14 +76,14 @@ def test_a_batch_that_cannot_be_planned_raises(name, code):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only a forked child has the patched function")
 def test_a_row_that_raises_or_kills_its_process_fails_alone(monkeypatch):
-    real = batches.Runner.outcome
+    real = batches.Runner.ending
 
     def poisoned(runner, position):
         if position == 3:
             os._exit(1)
         return 1 / 0 if position == 9 else real(runner, position)
 
-    monkeypatch.setattr(batches.Runner, "outcome", poisoned)
+    monkeypatch.setattr(batches.Runner, "ending", poisoned)
     codes = [each.error and each.error.code for each in intona.batch(SHEET, processes=2).comparisons]
     assert codes == [("analysis_failed" if position in (3, 9) else None) for position in range(12)]
 

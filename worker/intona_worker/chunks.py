@@ -9,9 +9,10 @@ from cachetools import LRUCache
 from intona.analysis import Analysis
 from intona.recordings import AnalysisCache, size_of
 from intona.results import ALGORITHM_VERSIONS, Profile, RowStatus
+from intona.steps import Steps, together
 from intona.stored import analysis_bytes, detail_bytes, load_analysis
 from intona.words.records import Placement, load_placement, placement_bytes
-from intona.workflow import Outcome, References, after_exception, check_take, evaluate
+from intona.workflow import Outcome, References, after_exception, check_take, evaluating
 from intona_shared.records import JobKind, RowOutcome, StoredAnalysis, StoredRow, Task
 from intona_shared.store.analyses import find_analyses
 from intona_shared.store.database import OUTAGES
@@ -43,15 +44,16 @@ def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[
     cache, new = _cache(context, {each.key for each in students.values()} - model_keys)
     whole_set = functools.cache(functools.partial(_whole_set, context))
 
-    def outcome(row: StoredRow) -> Outcome:
+    def ending(row: StoredRow) -> Steps[Outcome]:
         try:
             if is_check:
                 own = [takes[at] for at in row.takes or ()]
                 return check_take(row.result, own[0], own[-1], cache)
             references = References([takes[at] for at in row.takes]) if row.takes else whole_set()
             only_recognize = job.kind == JobKind.RECOGNITION
-            return evaluate(
-                row.result, students[row.position], references, cache, only_recognize=only_recognize
+            student = students[row.position]
+            return (
+                yield from evaluating(row.result, student, references, cache, only_recognize=only_recognize)
             )
         except OUTAGES:
             # Missing audio is an outage too: a volume that is not mounted must not fail rows for good.
@@ -59,7 +61,8 @@ def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[
         except Exception:
             return after_exception(row.result)
 
-    return [_for_the_store(row.position, outcome(row)) for row in rows], new
+    outcomes = together([ending(row) for row in rows])
+    return [_for_the_store(row.position, outcome) for row, outcome in zip(rows, outcomes, strict=True)], new
 
 
 def _for_the_store(position: int, outcome: Outcome) -> RowOutcome:
