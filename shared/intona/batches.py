@@ -21,7 +21,7 @@ from intona.parallel import map_on_cores, one_by_one
 from intona.results import Lms, Profile, failed
 from intona.screening.duplicates import find_duplicates, flag_duplicate
 from intona.single import DEFAULT_LIMITS, Comparison
-from intona.steps import Steps, together
+from intona.steps import Steps, finished, together
 from intona.workflow import Outcome, after_exception
 
 if TYPE_CHECKING:
@@ -246,7 +246,7 @@ def _outcomes(runner: Runner, processes: int | None, progress: bool) -> list[Out
 
 
 def _ended(runner: Runner, positions: Sequence[int]) -> list[Outcome]:
-    return together([_ending(runner, position) for position in positions])
+    return finished(together([_ending(runner, position) for position in positions]))
 
 
 def _ending(runner: Runner, position: int) -> Steps[Outcome]:

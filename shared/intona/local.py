@@ -27,7 +27,7 @@ from intona.limits import Limits
 from intona.pitch_range import parse_pitch_range
 from intona.recordings import AnalysisCache, Companion, Recording
 from intona.results import Entry, Profile, Row, in_languages, new_row
-from intona.steps import Steps, alone
+from intona.steps import Steps, finished
 from intona.warmup import warm_up, warm_up_for_words
 from intona.words.tags import parse_language
 from intona.workflow import Outcome, References, Take, check_take, evaluating
@@ -233,7 +233,7 @@ class Runner:
     cache: AnalysisCache
 
     def outcome(self, position: int, *, only_recognize: bool = False) -> Outcome:
-        return alone(self.ending(position, only_recognize=only_recognize))
+        return finished(self.ending(position, only_recognize=only_recognize))
 
     def ending(self, position: int, *, only_recognize: bool = False) -> Steps[Outcome]:
         planned, row = self.work.plan.rows[position], self.row(position)

@@ -15,7 +15,7 @@ from intona.errors import AudioError, ErrorCode, InputError
 from intona.pitch_range import PitchRange, parse_pitch_range
 from intona.praat import PitchTier, read_pitch_tier
 from intona.results import Profile
-from intona.steps import Steps, alone
+from intona.steps import Steps, finished
 from intona.warmup import warm_up_for_words
 from intona.words.records import Placement
 
@@ -106,7 +106,7 @@ class AnalysisCache:
     def analysis(self, profile: Profile, recording: Recording) -> Analysis:
         """Raises AudioError."""
         self.prefetch(profile, [recording])
-        known = self._known.get((profile, recording.key)) or alone(self._analysing(profile, recording))
+        known = self._known.get((profile, recording.key)) or finished(self._analysing(profile, recording))
         if isinstance(known, AudioError):
             raise known
         return known

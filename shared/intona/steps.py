@@ -5,27 +5,29 @@ step take up to a fifth less time than the same rows one after another.
 """
 
 from collections.abc import Generator, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Result = TypeVar("Result")
 Steps = Generator[None, None, Result]
 
-MOST_TOGETHER = 32  # which bounds the memory that paused rows hold
 
-
-def together(works: Sequence[Steps[Result]]) -> list[Result]:
-    """The result of each, in order."""
+def together(works: Sequence[Steps[Result]]) -> Steps[list[Result]]:
+    """In each step, every work that has not ended takes one. Gives their results in order."""
     results: dict[int, Result] = {}
-    for first in range(0, len(works), MOST_TOGETHER):
-        group = range(first, min(first + MOST_TOGETHER, len(works)))
-        while paused := [at for at in group if at not in results]:
-            for at in paused:
-                try:
-                    next(works[at])
-                except StopIteration as end:
-                    results[at] = end.value
+    while paused := [at for at in range(len(works)) if at not in results]:
+        for at in paused:
+            try:
+                next(works[at])
+            except StopIteration as end:
+                results[at] = end.value
+        yield
     return [results[at] for at in range(len(works))]
 
 
-def alone(work: Steps[Result]) -> Result:
-    return together([work])[0]
+def finished(work: Steps[Result]) -> Result:
+    """Take all the steps."""
+    try:
+        while True:
+            next(work)
+    except StopIteration as end:
+        return cast("Result", end.value)

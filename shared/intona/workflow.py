@@ -20,7 +20,7 @@ from intona.results import ALGORITHM_VERSIONS, Distance, Profile, Row, RowStatus
 from intona.screening.duplicates import fingerprint
 from intona.screening.flagging import feedback_of, flags_of
 from intona.screening.isolation import Reading, features_of, isolate
-from intona.steps import Steps, alone
+from intona.steps import Steps, finished
 from intona.wording.messages import RECORDING_ERRORS
 from intona.wording.translation import ENGLISH, say
 
@@ -99,7 +99,7 @@ def evaluating(
 
 
 def evaluate(row: Row, student: Recording, references: References, cache: AnalysisCache) -> Outcome:
-    return alone(evaluating(row, student, references, cache))
+    return finished(evaluating(row, student, references, cache))
 
 
 def check_take(row: Row, take: Take, first: Take, cache: AnalysisCache) -> Outcome:

@@ -2,7 +2,7 @@
 
 import intona
 from intona import recordings
-from intona.steps import MOST_TOGETHER, together
+from intona.steps import finished, together
 from tests.classes import RECORDINGS, REFERENCES
 
 
@@ -15,16 +15,9 @@ def counting(name, steps, taken):
 
 def test_works_take_turns_and_end_in_order():
     taken = []
-    assert together([counting("a", 3, taken), counting("b", 0, taken), counting("c", 2, taken)]) == list(
-        "abc"
-    )
+    works = [counting("a", 3, taken), counting("b", 0, taken), counting("c", 2, taken)]
+    assert finished(together(works)) == ["a", "b", "c"]
     assert "".join(taken) == "acaca"
-
-
-def test_only_so_many_are_under_way_at_once():
-    taken, names = [], list(range(MOST_TOGETHER + 1))
-    assert together([counting(name, 2, taken) for name in names]) == names
-    assert taken == 2 * names[:-1] + 2 * names[-1:]
 
 
 def test_a_recording_that_several_rows_share_is_tracked_once(tmp_path, monkeypatch):

@@ -30,6 +30,7 @@ from intona_shared.records import (
 from intona_shared.settings import SettingError, Settings
 from intona_shared.store import (
     analyses,
+    crowds,
     ending,
     file_tasks,
     jobs,
@@ -75,8 +76,12 @@ def admit(database, total=1, new_set=None, **changes):
     return admit_job(database, job, Contents(new_rows, [TAKE], new_set=new_set), {"tag"})
 
 
+def claims(database, task, lease_seconds=60):
+    return crowds.claim_tasks(database, task.job_id, task.id, tasks.Lease("w", lease_seconds))
+
+
 def claim(database, task, lease_seconds=60):
-    return tasks.claim_task(database, task.job_id, task.id, tasks.Lease("w", lease_seconds))
+    return next(iter(claims(database, task, lease_seconds)), None)
 
 
 def commit(database, task, score=1.0, analyses=()):
@@ -129,6 +134,50 @@ def test_a_batch_keeps_two_chunks_in_the_broker_and_each_claim_releases_one(data
     ended = jobs.find_job(database, job.id)
     assert (ended.status, ended.succeeded) == ("succeeded", 100)
     assert rows.read_rows(database, job.id, 99, 200)[0].result.sentence == "nul \0 한"
+
+
+def test_a_crowd_has_few_messages_and_every_job_ends_by_them(database):
+    admitted = [admit(database, kind="comparison") for _ in range(40)]
+    messages = [task for _, released in admitted for task in released]
+    assert len(messages) == crowds.PUBLISHED_AHEAD
+    sizes = []
+    while messages:
+        group = claims(database, messages.pop(0))
+        sizes.append(len(group))
+        for _, task, released in group:
+            messages += released
+            assert commit(database, task)
+    assert (max(sizes), min(sizes), sum(sizes)) == (crowds.MOST_COMPANIONS + 1, 1, 40)
+    assert {jobs.find_job(database, job.id).status for job, _ in admitted} == {"succeeded"}
+
+
+def test_workers_at_once_claim_each_job_of_a_crowd_once(database):
+    messages = [task for _ in range(100) for task in admit(database, kind="comparison")[1]]
+
+    def follow(message):
+        group = claims(database, message)
+        later = [job for each in group for released in each.released for job in follow(released)]
+        return [each.job.id for each in group] + later
+
+    with ThreadPoolExecutor(len(messages)) as pool:
+        claimed = [job for chain in pool.map(follow, messages) for job in chain]
+    assert len(claimed) == len(set(claimed)) == 100
+
+
+def test_after_a_crash_each_of_a_group_runs_alone(database):
+    first, *_ = [task for _ in range(40) for task in admit(database, kind="comparison")[1]]
+    group = claims(database, first)
+    again = recovery.recover_from(database, "w")
+    assert len(group) == len(again) == crowds.MOST_COMPANIONS + 1
+    assert [len(claims(database, task)) for task in again] == [1] * len(again)
+
+
+def test_the_sweeper_publishes_a_crowd_whose_first_jobs_were_canceled(database):
+    admitted = [admit(database, kind="comparison")[0] for _ in range(crowds.PUBLISHED_AHEAD + 3)]
+    for job in admitted[:-3]:
+        ending.cancel_job(database, job.id)
+    found = recovery.take_unanswered(database, Queue.QUICK, older_than=60, limit=500)
+    assert [task.job_id for task in found] == [job.id for job in admitted[-3:]]
 
 
 def test_chunks_hold_every_row_once_and_are_small_at_both_ends():

@@ -31,7 +31,7 @@ _models: LRUCache[tuple[str, Profile, str], Analysis] = LRUCache(KEPT_MODELS_BYT
 _words: LRUCache[tuple[str, str], Placement] = LRUCache(KEPT_PLACEMENTS)
 
 
-def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[StoredAnalysis]]:
+def running_chunk(context: TaskContext, task: Task) -> Steps[tuple[list[RowOutcome], list[StoredAnalysis]]]:
     """The outcomes of the rows that are waiting, and the new analyses, to be committed together."""
     backend, job = context.backend, context.job
     stored = read_rows(backend.database, job.id, task.start, task.stop)
@@ -61,7 +61,8 @@ def run_chunk(context: TaskContext, task: Task) -> tuple[list[RowOutcome], list[
         except Exception:
             return after_exception(row.result)
 
-    outcomes = together([ending(row) for row in rows])
+    yield
+    outcomes = yield from together([ending(row) for row in rows])
     return [_for_the_store(row.position, outcome) for row, outcome in zip(rows, outcomes, strict=True)], new
 
 

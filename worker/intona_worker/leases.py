@@ -1,4 +1,4 @@
-"""Renews the lease of the task that this process has in hand."""
+"""Renews the leases of the tasks that this process has in hand."""
 
 import logging
 import threading
@@ -20,24 +20,24 @@ class LeaseKeeper:
 
     def __init__(self, database: Database, lease: Lease) -> None:
         self.lease, self._database = lease, database
-        self._task: Task | None = None
+        self._tasks: set[Task] = set()
         threading.Thread(target=self._renew, daemon=True, name="lease").start()
 
     @contextmanager
     def keeping(self, task: Task) -> Iterator[None]:
-        self._task = task
+        self._tasks.add(task)
         try:
             yield
         finally:
-            self._task = None
+            self._tasks.discard(task)
 
     def _renew(self) -> None:
         while True:
-            before = self._task
+            before = self._tasks.copy()
             time.sleep(self.lease.seconds / LOOKS_IN_A_LEASE)
             try:
-                if before is not None and before is self._task:
-                    renew_lease(self._database, before, self.lease.seconds)
+                for task in before & self._tasks.copy():
+                    renew_lease(self._database, task, self.lease.seconds)
             except Exception as error:
                 if not isinstance(error, OUTAGES):
                     log.exception("A lease could not be renewed")

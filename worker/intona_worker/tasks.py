@@ -2,23 +2,25 @@
 
 import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from intona.screening.duplicates import flag_duplicate
+from intona.steps import Steps, finished, together
 from intona_shared.backend import Backend
 from intona_shared.files import made_files_prefix
 from intona_shared.logs import log_context
 from intona_shared.records import Task, TaskKind
+from intona_shared.store.crowds import claim_tasks
 from intona_shared.store.database import OUTAGES, describe_outage, is_out_of_space
 from intona_shared.store.ending import commit_copies, commit_rows
 from intona_shared.store.file_tasks import commit_files, give_up_file
 from intona_shared.store.jobs import find_job
 from intona_shared.store.recovery import MOST_ATTEMPTS, fail_if_lost, report_failure
-from intona_shared.store.tasks import Claim, Lease, claim_task, hand_back, move_to_batch_queue
-from intona_worker.chunks import run_chunk
+from intona_shared.store.tasks import Claim, Lease, hand_back, move_to_batch_queue
+from intona_worker.chunks import running_chunk
 from intona_worker.context import LongWork, TaskContext
 from intona_worker.copies import find_copies
 from intona_worker.job_files import draw_figures, ensure_file
@@ -35,32 +37,58 @@ def run_task(backend: Backend, keeper: LeaseKeeper, job_id: str, task_id: int) -
     if not backend.database.has_room_for_rows():
         log.warning("The disk is full, so the task waits for room")
         return
+    with _leaving_it_to_the_sweeper():
+        claims = claim_tasks(backend.database, job_id, task_id, keeper.lease)
+        finished(together([_following(backend, keeper, claim) for claim in claims]))
+
+
+@contextmanager
+def _leaving_it_to_the_sweeper() -> Iterator[None]:
+    """The task is still queued, or its lease will run out. Either way the sweeper finds it."""
     try:
-        claim = claim_task(backend.database, job_id, task_id, keeper.lease)
-        while claim:  # a task may lead to another, and someone may be waiting for the job to end
-            job, task, released = claim
-            log_context.set({"job_id": job_id, "task_id": task.id})
-            backend.broker.publish(released)
-            with keeper.keeping(task):
-                claim = _attempt(TaskContext.of(backend, job, task), task, keeper.lease)
+        yield
     except OUTAGES as error:
-        # The task is still queued, or its lease will run out. Either way the sweeper finds it.
         log.warning("The database is away: %s", describe_outage(error))
 
 
-def _attempt(context: TaskContext, task: Task, lease: Lease) -> Claim | None:
+def _following(backend: Backend, keeper: LeaseKeeper, claim: Claim | None) -> Steps[None]:
+    """A task may lead to another, and someone may be waiting for the job to end."""
+    with _leaving_it_to_the_sweeper():
+        while claim:
+            job, task, released = claim
+            backend.broker.publish(released)
+            with keeper.keeping(task):
+                claim = yield from _logged_as(
+                    task, _attempt(TaskContext.of(backend, job, task), task, keeper.lease)
+                )
+
+
+def _logged_as(task: Task, steps: Steps[Result]) -> Steps[Result]:
+    """Other tasks run between the steps."""
+    try:
+        while True:
+            yield
+            log_context.set({"job_id": task.job_id, "task_id": task.id})
+            next(steps)
+    except StopIteration as end:
+        return cast("Result", end.value)
+
+
+def _attempt(context: TaskContext, task: Task, lease: Lease) -> Steps[Claim | None]:
     """Returns the task that this one leads to."""
     backend, database, job = context.backend, context.backend.database, context.job
     following: list[Claim] | None = []
     try:
         if task.kind == TaskKind.ROWS:
-            outcomes, analyses = run_chunk(context, task)
+            outcomes, analyses = yield from running_chunk(context, task)
+            yield
             following = retry_on_outage(
                 backend, lambda: commit_rows(database, job, task, outcomes, analyses, context.counts, lease)
             )
             is_committed = following is not None
         elif task.kind == TaskKind.COPIES:
             copies = find_copies(context)
+            yield
             is_committed = retry_on_outage(
                 backend, lambda: commit_copies(database, task, copies, flag_duplicate)
             )

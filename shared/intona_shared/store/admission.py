@@ -22,6 +22,7 @@ from intona_shared.records import (
     TaskKind,
 )
 from intona_shared.store.attempts import reserve_attempt
+from intona_shared.store.crowds import add_single
 from intona_shared.store.database import Database
 from intona_shared.store.ending import count_ended_rows
 from intona_shared.store.gradebooks import enrol, lock_assignment, store_worksheet
@@ -120,8 +121,10 @@ def admit_job(
             connection.execute(
                 insert(tags), [{"job_id": job.id, "digest": tag_digest(tag)} for tag in job_tags]
             )
-        queue = Queue.QUICK if job.kind in SINGLE_ROW_KINDS else Queue.BATCH
-        released = add_chunks(connection, job.id, TaskKind.ROWS, chunk_rows(rows), queue=queue)
+        if (chunks := chunk_rows(rows)) and job.kind in SINGLE_ROW_KINDS:
+            released = add_single(connection, job.id)
+        else:
+            released = add_chunks(connection, job.id, TaskKind.ROWS, chunks, queue=Queue.BATCH)
         if failed := sum(row.result.status == RowStatus.FAILED for row in rows):
             job, _ = count_ended_rows(connection, job, succeeded=0, failed=failed)
             add_to_counters(connection, {"rows:failed": failed})

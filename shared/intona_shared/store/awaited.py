@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from intona_shared.records import Queue, TaskKind, TaskState
+from intona_shared.records import TaskKind, TaskState
+from intona_shared.store.crowds import IS_QUEUED_SCORE
 from intona_shared.store.database import Database
 from intona_shared.store.tables import jobs, tasks
 
@@ -14,11 +15,7 @@ _RUNNING = select(jobs.c.id).where(jobs.c.id.in_(_JOBS), jobs.c.finished_at.is_(
 _BEING_MADE = select(tasks.c.job_id, tasks.c.name).where(
     tasks.c.job_id.in_(_JOBS), tasks.c.kind == TaskKind.FILE, tasks.c.state != TaskState.FAILED
 )
-_A_QUEUED_SCORE = (
-    select(tasks.c.id)
-    .where(tasks.c.state == TaskState.QUEUED, tasks.c.queue == Queue.QUICK, tasks.c.kind == TaskKind.ROWS)
-    .limit(1)
-)
+_A_QUEUED_SCORE = select(tasks.c.id).where(IS_QUEUED_SCORE).limit(1)
 
 
 class Awaited(NamedTuple):

@@ -70,16 +70,18 @@ def this_attempt(task: Task) -> dict[str, int]:
 
 
 def new_task(
-    job_id: str, kind: TaskKind, name: str, queue: str, state: TaskState, **more: int
+    job_id: str, kind: TaskKind, name: str, queue: str, state: TaskState, **more: float
 ) -> dict[str, Any]:
     now = time.time()
     blank = {"start": 0, "stop": 0, "attempt": 0, "crashes": 0, "queued_at": now, "published_at": now}
     return {"job_id": job_id, "kind": kind, "name": name, "queue": queue, "state": state, **blank, **more}
 
 
-def queue_task(connection: Connection, job_id: str, kind: TaskKind, name: str) -> Task:
+def queue_task(connection: Connection, job_id: str, kind: TaskKind, name: str, **more: float) -> Task:
     """Add one that someone is waiting for."""
-    return Task(*connection.execute(_ADD, new_task(job_id, kind, name, Queue.QUICK, TaskState.QUEUED)).one())
+    return Task(
+        *connection.execute(_ADD, new_task(job_id, kind, name, Queue.QUICK, TaskState.QUEUED, **more)).one()
+    )
 
 
 def add_chunks(
@@ -113,15 +115,8 @@ def release_next(connection: Connection, job_id: str, kind: str) -> list[Task]:
     return [Task(*each) for each in found]
 
 
-def claim_task(database: Database, job_id: str, task_id: int, lease: Lease) -> Claim | None:
-    """None when the message is stale or repeated."""
-    with database.write(durable=False) as connection:
-        job = lock_job(connection, job_id)
-        return claim_in(connection, job, task_id, lease) if job else None
-
-
 def claim_in(connection: Connection, job: Job, task_id: int, lease: Lease) -> Claim | None:
-    """The same for a caller who holds the job's lock."""
+    """The caller holds the job's lock. None if the task is not waiting."""
     terms = {"task": task_id, "job": job.id, "until": time.time() + lease.seconds, "by": lease.worker}
     if (claimed := connection.execute(_CLAIM, terms).first()) is None:
         return None
