@@ -78,4 +78,9 @@ def file_key(job: Job, name: str, assignment_revision: int = 0) -> str:
     """A table's key changes with whatever the table shows, so an outdated one is never served."""
     if is_of_whole_job(name):
         return f"{made_files_prefix(job.id)}/tables/{name}/{job.revision}-{assignment_revision}"
-    return f"{made_files_prefix(job.id)}/{name}"
+    return lasting_file_key(job.id, name)
+
+
+def lasting_file_key(job_id: str, name: str) -> str:
+    """Of a row's file or a take's."""
+    return f"{made_files_prefix(job_id)}/{name}"

@@ -15,7 +15,7 @@ from intona_service.schemas import ContoursSchema, ProgressSchema
 from intona_service.waiting import LONGEST_WAIT_SECONDS, give_way_to_scores, place_to_wait, wait_for_file
 from intona_shared.disk import require_room
 from intona_shared.errors import Problem, no_such
-from intona_shared.files import MEDIA_TYPES, OUTPUT, is_of_whole_job, media_type
+from intona_shared.files import MEDIA_TYPES, OUTPUT, is_of_whole_job, lasting_file_key, media_type
 from intona_shared.links import verify_link
 from intona_shared.records import Job, JobKind, JobStatus, TaskState
 from intona_shared.store.assignments import find_assignment, list_assignments
@@ -61,13 +61,13 @@ def read_file(query: Form, job_id: str, name: str) -> Response:
     The first request waits while the file is made. Only the ZIP answers 202 until it is ready.
     """
     verify_link(backend().link_secret, job_id, name, **query)
+    if _position_of(name) is not None and backend().blobs.size(lasting_file_key(job_id, name)) is None:
+        give_way_to_scores()
     job = find_job(backend().database, job_id) or _files_job(job_id)
     note_job(job.id)
     found = _stored(job, name)
     if found is None and name == OUTPUT:
         return _output_progress(job)
-    if found is None and not is_of_whole_job(name):
-        give_way_to_scores()
     row = _row_of(job, name)
     return _send(name, row, found or _made_now(job, name), query["expires"])
 
@@ -102,12 +102,16 @@ def _files_job(source_id: str) -> Job:
     return job
 
 
-def _row_of(job: Job, name: str) -> Row | None:
+def _position_of(name: str) -> int | None:
     """None for a file that is no row's."""
     folder = name.partition("/")[0]
-    if not folder.isdigit():
+    return int(folder) if folder.isdigit() else None
+
+
+def _row_of(job: Job, name: str) -> Row | None:
+    if (position := _position_of(name)) is None:
         return None
-    for row in read_rows(backend().database, job.id, int(folder), int(folder) + 1):
+    for row in read_rows(backend().database, job.id, position, position + 1):
         return row.result
     raise no_such("file")  # it has been erased
 
