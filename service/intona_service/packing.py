@@ -1,6 +1,8 @@
 """Gets the files that a job or a set needs into its pack, and nothing else of an archive."""
 
+import os
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from intona.intake.archives import Entry
 from intona.intake.files import NamedFile
@@ -31,4 +33,9 @@ def _in_place(files: Sequence[NamedFile], archive: Upload) -> Extents | None:
     plain = [file for file in files if isinstance(file, Entry) and not file.is_deflated]
     if len(plain) < len(files) or sum(file.size for file in plain) < LEAST_SHARE_USED * archive.size:
         return None
-    return {entry: Extent("", *entry.checked_place(archive.pack.file)) for entry in plain}
+    with ThreadPoolExecutor(1) as pool:
+        # Storing the pack waits for the disk, which can write while the checksums are compared.
+        written = pool.submit(os.fsync, archive.pack.file.fileno())
+        extents: Extents = {entry: Extent("", *entry.checked_place(archive.pack.file)) for entry in plain}
+    written.result()  # a failure is reported only once
+    return extents

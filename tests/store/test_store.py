@@ -182,8 +182,8 @@ def test_the_sweeper_publishes_a_crowd_whose_first_jobs_were_canceled(database):
 
 def test_chunks_hold_every_row_once_and_are_small_at_both_ends():
     row = new_row(Entry(), "speech")
-    chunks = chunk_rows([StoredRow(n, row, Extent("", 0, 1)) for n in range(600)])
-    assert [position for chunk in chunks for position in chunk] == list(range(600))
+    chunks = chunk_rows([StoredRow(n, row, Extent("", 0, 1)) for n in range(1200)])
+    assert [position for chunk in chunks for position in chunk] == list(range(1200))
     assert (
         max(len(chunks[0]), len(chunks[-1])) <= END_CHUNK_ROWS < len(chunks[len(chunks) // 2]) == CHUNK_ROWS
     )

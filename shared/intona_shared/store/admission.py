@@ -36,11 +36,11 @@ from intona_shared.store.tasks import add_chunks
 
 # A chunk is a fraction of a second of work: long enough to spread the cost of two commits, short
 # enough that batches take turns and little is repeated after a crash.
-CHUNK_ROWS = 24
-CHUNK_BYTES = 4 << 20
+CHUNK_ROWS = 48
+CHUNK_BYTES = 8 << 20
 FEWEST_CHUNKS = 16  # so that a small batch still uses every core
 # Chunks are smaller at a batch's ends, so that workers soon share the models' analyses, and finish together.
-END_CHUNK_ROWS = 4
+END_CHUNK_ROWS = 8
 END_CHUNK_SHARE = 1 / 3  # of the rows between the chunk and the nearer end
 
 _ADD_JOB = insert(jobs)
