@@ -32,13 +32,14 @@ from bench.polls import poll
 from intona.intake.disk import named
 from intona.limits import usable_cores
 from intona_cli.client import Client
-from tests.processes import INTONA, KEY, environment, intona, wait_for
+from tests.processes import INTONA, KEY, environment, intona, run_command, wait_for
 from tests.servers import Redis
 
 PEERS = {"classic": "librosa", "speech": "praat"}
 PEER_SCRIPT = Path(__file__).with_name("peers.py")
-BATCH_SCRIPT = "import sys, intona; intona.batch(sys.argv[1], profile=sys.argv[2])"
-RUNS, LONGEST_REPEATED_SECONDS = 3, 10
+COMPARE_SCRIPT = "import sys, intona; intona.compare(*sys.argv[2:], profile=sys.argv[1])"
+BATCH_SCRIPT = "import sys, intona; intona.batch(sys.argv[2], profile=sys.argv[1])"
+RUNS, COMMAND_RUNS, LONGEST_REPEATED_SECONDS = 3, 5, 10
 LENGTHS = {
     "word": (WORD_SECONDS, 15),
     "sentence": (None, 15),
@@ -102,6 +103,13 @@ def call_seconds(sheet: Path, *, with_text: bool) -> float:
     return time.perf_counter() - start
 
 
+def compare_command_seconds(sheet: Path) -> float:
+    reference, student, text = pair_of(sheet)
+    start = time.perf_counter()
+    run_command("compare", reference, student, *(["--sentence", text] if text else []))  # a word may fail
+    return time.perf_counter() - start
+
+
 def fetch_seconds(client: Client, url: str) -> float:
     start = time.perf_counter()
     client.call("GET", url)
@@ -109,7 +117,7 @@ def fetch_seconds(client: Client, url: str) -> float:
 
 
 def pairs(bench: Bench) -> None:
-    """One pair with both files new, median ms: HTTP with Prefer: wait, and the warm library"""
+    """One pair with both files new, median ms: HTTP with Prefer: wait, the warm library, the command"""
     call_seconds(bench.pairs("warm", 1, 10)[0], with_text=True)
     with running() as (service, client):
         for container in ("wav", "webm"):
@@ -130,6 +138,7 @@ def pairs(bench: Bench) -> None:
                     "library": [call_seconds(sheet, with_text=False) for sheet in sheets],
                     "with text": [call_seconds(sheet, with_text=True) for sheet in sheets],
                     "text again": [call_seconds(sheet, with_text=True) for sheet in sheets],
+                    "command": [compare_command_seconds(sheet) for sheet in sheets[:RUNS]],
                     "librosa": [librosa],
                     "Praat": [praat],
                     **made,
@@ -149,10 +158,16 @@ def batches(bench: Bench) -> None:
         for container, sheet in sheets.items():
             archive = zipped(sheet, bench.folder / f"{container}.zip", zipfile.ZIP_STORED)
             for profile, tracker in PEERS.items():
-                peer = bench.peer(tracker, [sheet]) / usable_cores()
                 ways = {"filesystem": (archive, {}), "redis": (archive, {"broker_url": redis.url})}
-                for way, (sent, settings) in (ways | deflated.get(container, {})).items():
-                    ours = median(first_batch_seconds(sent, profile, settings) for _ in range(RUNS))
+                ways |= deflated.get(container, {})
+                # In turns, since the speed of a shared machine drifts.
+                before = bench.peer(tracker, [sheet])
+                rounds = [
+                    [first_batch_seconds(sent, profile, settings) for sent, settings in ways.values()]
+                    for _ in range(RUNS)
+                ]
+                peer = (before + bench.peer(tracker, [sheet])) / 2 / usable_cores()
+                for way, ours in zip(ways, map(median, zip(*rounds, strict=True)), strict=True):
                     theirs = f"{tracker} {peer:6.2f} s  {peer / ours:.2f}x"
                     print(f"  {container:5}{profile:8}{way:11}{ours:5.2f} s  {theirs}")
 
@@ -200,11 +215,14 @@ def attempt(bench: Bench) -> None:
     )
 
 
-def median_seconds(command: list, **options) -> float:
-    first = command_seconds(command, **options)
-    if first > LONGEST_REPEATED_SECONDS:
-        return first
-    return median([first, *(command_seconds(command, **options) for _ in range(RUNS - 1))])
+def median_seconds(commands: list[tuple[list, dict[str, str]]]) -> list[float]:
+    """Of each command with its environment. They run in turns, and a long one only once."""
+    times: list[list[float]] = [[] for _ in commands]
+    for _ in range(COMMAND_RUNS):
+        for (command, variables), taken in zip(commands, times, strict=True):
+            if not taken or taken[0] <= LONGEST_REPEATED_SECONDS:
+                taken.append(command_seconds(command, env=variables))
+    return list(map(median, times))
 
 
 def commands(bench: Bench) -> None:
@@ -214,25 +232,27 @@ def commands(bench: Bench) -> None:
     with running() as (service, _):
         for profile, tracker in PEERS.items():
             runs = {
-                "compare": (
-                    pair,
-                    ["compare", *pair.parent.glob("NS_wav/*"), *pair.parent.glob("Students_wav/*")],
+                "compare": (pair, pair_of(pair)[:2], ["compare"], COMPARE_SCRIPT),
+                "batch of 600, no figures": (
+                    bench.medium,
+                    [bench.medium],
+                    ["batch", "--no-figures"],
+                    BATCH_SCRIPT,
                 ),
-                "batch of 600, no figures": (bench.medium, ["batch", bench.medium, "--no-figures"]),
             }
-            for name, (sheet, words) in runs.items():
-                command = [*INTONA, *words, "--profile", profile]
-                local = median_seconds(command, env=environment())
-                remote = median_seconds(command, env=environment(url=service.api.url, api_key=KEY))
-                peer = median_seconds([bench.peer_python, PEER_SCRIPT, tracker, sheet])
-                print(
-                    f"  {name:25}{profile:8} with --url {remote:5.2f} s ({peer / remote:.2f}x)  "
-                    f"in process {local:5.2f} s ({peer / local:.2f}x)  {tracker} {peer:.2f} s"
+            for name, (sheet, paths, words, script) in runs.items():
+                command = [*INTONA, *words, *paths, "--profile", profile]
+                *ours, peer = median_seconds(
+                    [
+                        (command, environment(url=service.api.url, api_key=KEY)),
+                        (command, environment()),
+                        ([sys.executable, "-c", script, profile, *paths], environment()),
+                        ([bench.peer_python, PEER_SCRIPT, tracker, sheet], environment()),
+                    ]
                 )
-            script = median_seconds([sys.executable, "-c", BATCH_SCRIPT, bench.medium, profile])
-            print(
-                f"  {'intona.batch of 600':25}{profile:8} as a script {script:5.2f} s ({peer / script:.2f}x)"
-            )
+                ways = zip(("with --url", "in process", "as a script"), ours, strict=True)
+                shown = "  ".join(f"{way} {seconds:5.2f} s ({peer / seconds:.2f}x)" for way, seconds in ways)
+                print(f"  {name:25}{profile:8} {shown}  {tracker} {peer:.2f} s")
         whole = command_seconds([*INTONA, "batch", bench.medium, "--profile", "classic"], env=environment())
         print(f"  batch of 600 with its 1,200 figures, classic, in process {whole:.1f} s")
     start = time.perf_counter()
