@@ -6,14 +6,17 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import psutil
 import psycopg
 import pytest
 import redis
+import soundfile
 
 from tests.classes import RECORDINGS, REFERENCES, csv_sheet, numbers
 from tests.processes import example_pair, intona, is_running, kill_all, wait_for
 from tests.receiver import receiver
+from tests.sounds import wav_bytes
 
 QUICK = {"lease_seconds": 2, "log_level": "debug"}
 
@@ -159,6 +162,25 @@ def test_a_recording_that_crashes_or_hangs_its_worker_fails_alone_after_three_at
         {"crash.wav": "analysis_failed", "hang.wav": "analysis_failed"},
     )
     assert sorted((tmp_path / "attempts").read_text().split()) == ["CRASH"] * 3 + ["HANG!"] * 3
+
+
+def test_in_a_crowd_a_crash_a_bad_file_and_a_long_one_each_end_by_themselves(tmp_path):
+    poisoned = [sys.executable, Path(__file__).with_name("poisoned.py")]
+    samples, rate = soundfile.read(RECORDINGS[0], dtype="float32")
+    long = wav_bytes(np.pad(samples, (0, 40 * rate)), rate=rate)
+    odd = {30: ("crash.wav", b"CRASH"), 31: ("bad.wav", b"no audio"), 50: ("long.wav", long)}
+    with intona("api", tmp_path) as front:
+        front.api.wait_until_ready()
+        jobs = [
+            front.api.submit("/v1/comparisons", reference=REFERENCES[0], student=odd.get(n, RECORDINGS[0]))
+            for n in range(60)
+        ]
+        with intona("worker", tmp_path, prefix=poisoned, POISON_LOG=tmp_path / "attempts"):
+            rows = [front.api.ended(job)["result"] for job in jobs]
+    errors = {row["audio_file"]: row["error"]["code"] for row in rows if row["error"]}
+    assert errors == {"crash.wav": "analysis_failed", "bad.wav": "unreadable_audio"}
+    assert len({row["score"] for n, row in enumerate(rows) if n not in odd}) == 1 and rows[50]["score"]
+    assert (tmp_path / "attempts").read_text().split() == ["CRASH"] * 3
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL], ids=lambda stop: stop.name)

@@ -30,6 +30,18 @@ print(*sys.modules)
     assert "numba" in modules and not {"flask", "celery", "sqlalchemy", "matplotlib", "pandas"} & set(modules)
 
 
+@pytest.mark.parametrize("before", ["pass", "gc.disable()", "gc.freeze()"])
+def test_a_batch_leaves_the_garbage_collector_as_the_caller_had_it(before):
+    script = f"""
+import gc, intona
+{before}
+state = gc.isenabled(), gc.get_freeze_count() > 0
+intona.batch({str(EXAMPLES)!r}, processes=2)
+assert (gc.isenabled(), gc.get_freeze_count() > 0) == state
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment())
+
+
 @pytest.mark.parametrize("profile", ["speech", "classic"])
 def test_a_comparison_is_the_services_row(api, profile):
     job = api.run("/v1/comparisons", reference=MODEL, student=ATTEMPT, profile=profile, sentence="Text")

@@ -89,10 +89,10 @@ def test_all_that_a_learner_reads_is_in_their_language():
         intona.compare(MODEL, RISING, language="English")
 
 
-def test_a_comparison_without_a_text_loads_no_espeak():
+def test_a_comparison_of_plain_wav_files_without_a_text_loads_neither_espeak_nor_ffmpeg():
     script = f"import intona, sys; intona.compare({str(MODEL)!r}, {str(RISING)!r}); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True, env=environment()).split()
-    assert "intona.rhythm" in modules and not {"espeakng_loader", "polib"} & set(modules)
+    assert "intona.rhythm" in modules and not {"espeakng_loader", "polib", "av"} & set(modules)
 
 
 def test_the_corrected_voice_scores_well_and_needs_the_recording_that_was_compared():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from intona.alignment.excerpts import match_excerpts
 from intona.stored import analysis_bytes, load_analysis
-from intona.words import boundaries, espeak
+from intona.words import boundaries, espeak, reading
 from intona.words.carrying import carry_words
 from intona.words.placing import place_words
 from intona.words.records import Problem, load_placement, placement_bytes
@@ -138,7 +138,14 @@ def test_a_five_minute_passage_is_placed():
 
 
 def place_example(_=None):
+    reading._spoken.cache_clear()  # or eSpeak would run only once
     return placement_bytes(place_words(EXAMPLE_TEXT, example()))
+
+
+def test_a_text_is_read_aloud_once_and_its_kept_reading_gives_the_same_words(monkeypatch):
+    fresh = place_example()
+    monkeypatch.setattr(espeak, "speak", None)
+    assert placement_bytes(place_words(EXAMPLE_TEXT, example())) == fresh
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
