@@ -24,6 +24,7 @@ from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE, speech_signal
 from intona.words.carrying import carry_words
 from intona.words.placing import place_words
+from intona.words.reading import _spoken
 
 TOLERANCE = 0.05 + 1e-9
 CHOSEN_ON = ("en/dr1", "en/dr5")  # four of the eight speakers
@@ -180,6 +181,7 @@ def omissions(speech: Path, english: list[Sentence], learners: list[Sentence]) -
 def speed(sentences: list[Sentence], english: list[Sentence]) -> Iterator[Figure]:
     def place_all(language: str | None) -> None:
         for path, text in sentences:
+            _spoken.cache_clear()  # every text is timed as a new one
             place_words(text, analysed(path), language=language)
 
     start = time.process_time()
