@@ -1,13 +1,16 @@
 """The commands without `--url`: they call the library."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Any
 
+from intona.collector import loading
 from intona_cli import printing
 from intona_cli.arguments import AttemptArguments, BatchArguments, BatchSummary, Choices, Refused
-from intona_cli.loading import loading
 
+atexit.register(gc.freeze)  # or the collector would search the libraries several times on exit
 with loading():
     from intona.intake.gathering import Options, gather_attempt
     from intona.intake.preview import preview as describe

@@ -30,12 +30,13 @@ def put_in_pack(pack: Pack, files: Iterable[NamedFile], archive: Upload | None =
 
 def _in_place(files: Sequence[NamedFile], archive: Upload) -> Extents | None:
     """An archive that is not compressed holds its files end to end already, so they need no second copy."""
-    plain = [file for file in files if isinstance(file, Entry) and not file.is_deflated]
+    own = (file for file in files if isinstance(file, Entry) and file.archive is archive.pack.file)
+    plain = [entry for entry in own if not entry.is_deflated]
     if len(plain) < len(files) or sum(file.size for file in plain) < LEAST_SHARE_USED * archive.size:
         return None
     with ThreadPoolExecutor(1) as pool:
         # Storing the pack waits for the disk, which can write while the checksums are compared.
         written = pool.submit(os.fsync, archive.pack.file.fileno())
-        extents: Extents = {entry: Extent("", *entry.checked_place(archive.pack.file)) for entry in plain}
-    written.result()  # a failure is reported only once
+        extents: Extents = {entry: Extent("", *entry.checked_place()) for entry in plain}
+    written.result()  # the system reports a failed write only once
     return extents

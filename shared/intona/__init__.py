@@ -10,7 +10,7 @@ Importing this changes nothing in the process. NumPy and the rest are loaded by 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from intona.collector import without_collecting
+from intona.collector import loading
 
 if TYPE_CHECKING:
     from intona.batches import Batch, batch
@@ -25,7 +25,7 @@ _MODULES = dict.fromkeys(__all__, "single") | {"Batch": "batches", "batch": "bat
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'intona' has no attribute {name!r}")
-    with without_collecting():
+    with loading():
         globals()[name] = found = getattr(import_module(f"intona.{_MODULES[name]}"), name)
     return found
 

@@ -15,7 +15,7 @@ from intona.allocator import keep_working_memory
 from intona.analysis import analyse, compare
 from intona.audio.samples import Audio
 from intona.audio.signals import SPEECH_RATE
-from intona.collector import without_collecting
+from intona.collector import loading
 from intona.detail import Detail
 from intona.locks import file_lock
 from intona.results import Profile
@@ -40,7 +40,7 @@ def _glide() -> Audio:
 @contextmanager
 def _compiling() -> Iterator[None]:
     """Processes that fill a cold numba cache together can corrupt it."""
-    with file_lock(user_cache_path("intona", ensure_exists=True) / "compile.lock"), without_collecting():
+    with file_lock(user_cache_path("intona", ensure_exists=True) / "compile.lock"), loading():
         yield
 
 

@@ -85,6 +85,13 @@ def test_a_zip_whose_headers_have_extra_fields_is_read_in_place(api):
     assert job["counts"]["succeeded"] == len(RECORDINGS)
 
 
+def test_a_zip_that_holds_only_a_zip_gives_the_same_numbers(api):
+    inner = zipped(CLASS_FILES)
+    plain, nested = (api.rows(api.run(ROUTE, archive=each)) for each in (inner, zipped(dict([inner]))))
+    assert [row["score"] for row in nested] == [row["score"] for row in plain]
+    assert None not in [row["score"] for row in plain]
+
+
 def test_damage_in_a_zip_that_is_not_compressed_is_refused_by_name(api):
     name, data = zipped(CLASS_FILES)
     at = data.index(RECORDINGS[3].read_bytes()) + 5000

@@ -35,9 +35,9 @@ def test_a_batch_leaves_the_garbage_collector_as_the_caller_had_it(before):
     script = f"""
 import gc, intona
 {before}
-state = gc.isenabled(), gc.get_freeze_count() > 0
+state = gc.isenabled(), gc.get_freeze_count() > 1000
 intona.batch({str(EXAMPLES)!r}, processes=2)
-assert (gc.isenabled(), gc.get_freeze_count() > 0) == state
+assert (gc.isenabled(), gc.get_freeze_count() > 1000) == state
 """
     subprocess.run([sys.executable, "-c", script], check=True, env=environment())
 

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class LeaseKeeper:
-    """One thread serves every task, as most end sooner than a thread of their own would be worth."""
+    """One thread serves them all. Most tasks end before it has seen them twice, and need no renewal."""
 
     def __init__(self, database: Database, lease: Lease) -> None:
         self.lease, self._database = lease, database

@@ -31,6 +31,7 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of what foll
 class Entry:
     name: str  # with "/" between folders
     size: int  # unpacked
+    archive: BinaryIO = field(repr=False)  # that it lies in, which may itself have come out of a ZIP
     _zip: zipfile.ZipFile = field(repr=False)
     _info: zipfile.ZipInfo = field(repr=False)
 
@@ -47,12 +48,12 @@ class Entry:
         except DAMAGE as error:
             raise _refusal(f"The archive is damaged at {quoted([self.name])}. Zip it again.") from error
 
-    def checked_place(self, archive: BinaryIO) -> tuple[int, int]:
-        """The offset and size of content that is not deflated, once its checksum has been compared."""
+    def checked_place(self) -> tuple[int, int]:
+        """The offset and size in `archive` of content that is not deflated, once its checksum is compared."""
         size = sum(map(len, self.chunks()))
-        archive.seek(self._info.header_offset)
-        name_and_extra = _LOCAL_HEADER.unpack(archive.read(_LOCAL_HEADER.size))
-        return archive.tell() + sum(name_and_extra), size
+        self.archive.seek(self._info.header_offset)
+        name_and_extra = _LOCAL_HEADER.unpack(self.archive.read(_LOCAL_HEADER.size))
+        return self.archive.tell() + sum(name_and_extra), size
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def open_archive(file: BinaryIO, *, encoding: str | None, limits: Limits) -> Arc
         path = split_path(name)
         if name.endswith(("/", "\\")) or is_junk(path):
             continue
-        entry = Entry(compose("/".join(path)), info.file_size, opened, info)
+        entry = Entry(compose("/".join(path)), info.file_size, file, opened, info)
         if info.flag_bits & _ENCRYPTED_FLAG:
             raise _refusal("The archive is encrypted. Zip the files again without a password.")
         # zipfile cannot read Deflate64, and puts no bound on the memory that bzip2 and LZMA take.
