@@ -136,6 +136,13 @@ def test_a_batch_keeps_two_chunks_in_the_broker_and_each_claim_releases_one(data
     assert rows.read_rows(database, job.id, 99, 200)[0].result.sentence == "nul \0 한"
 
 
+def test_a_commit_waits_for_the_disk_also_after_one_that_did_not(database):
+    query, waits = ("PRAGMA synchronous", 2) if database.is_sqlite else ("SHOW synchronous_commit", "on")
+    for durable in (True, False, True):
+        with database.write(durable=durable) as connection:
+            assert (connection.exec_driver_sql(query).scalar() == waits) == durable
+
+
 def test_a_crowd_has_few_messages_and_every_job_ends_by_them(database):
     admitted = [admit(database, kind="comparison") for _ in range(40)]
     messages = [task for _, released in admitted for task in released]

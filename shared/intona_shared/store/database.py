@@ -112,19 +112,19 @@ class Database:
                     connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
                 yield connection
             return
-        with self._as_only_writer(durable=durable) as connection, connection.begin():
+        with self._as_only_writer() as connection, connection.begin():
+            connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
-    def _as_only_writer(self, *, durable: bool = True) -> Iterator[Connection]:
+    def _as_only_writer(self) -> Iterator[Connection]:
         # SQLite before 3.51.3 can lose a commit that races with another connection's checkpoint
         # (sqlite.org/wal.html). Checkpoints run inside commits, so one writer at a time rules that
         # out. The lock also wakes the next writer at once, where SQLite's own would sleep.
         # Threads queue among themselves first, so that a crowd of requests leaves the workers their turn.
         # The connection comes before the lock, or every process would wait while this one's pool is busy.
         with self._writers, self._engine.connect() as connection, file_lock(self._folder / "intona.lock"):
-            connection.connection.cursor().execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
             yield connection
 
     @contextmanager

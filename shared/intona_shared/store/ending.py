@@ -38,6 +38,7 @@ from intona_shared.store.tasks import (
 )
 
 _COPIES_TASK = select(tasks.c.id).where(tasks.c.job_id == bindparam("job"), tasks.c.kind == TaskKind.COPIES)
+_JOBS_AT_ONCE = 500
 _FLAGGED_AS_COPIES = select(attempts.c.job_id, attempts.c.position).where(
     attempts.c.job_id.in_(bindparam("jobs", expanding=True)),
     attempts.c.flags.contains(FlagCode.DUPLICATE.value),
@@ -133,8 +134,11 @@ def cancel_job(database: Database, job_id: str) -> Job | None:
 
 def _not_yet_flagged(connection: Connection, copies: Collection[RowKey]) -> list[RowKey]:
     """When a class passes one recording round, each new copy must not rewrite and regrade all the others."""
-    flagged = connection.execute(_FLAGGED_AS_COPIES, {"jobs": list({key.job_id for key in copies})})
-    return sorted(set(copies) - {RowKey(*each) for each in flagged})
+    left, job_ids = set(copies), list({key.job_id for key in copies})
+    for start in range(0, len(job_ids), _JOBS_AT_ONCE):
+        flagged = connection.execute(_FLAGGED_AS_COPIES, {"jobs": job_ids[start : start + _JOBS_AT_ONCE]})
+        left -= {RowKey(*each) for each in flagged}
+    return sorted(left)
 
 
 def _flag_copies(
