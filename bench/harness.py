@@ -103,7 +103,8 @@ def run_archive(client: Client, archive: Path, profile: str) -> float:
 
 def command_seconds(command: list[Any], **options: Any) -> float:
     start = time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, **options)
+    ended = subprocess.run(list(map(str, command)), check=False, capture_output=True, text=True, **options)
+    assert ended.returncode == 0, ended.stderr
     return time.perf_counter() - start
 
 

@@ -1,7 +1,7 @@
 """Work that pauses between its steps, so that many rows can take each step together.
 
-One row's code and tables do not all fit in the processor's cache, but one step's do. Rows that go step by
-step take up to a fifth less time than the same rows one after another.
+One row's code and tables do not all fit in the processor's cache, but one step's do. So rows that go step by
+step take less time than the same rows one after another.
 """
 
 from collections.abc import Generator, Sequence
