@@ -61,11 +61,12 @@ def read_file(query: Form, job_id: str, name: str) -> Response:
     The first request waits while the file is made. Only the ZIP answers 202 until it is ready.
     """
     verify_link(backend().link_secret, job_id, name, **query)
-    if _position_of(name) is not None and backend().blobs.size(lasting_file_key(job_id, name)) is None:
+    found = None
+    if _position_of(name) is not None and not (found := _blob_at(lasting_file_key(job_id, name))):
         give_way_to_scores()
     job = find_job(backend().database, job_id) or _files_job(job_id)
     note_job(job.id)
-    found = _stored(job, name)
+    found = found or _stored(job, name)
     if found is None and name == OUTPUT:
         return _output_progress(job)
     row = _row_of(job, name)
@@ -117,7 +118,10 @@ def _row_of(job: Job, name: str) -> Row | None:
 
 
 def _stored(job: Job, name: str) -> _Blob | None:
-    key = backend().file_key(job, name)
+    return _blob_at(backend().file_key(job, name))
+
+
+def _blob_at(key: str) -> _Blob | None:
     size = backend().blobs.size(key)
     return None if size is None else _Blob(key, size)
 
@@ -144,8 +148,8 @@ def _made_now(job: Job, name: str) -> _Blob:
             if (now := find_job(backend().database, job.id)) is None:
                 raise no_such("job")
             # The file is as new as this request if it is the one that was wanted then, or is wanted now.
-            job, size = now, backend().blobs.size(key)
-            if found := _stored(job, name) if size is None else _Blob(key, size):
+            job = now
+            if found := _blob_at(key) or _stored(job, name):
                 return found
             # The failure stays until the next request, so that all who waited hear of it.
             if file_task_state(backend().database, job.id, name) == TaskState.FAILED:
