@@ -30,6 +30,7 @@ _MOST_TIMES_LONGER, _SPARE_SECONDS = 4, 2.0  # a reading is given up once it out
 _EARLIER_FRAMES = 0.25  # labellers put a start a little before the voice does
 _SNAP_FRAMES = 1.0  # a boundary this near to a silence is at the silence
 _SHORTEST_WORD_FRAMES = 1.0
+_SHARED_SECONDS = 60  # one limit for every short model, so that they share a kept reading
 _KEPT_FRAMES, _FRAMES_FOR_AN_ENTRY = 50_000, 50  # of readings, which makes about 12 MB
 
 
@@ -65,7 +66,7 @@ class Reading:
 def read_against(model: Features, text: str, language: str) -> Reading | None:
     """None if the voice says nothing, or far more than the model can hold."""
     longest = _MOST_TIMES_LONGER * len(model.frames) * STEP + _SPARE_SECONDS
-    spoken = _spoken(text, language, 2 ** math.ceil(math.log2(longest)))  # so that like models share it
+    spoken = _spoken(text, language, max(longest, _SHARED_SECONDS))
     if spoken is None or spoken.seconds > longest:
         return None
     found, starts, voiced = spoken.tokens, spoken.starts, spoken.features
