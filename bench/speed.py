@@ -106,7 +106,8 @@ def call_seconds(sheet: Path, *, with_text: bool) -> float:
 def compare_command_seconds(sheet: Path) -> float:
     reference, student, text = pair_of(sheet)
     start = time.perf_counter()
-    run_command("compare", reference, student, *(["--sentence", text] if text else []))  # a word may fail
+    ended = run_command("compare", reference, student, *(["--sentence", text] if text else []))
+    assert ended.returncode == 0 or not text, ended.stderr  # a cut-out word may have no voice
     return time.perf_counter() - start
 
 
